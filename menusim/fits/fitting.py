@@ -1,0 +1,59 @@
+"""From a study and a specification to a fit."""
+
+import hashlib
+import time
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from menusim.arrays import Floats
+from menusim.errors import InputError
+from menusim.fits.fit import Fit
+from menusim.models.families import family
+from menusim.models.spec import Spec
+from menusim.running import Run
+from menusim.studies.study import Study
+
+
+def check_fit(study: Study, spec: Spec) -> Study:
+    """The part of the study that would be fitted. Raises `InputError` if the fit cannot run."""
+    fitted = study.for_estimation()
+    if len(fitted.respondents) < 2:
+        raise InputError(
+            f"A fit needs at least 2 respondents, and {len(fitted.respondents)} remain after holdouts and cleaning. "
+            "Check the columns 'sample' and 'holdout_task'."
+        )
+    family(spec).check(fitted, spec)
+    return fitted
+
+
+def fit_study(study: Study, spec: Spec | None = None, run: Run | None = None) -> Fit:
+    started = time.perf_counter()
+    spec = spec or Spec()
+    fitted = check_fit(study, spec)
+    # Threaded BLAS would compete with the chains, and its sums depend on the number of threads.
+    with threadpool_limits(1):
+        estimate = family(spec).estimate(fitted, spec, run or Run())
+    return Fit(
+        spec=spec,
+        menu=study.menu,
+        respondents=fitted.respondents,
+        tested_prices=_tested_prices(fitted),
+        task_count=len(fitted.tasks),
+        data_digest=_digest(fitted),
+        seconds=time.perf_counter() - started,
+        estimate=estimate,
+    )
+
+
+def _tested_prices(study: Study) -> Floats:
+    prices = study.tasks.prices
+    extremes = np.stack([np.fmin.reduce(prices), np.fmax.reduce(prices)], axis=1)
+    return np.where(np.isnan(extremes), study.menu.base_prices[:, None], extremes)
+
+
+def _digest(study: Study) -> str:
+    digest = hashlib.sha256()
+    for array in (study.tasks.respondent.astype("<i8"), study.tasks.prices, study.tasks.chosen):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

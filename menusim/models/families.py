@@ -1,0 +1,30 @@
+"""Which code fits a specification."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+if TYPE_CHECKING:
+    from menusim.fits.fit import Estimate, Fit
+    from menusim.models.predictor import Predictor
+    from menusim.models.spec import Spec
+    from menusim.running import Run
+    from menusim.studies.study import Study
+
+
+class Family(Protocol):
+    """The functions of a family's module. `study` holds the estimation tasks alone."""
+
+    def check(self, study: Study, spec: Spec) -> None:
+        """Quickly raises `InputError` if the specification cannot be fitted to the study."""
+
+    def estimate(self, study: Study, spec: Spec, run: Run) -> Estimate: ...
+
+    def predictor(self, fit: Fit) -> Predictor: ...
+
+
+def family(spec: Spec) -> Family:
+    # Imported on first use, because loading Numba takes longer than many commands do.
+    package = "basket" if spec.model == "basket" else "blocks"
+    return cast(Family, import_module(f"menusim.models.{package}.family"))

@@ -1,0 +1,89 @@
+"""Shares of a population at given prices, with their uncertainty."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from menusim.arrays import Bools, Floats
+from menusim.errors import InputError
+from menusim.fits.fit import Fit
+from menusim.running import Run
+
+INTERVAL = (0.05, 0.95)
+MIN_REPLICATES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertain:
+    """A forecast of any shape, with replicates on a first axis that show how far the population may be from it.
+
+    Replicates from one market pair up, so the difference of two forecasts has the interval of the change.
+    """
+
+    value: Floats
+    replicates: Floats
+
+    def map(self, function: Callable[[Floats], Floats]) -> "Uncertain":
+        """Applies a function that works on the last axes."""
+        return Uncertain(function(self.value), function(self.replicates))
+
+    def __sub__(self, other: "Uncertain") -> "Uncertain":
+        return Uncertain(self.value - other.value, self.replicates - other.replicates)
+
+    def interval(self) -> tuple[Floats, Floats]:
+        # Weibull's positions cover 90% on average however few the replicates are.
+        lower, upper = np.quantile(self.replicates, INTERVAL, axis=0, method="weibull")
+        return np.minimum(lower, self.value), np.maximum(upper, self.value)
+
+
+class Market:
+    """The people of a fit, or a segment of them, with their survey weights.
+
+    Each replicate is one draw of the parameters under Bayesian-bootstrap weights on the respondents, so intervals
+    cover both what is unknown about them and who happened to be sampled.
+    """
+
+    def __init__(
+        self, fit: Fit, segment: Bools | None = None, draws: Sequence[int] | None = None, run: Run | None = None
+    ) -> None:
+        self.fit = fit
+        self.predictor = fit.predictor
+        self.draws = range(self.predictor.draws) if draws is None else draws
+        self.run = run or Run()
+        weights = fit.respondents.weights * (1.0 if segment is None else segment)
+        if not weights.any():
+            raise InputError("No respondent is in this segment. Remove a filter.")
+        self._weights = {draw: self._weights_of_draw(weights, draw) for draw in self.draws}
+
+    def _weights_of_draw(self, weights: Floats, draw: int) -> Floats:
+        """[person, 1 + replicate]: the survey weights, then bootstrapped ones."""
+        if self.predictor.people == 1:
+            return np.ones((1, 2), dtype=np.float32)
+        replicates = -(-MIN_REPLICATES // self.predictor.draws)
+        columns = np.random.default_rng([self.fit.spec.seed, draw]).exponential(size=(1 + replicates, len(weights)))
+        columns[0] = 1.0
+        columns *= weights
+        return np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
+
+    def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
+        """The population mean of a quantity that is given for each draw as [..., person]."""
+        means = np.array(self._each_draw(lambda draw: of_draw(draw) @ self._weights[draw]), dtype=float)
+        replicates = np.moveaxis(means[..., 1:], -1, 1)
+        return Uncertain(means[..., 0].mean(axis=0), replicates.reshape(-1, *means.shape[1:-1]))
+
+    def shares(self, prices: Floats) -> Uncertain:
+        """[item + 1]: the share of orders that hold each item, then the share that is empty. NaN is off the menu."""
+        return self.average(lambda draw: self.predictor.probabilities(draw, prices))
+
+    def price_gradient(self, prices: Floats, values: Floats) -> Floats:
+        """The derivative of `values @ shares(prices).value` by each price."""
+        gradients = self._each_draw(
+            lambda draw: self.predictor.price_gradient(draw, prices, values, self._weights[draw][:, 0])
+        )
+        return np.asarray(np.mean(gradients, axis=0, dtype=float))
+
+    def _each_draw(self, work: Callable[[int], Floats]) -> list[Floats]:
+        batches = np.array_split(np.asarray(self.draws), self.run.threads)
+        done = self.run.map(lambda batch: [work(draw) for draw in batch.tolist()], batches)
+        return [result for batch in done for result in batch]
