@@ -8,6 +8,9 @@ import numpy as np
 from menusim.arrays import Bools, Floats, Ints
 
 NO_PARENT = -1
+MAX_ITEMS = 1_000
+MAX_NAME_LENGTH = 200
+MAX_PRICE = 1e9
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,32 @@
+"""Matches names as people type them."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_SEPARATORS = re.compile(r"[\s_]+")
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+LONGEST_QUOTE = 60
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in letter case, spacing, underscores or typography."""
+    plain = unicodedata.normalize("NFKC", name).casefold().translate(_TYPOGRAPHY)
+    return _SEPARATORS.sub("_", plain.strip())
+
+
+def header_key(name: str) -> str:
+    """Also equal for `base_price`, `Base-price` and `basePrice`."""
+    return re.sub(r"[_.-]", "", name_key(name))
+
+
+def quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= LONGEST_QUOTE else f"'{text[:LONGEST_QUOTE]}…'"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known name, with a leading space, or nothing."""
+    by_key = {name_key(each): each for each in known}
+    close = difflib.get_close_matches(name_key(name[:200]), by_key, n=1, cutoff=0.7)
+    return f" Did you mean {quoted(by_key[close[0]])}?" if close else ""

@@ -1,0 +1,169 @@
+"""Reads a menu study from its responses, with a row for each task or a row for each item shown."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from menusim.arrays import Bools, Floats, Ints
+from menusim.errors import InputError, Problem
+from menusim.reading.cells import BLANK_FLAG, Cells, not_on_menu
+from menusim.reading.menus import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, menu_from
+from menusim.reading.names import header_key, name_key, quoted
+from menusim.reading.numbers import DecimalMark
+from menusim.reading.respondents import SHARED_COLUMNS, Interviews
+from menusim.reading.sources import Source
+from menusim.reading.table import Table, read_table
+from menusim.studies.menu import Menu
+from menusim.studies.study import Study, Tasks
+
+Layout = Literal["wide", "long"]
+LONG_COLUMNS = ("item", "price", "chosen")
+MAX_ANSWERS = 50_000_000  # tasks times items
+UNIT_MISMATCH = 20
+_ITEM_COLUMN = re.compile(r"(price|chosen)[_.-]_?(.+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    study: Study
+    layout: Layout
+    notes: tuple[str, ...]  # what in the files was left out or assumed
+    rows: Ints  # each task's first row in the responses file
+
+
+def read_study(responses: Source, menu: Source | Menu, decimal_mark: DecimalMark | None = None) -> Study:
+    """Raises `InputError` with every problem found. `decimal_mark` settles numbers such as 1.250."""
+    return read_files(responses, menu, decimal_mark).study
+
+
+def read_files(responses: Source, menu: Source | Menu, decimal_mark: DecimalMark | None = None) -> Reading:
+    notes = []
+    if not isinstance(menu, Menu):
+        menu_table = read_table(menu, REQUIRED_COLUMNS)
+        menu = menu_from(menu_table, decimal_mark)
+        known = {"", *map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS)}
+        if unused := [quoted(name) for name in menu_table.header if header_key(name) not in known]:
+            notes.append(f"Not used from the menu file: column {', '.join(unused)}.")
+    table = read_table(responses, ("respondent", "task", *LONG_COLUMNS))
+    cells = Cells(table, decimal_mark)
+    interviews = Interviews(cells)
+    if len(interviews.task_ids) * len(menu) > MAX_ANSWERS:
+        raise InputError(table.problem(f"Tasks times items is over {MAX_ANSWERS:,}. Import fewer respondents."))
+    item_columns = _item_columns(table)
+    is_wide = any(("chosen", name_key(name)) in item_columns for name in menu.names) or (
+        bool(item_columns) and table.find("item") is None
+    )
+    if is_wide:
+        prices, chosen, used = _read_wide(interviews, menu, item_columns)
+    else:
+        prices, chosen, used = _read_long(interviews, menu)
+    taken = {*used, *map(table.find, SHARED_COLUMNS)}
+    respondents = interviews.respondents([column for column in range(len(table.header)) if column not in taken])
+    holdout, seconds = interviews.task_holdouts(), interviews.task_seconds()
+    cells.check()
+    _check_prices_are_money(table, menu, prices)
+    tasks = Tasks(interviews.respondent_of_task, interviews.task_ids, holdout, seconds, prices, chosen)
+    rows = table.row_numbers[interviews.first_row_of_task]
+    return Reading(Study(menu, respondents, tasks), "wide" if is_wide else "long", (*notes, *interviews.notes), rows)
+
+
+def _item_columns(table: Table) -> dict[tuple[str, str], int]:
+    """The columns named like `price_<item>` and `chosen_<item>`, by kind and item."""
+    columns: dict[tuple[str, str], int] = {}
+    for column, name in enumerate(table.header):
+        if (parts := _ITEM_COLUMN.fullmatch(name_key(name))) and columns.setdefault(
+            (parts[1], parts[2]), column
+        ) != column:
+            raise InputError(table.header_problem("Two columns have this name. Remove or rename one.", column))
+    return columns
+
+
+def _read_wide(
+    interviews: Interviews, menu: Menu, columns: dict[tuple[str, str], int]
+) -> tuple[Floats, Bools, list[int]]:
+    cells, table = interviews.cells, interviews.table
+    keys = [name_key(name) for name in menu.names]
+    problems: list[Problem] = []
+    for (kind, key), column in columns.items():
+        # A lone column such as `price_awareness` describes the respondent.
+        if kind == "price" and key not in keys and ("chosen", key) in columns:
+            problems.append(table.header_problem(not_on_menu(table.header[column][len("price_") :], menu), column))
+    for name, key in zip(menu.names, keys, strict=True):
+        for kind in (kind for kind in ("price", "chosen") if (kind, key) not in columns):
+            message = f"The column {quoted(f'{kind}_{name}')} is missing. Add it, or take the item off the menu."
+            problems.append(table.header_problem(message))
+    if problems:
+        raise InputError(problems)
+    price_columns, chosen_columns = ([columns[kind, key] for key in keys] for kind in ("price", "chosen"))
+    rows = interviews.first_row_of_task
+    _report_repeats(interviews, rows[interviews.task_of_row], interviews.task_column, "task")
+    prices = cells.numbers(price_columns)
+    chosen = _choices(cells, chosen_columns, prices)
+    if not np.array_equal(rows, np.arange(len(table))):
+        prices, chosen = prices[rows], chosen[rows]
+    return prices, chosen, price_columns + chosen_columns
+
+
+def _read_long(interviews: Interviews, menu: Menu) -> tuple[Floats, Bools, list[int]]:
+    cells, table = interviews.cells, interviews.table
+    item_column, price_column, chosen_column = used = table.require(*LONG_COLUMNS)
+    items = cells.items(item_column, menu)
+    shape = (len(interviews.task_ids), len(menu))
+    rows = np.arange(len(table), dtype=np.int32)
+    places = (interviews.task_of_row, items)
+    if not cells.problems:
+        first_rows = np.full(shape, len(table), dtype=np.int32)
+        np.minimum.at(first_rows.reshape(-1), np.ravel_multi_index(places, shape), rows)
+        _report_repeats(interviews, first_rows[places], item_column, "item")
+    row_prices = cells.numbers([price_column])
+    prices, chosen = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
+    prices[places] = row_prices[:, 0]
+    chosen[places] = _choices(cells, [chosen_column], row_prices)[:, 0]
+    return prices, chosen, used
+
+
+def _report_repeats(interviews: Interviews, first_rows: Ints, column: int, unit: str) -> None:
+    def message(text: str, row: int) -> str:
+        what = interviews.describe(row) if unit == "task" else f"{quoted(text)} in {interviews.describe(row)}"
+        earlier = interviews.table.row_numbers[first_rows[row]]
+        return f"This repeats {what}, from row {earlier}. Remove one row, or give each task its own number."
+
+    interviews.cells.report(first_rows != np.arange(len(first_rows)), [column], message)
+
+
+def _choices(cells: Cells, columns: list[int], prices: Floats) -> Bools:
+    flags = cells.flags(columns)
+    # Among ticks a blank is a no. Among zeros and ones it is a lost answer.
+    if (flags == 0).any():
+        cells.report(
+            (flags == BLANK_FLAG) & ~np.isnan(prices),
+            columns,
+            lambda *_: "The item has a price but no answer. Enter 1 or 0, or empty the price if it was not shown.",
+        )
+    return np.asarray(flags == 1)
+
+
+def _check_prices_are_money(table: Table, menu: Menu, prices: Floats) -> None:
+    """Level codes or cents would fit without complaint and give nonsense at the menu's prices."""
+    lowest, highest = np.fmin.reduce(prices), np.fmax.reduce(prices)
+    compared = (highest > 0) & (menu.base_prices > 0)
+    if np.isnan(highest).all():
+        raise InputError(table.problem("No item has a price in any task. Fill in the prices that were shown."))
+    if not compared.any():
+        return
+    base, lowest, highest = menu.base_prices[compared], lowest[compared], highest[compared]
+    outside = (base < lowest) | (base > highest)
+    is_codes = outside.mean() > 0.5 and highest.max() <= 12 and (lowest <= 1).all() and not np.any(prices % 1 > 0)
+    ratio = np.median(np.clip(base, lowest, highest) / base)
+    if is_codes or not 1 / UNIT_MISMATCH < ratio < UNIT_MISMATCH:
+        example = int(np.argmax(outside))
+        cause = "look like level codes" if is_codes else "are in another unit than the menu's"
+        raise InputError(
+            table.problem(
+                f"The prices {cause}: {quoted(menu.names[np.flatnonzero(compared)[example]])} is shown at "
+                f"{lowest[example]:g} to {highest[example]:g}, but its base price is {base[example]:g}. "
+                "Write the amounts that respondents saw, in the same unit in both files."
+            )
+        )
