@@ -1,0 +1,40 @@
+"""Reads a scenario file."""
+
+import numpy as np
+
+from menusim.arrays import Floats
+from menusim.errors import InputError
+from menusim.reading.cells import Cells
+from menusim.reading.names import quoted
+from menusim.reading.numbers import DecimalMark
+from menusim.reading.sources import Source
+from menusim.reading.table import read_table
+from menusim.studies.menu import Menu
+
+COLUMNS = ("scenario", "item", "price")
+MAX_SCENARIOS = 100_000
+
+
+def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None = None) -> dict[str, Floats]:
+    """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
+    table = read_table(source, COLUMNS)
+    cells = Cells(table, decimal_mark)
+    scenario_column, item_column, price_column = table.require(*COLUMNS)
+    scenarios, names = cells.labels(scenario_column, required=True)
+    if len(names) > MAX_SCENARIOS:
+        raise InputError(table.problem(f"There are more than {MAX_SCENARIOS:,} scenarios. Split the file."))
+    items, given = cells.items(item_column, menu), cells.numbers([price_column])[:, 0]
+    cells.check()
+    _, first_rows, pair_of_row = np.unique(scenarios * len(menu) + items, return_index=True, return_inverse=True)
+    earlier = first_rows[pair_of_row]
+    cells.report(
+        ~np.isclose(given, given[earlier], rtol=0, atol=0, equal_nan=True),
+        [item_column],
+        lambda name, row: (
+            f"{quoted(name)} has another price in row {table.row_numbers[earlier[row]]} of the same scenario. Keep one."
+        ),
+    )
+    cells.check()
+    prices = np.tile(menu.base_prices, (len(names), 1))
+    prices[scenarios, items] = given
+    return dict(zip(names, prices, strict=True))
