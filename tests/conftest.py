@@ -3,13 +3,12 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.services", "tests.support.site", "tests.support.browser"]
+
+from tests.support.services import require  # noqa: E402
+
 REFERENCE_DATA = Path(os.environ.get("MENUSIM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
-
-
-def require(present, reason):
-    """Skips where something is missing, except in CI, where nothing may skip."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

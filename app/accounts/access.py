@@ -1,0 +1,74 @@
+"""Who is asking, and what they may see."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import Grant, User
+from app.accounts.tokens import token_user
+from app.studies.tables import StudyRow
+from app.web.dependencies import Db, Id, found
+
+SESSION_COOKIE = "menusim_session"
+
+_bearer = HTTPBearer(auto_error=False, description="An API token from the account page or 'menusim token'")
+
+
+def identify(
+    request: Request, session: Db, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> User | None:
+    if bearer:
+        user = token_user(session, "api", bearer.credentials)
+    else:
+        cookie = request.cookies.get(SESSION_COOKIE)
+        user = token_user(session, "session", cookie) if cookie else None
+    request.state.user = user
+    return user
+
+
+Visitor = Annotated[User | None, Depends(identify)]
+
+
+async def require_user(user: Visitor) -> User:
+    if user is None:
+        raise HTTPException(401, "Sign in, or send a valid API token.", {"WWW-Authenticate": "Bearer"})
+    return user
+
+
+CurrentUser = Annotated[User, Depends(require_user)]
+
+
+async def require_analyst(user: CurrentUser) -> User:
+    if not user.is_analyst:
+        raise HTTPException(403, "This needs the analyst or admin role.")
+    return user
+
+
+async def require_admin(user: CurrentUser) -> User:
+    if not user.is_admin:
+        raise HTTPException(403, "This needs the admin role.")
+    return user
+
+
+Analyst = Annotated[User, Depends(require_analyst)]
+Admin = Annotated[User, Depends(require_admin)]
+
+
+def visible_studies(user: User) -> Select[StudyRow]:
+    """Every read of a study starts here. Analysts see all studies, and viewers those granted to them."""
+    query = select(StudyRow)
+    return query if user.is_analyst else query.join(Grant).where(Grant.user_id == user.id)
+
+
+def get_study(session: Session, user: User, study_id: int) -> StudyRow:
+    return found(session.scalar(visible_studies(user).where(StudyRow.id == study_id)), "study")
+
+
+def _study_in_path(session: Db, user: CurrentUser, study_id: Id) -> StudyRow:
+    return get_study(session, user, study_id)
+
+
+VisibleStudy = Annotated[StudyRow, Depends(_study_in_path)]

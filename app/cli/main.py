@@ -1,0 +1,45 @@
+"""The `menusim` command. Each command imports its heavy modules itself, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from app.cli import serve
+from menusim.errors import MenusimError
+
+BAD_INPUT = 2
+
+cli = typer.Typer(
+    help="A market simulator for menu-based conjoint studies.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+cli.command()(serve.serve)
+cli.command()(serve.worker)
+cli.command()(serve.migrate)
+
+
+def main() -> None:
+    try:
+        cli()
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            raise
+        typer.echo(f"Error: {message}", err=True)
+        sys.exit(BAD_INPUT)
+
+
+def explain(error: Exception) -> str | None:
+    """The message for an error that the user can mend."""
+    from pydantic import ValidationError
+
+    from app.validation_errors import message_naming_fields, problems_of
+
+    if isinstance(error, ValidationError):
+        return message_naming_fields(problems_of(error.errors()))
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    return str(error) if isinstance(error, MenusimError) else None

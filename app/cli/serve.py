@@ -1,0 +1,67 @@
+"""The commands that run the app."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from menusim.errors import MenusimError
+
+if TYPE_CHECKING:
+    from app.database import Database
+
+DataDir = Annotated[Path | None, typer.Option(help="Folder of the SQLite database.", show_default="menusim-data")]
+
+
+def open_database(data_dir: Path | None) -> Database:
+    """The database of the settings, migrated."""
+    from alembic.util import CommandError
+    from sqlalchemy.exc import DBAPIError
+
+    from app import schema
+    from app.database import Database
+    from app.settings import Settings
+
+    database = Database(Settings(data_dir=data_dir) if data_dir else Settings())
+    try:
+        schema.migrate(database)
+    except DBAPIError as error:
+        raise MenusimError(f"The database cannot be opened: {error.orig}") from error
+    except CommandError as error:
+        raise MenusimError(f"A newer menusim wrote this database. Upgrade menusim to open it. ({error})") from error
+    return database
+
+
+def serve(
+    demo: Annotated[bool, typer.Option("--demo", help="Add a simulated café study, once, and fit it.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    host: Annotated[str, typer.Option(help="Address to listen on.")] = "127.0.0.1",
+    data_dir: DataDir = None,
+) -> None:
+    """Migrate, then serve the pages and the API. Without a Redis URL, run the jobs too."""
+    from app.server import run_server
+
+    run_server(open_database(data_dir), host, port, demo)
+
+
+def worker(data_dir: DataDir = None) -> None:
+    """Run jobs for a server that has the same database and Redis URL."""
+    import signal
+    import time
+
+    from app.jobs.processes import worker_processes
+
+    # In a container this is process 1, which ignores a signal that it has no handler for.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with worker_processes(open_database(data_dir).settings):
+        typer.echo("Waiting for jobs. Press Ctrl-C to stop.", err=True)
+        while True:
+            time.sleep(3600)
+
+
+def migrate(data_dir: DataDir = None) -> None:
+    """Create the tables, or bring them up to this version."""
+    open_database(data_dir)
+    typer.echo("The database is up to date.", err=True)

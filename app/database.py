@@ -1,0 +1,119 @@
+"""The connection to SQLite or PostgreSQL, and what all tables share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, URL, DateTime, Dialect, Engine, MetaData, Table, TypeDecorator, create_engine, event
+from sqlalchemy.engine import make_url
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+
+from app.settings import Settings
+from menusim.errors import InputError
+
+SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864")
+SQLITE_LOCK_SECONDS = 60
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """SQLite forgets time zones, so every time is stored and returned in UTC."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        datetime: UtcDateTime,
+        dict[str, Any]: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+    }
+
+    @classmethod
+    def __table_cls__(cls, *args: Any, **options: Any) -> Table:
+        # SQLite would otherwise give a deleted row's id to the next row, and links and caches go by id.
+        return Table(*args, sqlite_autoincrement=True, **options)
+
+
+class Row(Base):
+    __abstract__ = True
+
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
+    created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.engine = _engine(_url(settings))
+
+    @contextmanager
+    def begin(self) -> Iterator[Session]:
+        """One transaction, committed at the end unless there is an error."""
+        actions: list[Callable[[], None]] = []
+        info = {"after_commit": actions, "settings": self.settings}
+        with Session(self.engine, expire_on_commit=False, info=info) as session:
+            yield session
+            session.commit()
+        for action in actions:
+            action()
+
+
+def after_commit(session: Session, action: Callable[[], None]) -> None:
+    session.info["after_commit"].append(action)
+
+
+def settings_of(session: Session) -> Settings:
+    settings: Settings = session.info["settings"]
+    return settings
+
+
+def _url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return URL.create("sqlite", database=str(settings.data_dir.resolve() / "menusim.db"))
+    unusable = InputError("MENUSIM_DATABASE_URL must be postgresql://user:password@host/name or sqlite:///path.")
+    try:
+        url = make_url(settings.database_url)
+    except (ArgumentError, ValueError) as error:
+        raise unusable from error
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.drivername == "sqlite" and url.database:
+        return url
+    raise unusable
+
+
+def _engine(url: URL) -> Engine:
+    # A request holds its connection while it waits for a thread, so a cap here could deadlock the thread pool.
+    pool = {"pool_size": 10, "max_overflow": -1, "hide_parameters": True}
+    if url.drivername != "sqlite":
+        return create_engine(url, pool_pre_ping=True, **pool)
+    engine = create_engine(url, connect_args={"timeout": SQLITE_LOCK_SECONDS}, **pool)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        for pragma in SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine

@@ -1,0 +1,43 @@
+"""Builds the web app."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from app import routers
+from app.accounts.access import identify, require_user
+from app.database import Database
+from app.resources import STATIC
+from app.schema import import_tables
+from app.settings import Settings
+from app.web.errors import ErrorResponse, handle_errors
+from app.web.security import Guard
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+    import_tables()
+    # The interactive documentation pages load scripts from other sites, which the content security policy forbids.
+    app = FastAPI(title="menusim", version=version("menusim"), docs_url=None, redoc_url=None)
+    app.state.database = Database(settings)
+    app.add_middleware(Guard, settings)
+    handle_errors(app)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_api_route("/healthz", health, tags=["health"])
+    for router in routers.OPEN:
+        app.include_router(router, dependencies=[Depends(identify)], include_in_schema=False)
+    for router in routers.PAGES:
+        app.include_router(router, dependencies=[Depends(require_user)], include_in_schema=False)
+    for router in routers.API:
+        app.include_router(
+            router,
+            prefix="/api/v1",
+            dependencies=[Depends(require_user)],
+            responses={"4XX": {"model": ErrorResponse, "description": "The request was refused"}},
+        )
+    return app
+
+
+async def health() -> dict[str, str]:
+    return {"status": "ok"}

@@ -1,0 +1,49 @@
+"""Which fits a user may see. A viewer gets only the published fit of each study granted to them."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from app.accounts.access import CurrentUser, visible_studies
+from app.accounts.tables import User
+from app.fits.tables import FitRow, Publication
+from app.studies.tables import StudyRow
+from app.web.dependencies import Db, Id, found
+
+
+def visible_fits(user: User) -> Select[FitRow]:
+    """Newest first."""
+    query = select(FitRow).order_by(FitRow.id.desc())
+    if user.is_analyst:
+        return query
+    return query.join(Publication).where(FitRow.study_id.in_(visible_studies(user).with_only_columns(StudyRow.id)))
+
+
+def get_fit(session: Session, user: User, fit_id: int) -> FitRow:
+    return found(session.scalar(visible_fits(user).where(FitRow.id == fit_id)), "fit")
+
+
+def published_fit(session: Session, study_id: int) -> FitRow | None:
+    return session.scalar(select(FitRow).join(Publication).where(FitRow.study_id == study_id))
+
+
+def finished(fit: FitRow) -> FitRow:
+    if not fit.is_done:
+        raise HTTPException(409, f"This fit has no results: its state is '{fit.job.state}'.")
+    return fit
+
+
+def _fit_in_path(session: Db, user: CurrentUser, fit_id: Id) -> FitRow:
+    return get_fit(session, user, fit_id)
+
+
+VisibleFit = Annotated[FitRow, Depends(_fit_in_path)]
+
+
+async def _finished_fit_in_path(fit: VisibleFit) -> FitRow:
+    return finished(fit)
+
+
+FinishedFit = Annotated[FitRow, Depends(_finished_fit_in_path)]

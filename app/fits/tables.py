@@ -1,0 +1,55 @@
+from typing import Any
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.blobs import Chunk
+from app.database import Base, Row
+from app.jobs.tables import Job
+
+
+class FitRow(Row):
+    """A fit from the moment it is queued. Its results are empty until its job is done, and never change after."""
+
+    __tablename__ = "fits"
+
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), unique=True)
+    name: Mapped[str]
+    spec: Mapped[dict[str, Any]]
+    cleaning: Mapped[dict[str, Any]]
+
+    converged: Mapped[bool | None]
+    data_digest: Mapped[str | None]
+    respondents: Mapped[int | None]
+    tasks: Mapped[int | None]
+    seconds: Mapped[float | None]
+    measures: Mapped[dict[str, Any] | None]
+    summary: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    validation: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+    job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
+    publication: Mapped["Publication | None"] = relationship(lazy="joined", viewonly=True)
+
+    @property
+    def is_done(self) -> bool:
+        return self.job.state == "done"
+
+    @property
+    def published(self) -> bool:
+        return self.publication is not None
+
+
+class FitChunk(Chunk):
+    __tablename__ = "fit_chunks"
+
+    owner_id: Mapped[int] = mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), primary_key=True)
+
+
+class Publication(Base):
+    """The one fit of a study that its viewers get."""
+
+    __tablename__ = "publications"
+
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True)
+    fit_id: Mapped[int] = mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), unique=True)

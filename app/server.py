@@ -1,0 +1,38 @@
+"""The web process, with what runs beside it."""
+
+import logging
+import socket
+from contextlib import ExitStack
+from threading import Event, Thread
+
+import uvicorn
+
+from app.database import Database
+from app.factory import create_app
+from app.jobs.processes import worker_processes
+from app.jobs.sweep import keep_sweeping
+from menusim.errors import MenusimError
+
+
+def run_server(database: Database, host: str, port: int, demo: bool) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    settings = database.settings
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        if not settings.redis_url:
+            stack.enter_context(worker_processes(settings))
+        stop = Event()
+        stack.callback(stop.set)
+        Thread(target=keep_sweeping, args=(database, stop), daemon=True).start()
+        app = create_app(settings)
+        print(f"menusim is at http://{host}:{listener.getsockname()[1]}", flush=True)
+        # No access log: one-time links and share links have their secrets in the path.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise MenusimError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error

@@ -1,0 +1,9 @@
+from sqlalchemy.orm import Mapped
+
+from app.database import Row
+
+
+class StudyRow(Row):
+    __tablename__ = "studies"
+
+    name: Mapped[str]

@@ -1,0 +1,41 @@
+"""What most routes take."""
+
+from collections.abc import Iterator
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, HTTPException, Request
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from sqlalchemy.orm import Session
+
+Found = TypeVar("Found")
+
+Id = Annotated[int, Field(ge=1, lt=2**31)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class Body(BaseModel):
+    """A request body. A misspelt field is an error."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class View(BaseModel):
+    """A response body that can be read from a row."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+
+def _transaction(request: Request) -> Iterator[Session]:
+    with request.app.state.database.begin() as session:
+        yield session
+
+
+# The function scope commits before the response is sent, so a success is never reported for a failed commit.
+Db = Annotated[Session, Depends(_transaction, scope="function")]
+
+
+def found(value: Found | None, what: str) -> Found:
+    """What the caller may not see is reported as missing too."""
+    if value is None:
+        raise HTTPException(404, f"There is no such {what}, or you have no access to it.")
+    return value

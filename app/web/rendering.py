@@ -1,0 +1,69 @@
+"""Pages, redirects and downloads."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+from typing import IO, Any
+from urllib.parse import quote
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
+from jinja2 import Environment, FileSystemLoader
+
+from app.resources import TEMPLATES
+from app.settings import MEGABYTE
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.{1 if seconds < 10 else 0}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.filters.update(duration=duration, moment=moment, thousands="{:,}".format)
+    return jinja
+
+
+def render(request: Request, template: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
+    """Every template also gets `request` and `user`, who is None unless signed in."""
+    user = getattr(request.state, "user", None)
+    html = environment().get_template(template).render({"request": request, "user": user} | context)
+    return HTMLResponse(html, status_code)
+
+
+def redirect(url: str) -> Response:
+    return RedirectResponse(url, 303)
+
+
+def download(content: bytes | IO[bytes], filename: str) -> Response:
+    """An attachment whose name may hold a user's text. A file is closed once it is sent."""
+    safe_name = re.sub(r"[^\w .()+-]+", "_", filename).lstrip(". ")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(safe_name)}"}
+    media_type = MEDIA_TYPES.get(filename.rpartition(".")[2], "application/octet-stream")
+    if isinstance(content, bytes):
+        return Response(content, headers=headers, media_type=media_type)
+    return StreamingResponse(_pieces(content), headers=headers, media_type=media_type)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(lambda: file.read(MEGABYTE), b"")

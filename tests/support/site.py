@@ -1,0 +1,116 @@
+"""The app in this process, on SQLite and on PostgreSQL."""
+
+import shutil
+from functools import cached_property
+from uuid import uuid4
+
+import psycopg
+import pytest
+from fastapi.testclient import TestClient
+from sqlalchemy import select
+
+from app.accounts.tables import Grant, User
+from app.accounts.tokens import issue_token
+from app.database import Database
+from app.factory import create_app
+from app.schema import migrate
+from app.settings import Settings
+from worker.runner import next_job, run_job
+
+
+class Site:
+    """`admin`, `analyst`, `viewer` and `anonymous` are HTTP clients. Jobs wait until `run_jobs`."""
+
+    def __init__(self, settings, app):
+        self.settings = settings
+        self.app = app
+        self.database = Database(settings)
+
+    def user(self, role, name=None):
+        name = name or role
+        with self.database.begin() as session:
+            user = session.scalar(select(User).where(User.name == name))
+            if user is None:
+                session.add(user := User(email=f"{name}@example.com", name=name, role=role))
+        return user
+
+    def secret(self, kind, role, name=None):
+        user = self.user(role, name)
+        with self.database.begin() as session:
+            return issue_token(session, kind, user)[1]
+
+    def client(self, role=None, name=None):
+        self.app.state.database = self.database
+        headers = {"Authorization": f"Bearer {self.secret('api', role, name)}"} if role else {}
+        return TestClient(self.app, headers=headers, follow_redirects=False)
+
+    admin = cached_property(lambda self: self.client("admin"))
+    analyst = cached_property(lambda self: self.client("analyst"))
+    viewer = cached_property(lambda self: self.client("viewer"))
+    anonymous = cached_property(lambda self: self.client())
+
+    def grant(self, study_id, name="viewer"):
+        user = self.user("viewer", name)
+        with self.database.begin() as session:
+            session.add(Grant(user_id=user.id, study_id=study_id))
+
+    def run_jobs(self):
+        while job_id := next_job(self.database, ["quick", "normal", "batch"]):
+            run_job(self.database, job_id)
+
+
+def _migrated(settings):
+    database = Database(settings)
+    migrate(database)
+    database.engine.dispose()
+    return settings
+
+
+def _create_database(server_url, name, template="template0"):
+    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    return f"{server_url}/{name}"
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    return _migrated(Settings(data_dir=tmp_path_factory.mktemp("template"), database_url=None, redis_url=None))
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres_url):
+    _migrated(Settings(database_url=_create_database(postgres_url, "migrated")))
+    return "migrated"
+
+
+@pytest.fixture(scope="session")
+def shared_app(sqlite_template):
+    """Building the routes is slow, so tests share one app and give it their own database."""
+    return create_app(sqlite_template)
+
+
+@pytest.fixture
+def sqlite_settings(sqlite_template, tmp_path):
+    folder = shutil.copytree(sqlite_template.data_dir, tmp_path / "menusim-data")
+    return sqlite_template.model_copy(update={"data_dir": folder})
+
+
+@pytest.fixture
+def postgres_settings(postgres_url, postgres_template):
+    url = _create_database(postgres_url, f"test_{uuid4().hex}", postgres_template)
+    return Settings(database_url=url, redis_url=None)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def site(request, shared_app):
+    site = Site(request.getfixturevalue(f"{request.param}_settings"), shared_app)
+    yield site
+    site.database.engine.dispose()
+
+
+@pytest.fixture
+def sqlite_site(sqlite_settings, shared_app):
+    """For slow tests whose subject is not the database."""
+    site = Site(sqlite_settings, shared_app)
+    yield site
+    site.database.engine.dispose()

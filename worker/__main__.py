@@ -1,0 +1,62 @@
+"""A worker process: `python -m worker LANE...`. `menusim serve` and `menusim worker` start these."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Sequence
+from threading import Thread
+
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.database import Database
+from app.schema import import_tables
+from app.settings import Settings
+from worker.runner import next_job, run_job
+
+POLL_SECONDS = 0.2
+
+log = logging.getLogger("worker")
+
+
+def poll_database(database: Database, lanes: Sequence[str]) -> None:
+    while True:
+        try:
+            if job_id := next_job(database, lanes):
+                run_job(database, job_id)
+            else:
+                time.sleep(POLL_SECONDS)
+        except SQLAlchemyError as error:
+            log.warning("The database failed, and the worker will try again: %s", error)
+            time.sleep(5)
+
+
+def consume_redis(database: Database, redis_url: str, lanes: Sequence[str]) -> None:
+    from app.jobs.broker import TASK_NAME, celery_app, queue_name
+
+    celery = celery_app(redis_url)
+    celery.task(name=TASK_NAME)(lambda job_id: run_job(database, job_id))
+    # The solo pool runs jobs in this process. A job spreads over the cores by itself, on threads.
+    options = ["--pool=solo", "--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    celery.worker_main(["--quiet", "worker", f"--queues={','.join(map(queue_name, lanes))}", *options])
+
+
+def exit_with_parent() -> None:
+    """The parent holds the other end of standard input, which closes however the parent ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main(lanes: Sequence[str]) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    Thread(target=exit_with_parent, daemon=True).start()
+    import_tables()
+    settings = Settings()
+    if settings.redis_url:
+        consume_redis(Database(settings), settings.redis_url, lanes)
+    else:
+        poll_database(Database(settings), lanes)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,100 @@
+"""One attempt at a job: its parameters, its progress reports and its ending."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from sqlalchemy import Update, update
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from app.database import Database, now
+from app.jobs.tables import Job, State
+from menusim.errors import Cancelled
+from menusim.running import Run, usable_cores
+
+HEARTBEAT_SECONDS = 0.5
+# Time left goes by recent speed, since a job may start with a pause to compile.
+BEATS_IN_ESTIMATE = 240
+
+log = logging.getLogger(__name__)
+
+
+class Work:
+    def __init__(self, database: Database, job: Job) -> None:
+        self.database = database
+        self.job = job
+        self.parameters = job.parameters
+        self.run = Run(self._report, database.settings.job_threads or usable_cores())
+        self.ended = False
+        self._latest = (0.0, "Starting")
+        self._history: deque[tuple[float, float]] = deque(maxlen=BEATS_IN_ESTIMATE)
+        self._cancelled = Event()
+        self._quiet = Event()
+
+    @contextmanager
+    def finish(self) -> Iterator[tuple[Session, Job]]:
+        """The transaction that stores the results and marks the job done, so that both happen once or not at all."""
+        with self.database.begin() as session:
+            done = self._ending("done").where(~Job.cancel_requested).values(progress=1.0, stage="")
+            job = session.scalar(done.returning(Job))
+            if job is None:
+                raise Cancelled
+            self._quiet.set()
+            yield session, job
+        self.ended = True
+
+    def abandon(self, state: State, error: str | None = None) -> None:
+        with self.database.begin() as session:
+            session.execute(self._ending(state).values(error=error))
+
+    @contextmanager
+    def heartbeat(self) -> Iterator[None]:
+        thread = Thread(target=self._keep_beating, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self._quiet.set()
+            thread.join()
+
+    def _own_row(self) -> Update:
+        """Matches nothing once the job is deleted or given to another worker."""
+        return update(Job).where(Job.id == self.job.id, Job.state == "running", Job.attempts == self.job.attempts)
+
+    def _ending(self, state: State) -> Update:
+        return self._own_row().values(state=state, finished_at=now(), seconds_left=None)
+
+    def _report(self, fraction: float, stage: str) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+        self._latest = (min(max(float(fraction), 0.0), 1.0), stage)
+
+    def _keep_beating(self) -> None:
+        while not self._quiet.wait(HEARTBEAT_SECONDS):
+            try:
+                self._beat()
+            except SQLAlchemyError as error:
+                log.warning("Job %d could not report its progress: %s", self.job.id, error)
+
+    def _beat(self) -> None:
+        fraction, stage = self._latest
+        if fraction > 0:
+            self._history.append((time.monotonic(), fraction))
+        report = self._own_row().values(
+            heartbeat_at=now(), progress=fraction, stage=stage, seconds_left=seconds_left(self._history)
+        )
+        with self.database.begin() as session:
+            if session.scalar(report.returning(Job.cancel_requested)) is not False:
+                self._cancelled.set()
+
+
+def seconds_left(history: deque[tuple[float, float]]) -> float | None:
+    """From pairs of a time and the fraction done by then."""
+    if not history:
+        return None
+    (start, first), (end, last) = history[0], history[-1]
+    return (1 - last) * (end - start) / (last - first) if end - start >= 2 and last > first else None
