@@ -39,6 +39,19 @@ class Summary:
     iterations: int = 0
     notes: tuple[str, ...] = ()
     share_rule: str = "Each respondent's choice probabilities, averaged over posterior draws"
+    # With every utility at 0, on the same choices as `log_likelihood`.
+    null_log_likelihood: float = 0.0
+    parameters: int = 0
+    # The fraction of tasks whose answer the model can hold, averaged over its parts.
+    data_used: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Utilities:
+    """Each fitted respondent's parameters, averaged over draws."""
+
+    names: tuple[str, ...]
+    values: Floats  # [respondent, name]
 
 
 @dataclass(frozen=True, eq=False)

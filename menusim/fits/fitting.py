@@ -2,27 +2,24 @@
 
 import hashlib
 import time
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from menusim.arrays import Floats
 from menusim.errors import InputError
-from menusim.fits.fit import Fit
+from menusim.fits.fit import Estimate, Fit
 from menusim.models.families import family
 from menusim.models.spec import Spec
 from menusim.running import Run
+from menusim.studies.selection import select
 from menusim.studies.study import Study
 
 
 def check_fit(study: Study, spec: Spec) -> Study:
     """The part of the study that would be fitted. Raises `InputError` if the fit cannot run."""
-    fitted = study.for_estimation()
-    if len(fitted.respondents) < 2:
-        raise InputError(
-            f"A fit needs at least 2 respondents, and {len(fitted.respondents)} remain after holdouts and cleaning. "
-            "Check the columns 'sample' and 'holdout_task'."
-        )
+    fitted = _fitted_part(select(study, spec.selection).study)
     family(spec).check(fitted, spec)
     return fitted
 
@@ -30,20 +27,37 @@ def check_fit(study: Study, spec: Spec) -> Study:
 def fit_study(study: Study, spec: Spec | None = None, run: Run | None = None) -> Fit:
     started = time.perf_counter()
     spec = spec or Spec()
-    fitted = check_fit(study, spec)
+    selected = select(study, spec.selection)
+    fitted = _fitted_part(selected.study)
+    family(spec).check(fitted, spec)
     # Threaded BLAS would compete with the chains, and its sums depend on the number of threads.
     with threadpool_limits(1):
         estimate = family(spec).estimate(fitted, spec, run or Run())
+    return assemble_fit(fitted, spec, estimate, selected.notes, time.perf_counter() - started)
+
+
+def assemble_fit(fitted: Study, spec: Spec, estimate: Estimate, notes: tuple[str, ...], seconds: float) -> Fit:
+    summary = replace(estimate.summary, notes=(*notes, *estimate.summary.notes))
     return Fit(
         spec=spec,
-        menu=study.menu,
+        menu=fitted.menu,
         respondents=fitted.respondents,
         tested_prices=_tested_prices(fitted),
         task_count=len(fitted.tasks),
         data_digest=_digest(fitted),
-        seconds=time.perf_counter() - started,
-        estimate=estimate,
+        seconds=seconds,
+        estimate=replace(estimate, summary=summary),
     )
+
+
+def _fitted_part(study: Study) -> Study:
+    fitted = study.for_estimation()
+    if len(fitted.respondents) < 2:
+        raise InputError(
+            f"A fit needs at least 2 respondents, and {len(fitted.respondents)} remain after holdouts and cleaning. "
+            "Check the columns 'sample' and 'holdout_task'."
+        )
+    return fitted
 
 
 def _tested_prices(study: Study) -> Floats:

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
-    from menusim.fits.fit import Estimate, Fit
+    from menusim.fits.fit import Estimate, Fit, Utilities
     from menusim.models.predictor import Predictor
     from menusim.models.spec import Spec
     from menusim.running import Run
@@ -22,6 +22,8 @@ class Family(Protocol):
     def estimate(self, study: Study, spec: Spec, run: Run) -> Estimate: ...
 
     def predictor(self, fit: Fit) -> Predictor: ...
+
+    def utilities(self, fit: Fit) -> Utilities: ...
 
 
 def family(spec: Spec) -> Family:

@@ -1,22 +1,209 @@
 """What to fit. The page, the API, the command line and the fit file all use this one value."""
 
-from typing import Literal
+from itertools import pairwise
+from typing import Annotated, Any, Literal, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
-ModelName = Literal["basket", "sce"]
-Method = Literal["hb", "logit"]
+from menusim.studies.menu import MAX_ITEMS, MAX_PRICE
+from menusim.studies.selection import Selection
+
+ModelName = Literal["basket", "sce", "ea", "mod"]
+Method = Literal["hb", "logit", "latent-class"]
+
+MODEL_NAMES = {"basket": "Basket", "sce": "Serial Cross-Effects", "ea": "Exhaustive Alternatives", "mod": "Modular"}
+METHOD_NAMES = {"hb": "hierarchical Bayes", "logit": "aggregate logit", "latent-class": "latent class"}
+LOGIT_MODELS = ("sce", "ea", "mod")
+KEPT_DRAWS = range(10, 5001)
+
+
+def _split_names(names: Any) -> Any:
+    return [name.strip() for name in names.split("|")] if isinstance(names, str) else names
+
+
+# Item names, as a list or joined by "|".
+Group = Annotated[tuple[str, ...], BeforeValidator(_split_names), Field(min_length=1, max_length=MAX_ITEMS)]
+Pair = Annotated[tuple[str, ...], BeforeValidator(_split_names), Field(min_length=2, max_length=2)]
+Price = Annotated[float, Field(ge=0, le=MAX_PRICE)]
+
+
+def _option(default: Any, description: str, needs: dict[str, tuple[str, ...]], **bounds: Any) -> Any:
+    """A field that counts only where each earlier field in `needs` has one of the given values."""
+    extra: dict[str, Any] = {"needs": {name: list(values) for name, values in needs.items()}}
+    return Field(default, description=description, json_schema_extra=extra, **bounds)
+
+
+_HB: dict[str, tuple[str, ...]] = {"method": ("hb",)}
+_LOGIT: dict[str, tuple[str, ...]] = {"model": LOGIT_MODELS}
+_COMBINATIONS: dict[str, tuple[str, ...]] = {"model": ("ea", "mod")}
+_CROSS: dict[str, tuple[str, ...]] = {"model": ("sce", "mod")}
 
 
 class Spec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    model: ModelName = "basket"
-    method: Method = "hb"
-    seed: int = Field(0, ge=0, lt=2**32)
-    chains: int = Field(2, ge=2, le=16)
-    covariates: tuple[str, ...] = Field((), description="Respondent variables that shift tastes and price sensitivity")
-    burn_in: int | None = Field(None, ge=10, le=200_000, description="Iterations to discard. Empty: the model's own")
-    iterations: int | None = Field(
-        None, ge=10, le=200_000, description="Iterations of each chain after burn-in. Empty: until it converges"
+    model: ModelName = Field(
+        "basket",
+        description="The basket model, Serial Cross-Effects (sce), Exhaustive Alternatives (ea) or Modular (mod)",
     )
+    method: Method = _option("hb", "Hierarchical Bayes (hb), aggregate logit or latent class", _LOGIT)
+    seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same fit")
+    selection: Selection = Field(Selection(), description="Which answers are used")
+
+    price: Literal["linear", "log-linear", "part-worth", "piecewise"] = _option(
+        "linear", "How utility follows an item's own price", _LOGIT
+    )
+    cut_points: tuple[Price, ...] = _option(
+        (), "Prices at which the slope may change. Empty: suggested ones", {"price": ("piecewise",)}, max_length=50
+    )
+    segments: int = _option(3, "How many slopes the suggested cut points give", {"price": ("piecewise",)}, ge=1, le=50)
+    effects: Literal["item", "generic", "substitutes"] = _option(
+        "item", "Who shares a price effect: nobody, all items (generic) or each group of substitutes", _LOGIT
+    )
+    substitutes: tuple[Group, ...] = _option(
+        (),
+        "Groups of substitutes, each as 'A|B|C'. Empty: found from the answers",
+        {"effects": ("substitutes",)},
+        max_length=MAX_ITEMS,
+    )
+    own_price_sign: Literal["free", "negative"] = _option(
+        "free", "Whether a higher price may ever raise an item's utility", _LOGIT
+    )
+
+    cross_effects: Literal["none", "chi-square", "fdr", "list"] = _option(
+        "none", "Other items' prices that enter: by chi-square test, by false discovery rate (fdr) or listed", _CROSS
+    )
+    cross_level: float = _option(
+        0.05,
+        "The significance level, or the false discovery rate",
+        {"cross_effects": ("chi-square", "fdr")},
+        gt=0,
+        le=1,
+    )
+    cross_pairs: tuple[Pair, ...] = _option(
+        (),
+        "Cross effects, each as 'A|B' for the effect on A of B's price",
+        {"cross_effects": ("list",)},
+        max_length=10_000,
+    )
+    cross_price_sign: Literal["free", "positive", "negative", "by-section"] = _option(
+        "free",
+        "The sign of cross effects. By section: positive within a section and free between sections",
+        {"cross_effects": ("chi-square", "fdr", "list")},
+    )
+
+    modules: Literal["sections", "complements", "groups"] = _option(
+        "sections",
+        "What makes a module: a section, items that are ordered together, or your groups",
+        {"model": ("mod",)},
+    )
+    groups: tuple[Group, ...] = _option(
+        (),
+        "Modules, each as 'A|B|C'. Other items stay with their section",
+        {"modules": ("groups",)},
+        max_length=MAX_ITEMS,
+    )
+    combinations: int | None = _option(
+        None, "Keep this many of the most frequent combinations (of each module)", _COMBINATIONS, ge=2, le=5000
+    )
+    coverage: float | None = _option(
+        None, "Keep the most frequent combinations until they cover this fraction of tasks", _COMBINATIONS, gt=0, le=1
+    )
+    sampled_combinations: int | None = _option(
+        None,
+        "Keep every observed basket, and compare each order with this many drawn by stratified importance sampling",
+        {"model": ("ea",)},
+        ge=5,
+        le=500,
+    )
+
+    classes: int | None = _option(
+        None, "The number of classes. Empty: the lowest BIC decides", {"method": ("latent-class",)}, ge=1, le=12
+    )
+    max_classes: int = _option(5, "The most classes that BIC compares", {"method": ("latent-class",)}, ge=2, le=12)
+
+    covariates: tuple[str, ...] = _option(
+        (), "Respondent variables that shift tastes and price sensitivity", _HB, max_length=50
+    )
+    chains: int = _option(2, "Independent chains", _HB, ge=1, le=16)
+    burn_in: int | None = _option(None, "Iterations to discard. Empty: the model's own", _HB, ge=10, le=200_000)
+    iterations: int | None = _option(
+        None, "Iterations of each chain after burn-in. Empty: until it converges", _HB, ge=10, le=200_000
+    )
+    thinning: int | None = _option(
+        None, "Keep one in this many of the iterations. Empty: keep about 500", _LOGIT | _HB, ge=1, le=20_000
+    )
+    prior_variance: float = _option(
+        1.0, "The prior's variance of each utility between respondents", _LOGIT | _HB, ge=0.01, le=100
+    )
+    prior_degrees_of_freedom: int = _option(
+        5, "The prior's degrees of freedom, beyond the number of parameters", _LOGIT | _HB, ge=2, le=10_000
+    )
+    forecast: Literal["draws", "posterior-means"] = _option(
+        "draws",
+        "Average over draws, or use each respondent's posterior mean, which understates rare choices",
+        _LOGIT | _HB,
+    )
+
+    @field_validator("*")
+    @classmethod
+    def _refuse_what_would_be_ignored(cls, value: Any, info: ValidationInfo) -> Any:
+        name, earlier = cast(str, info.field_name), info.data
+        if value == cls.model_fields[name].default:
+            return value
+        for other, allowed in needs(name).items():
+            if other in earlier and earlier[other] not in allowed:
+                raise ValueError(
+                    f"This needs {other} to be {' or '.join(allowed)}, and it is {earlier[other]}. "
+                    f"Change {other}, or leave {name} out."
+                )
+        for other in _EXCLUDES.get(name, ()):
+            if earlier.get(other):
+                raise ValueError(f"Set {other} or {name}, not both.")
+        return value
+
+    @field_validator("cut_points")
+    @classmethod
+    def _rise(cls, cut_points: tuple[float, ...]) -> tuple[float, ...]:
+        if any(low >= high for low, high in pairwise(cut_points)):
+            raise ValueError("List the cut points from lowest to highest, each once.")
+        return cut_points
+
+    @field_validator("thinning")
+    @classmethod
+    def _keep_enough(cls, thinning: int | None, info: ValidationInfo) -> int | None:
+        if thinning and (info.data.get("iterations") or 0) // thinning not in KEPT_DRAWS:
+            raise ValueError(f"Set iterations to between {KEPT_DRAWS[0]} and {KEPT_DRAWS[-1]:,} times the thinning.")
+        return thinning
+
+    @property
+    def label(self) -> str:
+        """A short name, such as 'SCE, linear price, hierarchical Bayes'."""
+        if self.model == "basket":
+            return "Basket model"
+        parts = [
+            self.model.upper(),
+            f"{self.price} price",
+            {"generic": "generic", "substitutes": "shared by substitutes"}.get(self.effects),
+            self.cross_effects != "none" and "cross effects",
+            self.modules != "sections" and f"modules of {self.modules}",
+            self.sampled_combinations and "sampled baskets",
+            METHOD_NAMES[self.method],
+            self.thinning and self.thinning > 1 and f"thinned by {self.thinning}",
+            self.forecast == "posterior-means" and "posterior means",
+        ]
+        return ", ".join(part for part in parts if part)
+
+
+_EXCLUDES = {
+    "segments": ("cut_points",),
+    "coverage": ("combinations",),
+    "sampled_combinations": ("combinations", "coverage"),
+    "max_classes": ("classes",),
+}
+
+
+def needs(option: str) -> dict[str, list[str]]:
+    """The values that other fields of `Spec` must have for this one to be used."""
+    extra = cast(dict[str, Any], Spec.model_fields[option].json_schema_extra or {})
+    return dict(extra.get("needs", {}))

@@ -1,0 +1,20 @@
+"""A fit's coefficients and its respondents' utilities, for CSV and Excel."""
+
+from menusim.fits.fit import Fit
+from menusim.models.families import family
+from menusim.writing.tables import Sheet
+
+
+def coefficient_sheet(fit: Fit) -> Sheet:
+    rows = [(each.name, each.mean, each.standard_error, each.deviation) for each in fit.summary.coefficients]
+    return Sheet("Coefficients", ("coefficient", "mean", "standard_error", "deviation"), rows)
+
+
+def utility_sheet(fit: Fit) -> Sheet:
+    utilities = family(fit.spec).utilities(fit)
+    # Stored draws hold three or four digits, so more would only be noise in a larger file.
+    rows = [
+        (respondent, *(float(f"{value:.5g}") for value in values))
+        for respondent, values in zip(fit.respondents.ids, utilities.values.tolist(), strict=True)
+    ]
+    return Sheet("Utilities", ("respondent", *utilities.names), rows)
