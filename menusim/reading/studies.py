@@ -38,7 +38,10 @@ def read_study(responses: Source, menu: Source | Menu, decimal_mark: DecimalMark
     return read_files(responses, menu, decimal_mark).study
 
 
-def read_files(responses: Source, menu: Source | Menu, decimal_mark: DecimalMark | None = None) -> Reading:
+def read_files(
+    responses: Source, menu: Source | Menu, decimal_mark: DecimalMark | None = None, answers: bool = True
+) -> Reading:
+    """Without `answers`, the choices are not read and need not be there: nothing counts as chosen."""
     notes = []
     if not isinstance(menu, Menu):
         menu_table = read_table(menu, REQUIRED_COLUMNS)
@@ -52,13 +55,11 @@ def read_files(responses: Source, menu: Source | Menu, decimal_mark: DecimalMark
     if len(interviews.task_ids) * len(menu) > MAX_ANSWERS:
         raise InputError(table.problem(f"Tasks times items is over {MAX_ANSWERS:,}. Import fewer respondents."))
     item_columns = _item_columns(table)
-    is_wide = any(("chosen", name_key(name)) in item_columns for name in menu.names) or (
-        bool(item_columns) and table.find("item") is None
-    )
+    is_wide = bool(item_columns) and sum(table.find(name) is not None for name in LONG_COLUMNS) < 2
     if is_wide:
-        prices, chosen, used = _read_wide(interviews, menu, item_columns)
+        prices, chosen, used = _read_wide(interviews, menu, item_columns, answers)
     else:
-        prices, chosen, used = _read_long(interviews, menu)
+        prices, chosen, used = _read_long(interviews, menu, answers)
     taken = {*used, *map(table.find, SHARED_COLUMNS)}
     respondents = interviews.respondents([column for column in range(len(table.header)) if column not in taken])
     holdout, seconds = interviews.task_holdouts(), interviews.task_seconds()
@@ -81,7 +82,7 @@ def _item_columns(table: Table) -> dict[tuple[str, str], int]:
 
 
 def _read_wide(
-    interviews: Interviews, menu: Menu, columns: dict[tuple[str, str], int]
+    interviews: Interviews, menu: Menu, columns: dict[tuple[str, str], int], answers: bool
 ) -> tuple[Floats, Bools, list[int]]:
     cells, table = interviews.cells, interviews.table
     keys = [name_key(name) for name in menu.names]
@@ -91,24 +92,26 @@ def _read_wide(
         if kind == "price" and key not in keys and ("chosen", key) in columns:
             problems.append(table.header_problem(not_on_menu(table.header[column][len("price_") :], menu), column))
     for name, key in zip(menu.names, keys, strict=True):
-        for kind in (kind for kind in ("price", "chosen") if (kind, key) not in columns):
+        for kind in (kind for kind in ("price", "chosen")[: 1 + answers] if (kind, key) not in columns):
             message = f"The column {quoted(f'{kind}_{name}')} is missing. Add it, or take the item off the menu."
             problems.append(table.header_problem(message))
     if problems:
         raise InputError(problems)
-    price_columns, chosen_columns = ([columns[kind, key] for key in keys] for kind in ("price", "chosen"))
+    price_columns, chosen_columns = (
+        [columns[kind, key] for key in keys if (kind, key) in columns] for kind in ("price", "chosen")
+    )
     rows = interviews.first_row_of_task
     _report_repeats(interviews, rows[interviews.task_of_row], interviews.task_column, "task")
     prices = cells.numbers(price_columns)
-    chosen = _choices(cells, chosen_columns, prices)
+    chosen = _choices(cells, chosen_columns, prices) if answers else np.zeros(prices.shape, dtype=bool)
     if not np.array_equal(rows, np.arange(len(table))):
         prices, chosen = prices[rows], chosen[rows]
     return prices, chosen, price_columns + chosen_columns
 
 
-def _read_long(interviews: Interviews, menu: Menu) -> tuple[Floats, Bools, list[int]]:
+def _read_long(interviews: Interviews, menu: Menu, answers: bool) -> tuple[Floats, Bools, list[int]]:
     cells, table = interviews.cells, interviews.table
-    item_column, price_column, chosen_column = used = table.require(*LONG_COLUMNS)
+    item_column, price_column, *chosen_columns = table.require(*LONG_COLUMNS[: 2 + answers])
     items = cells.items(item_column, menu)
     shape = (len(interviews.task_ids), len(menu))
     rows = np.arange(len(table), dtype=np.int32)
@@ -120,8 +123,9 @@ def _read_long(interviews: Interviews, menu: Menu) -> tuple[Floats, Bools, list[
     row_prices = cells.numbers([price_column])
     prices, chosen = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
     prices[places] = row_prices[:, 0]
-    chosen[places] = _choices(cells, [chosen_column], row_prices)[:, 0]
-    return prices, chosen, used
+    if answers:
+        chosen[places] = _choices(cells, chosen_columns, row_prices)[:, 0]
+    return prices, chosen, [column for name in LONG_COLUMNS if (column := table.find(name)) is not None]
 
 
 def _report_repeats(interviews: Interviews, first_rows: Ints, column: int, unit: str) -> None:

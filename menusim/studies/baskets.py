@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from menusim.arrays import Bools, Ints
+from menusim.arrays import Array, Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +16,13 @@ class BasketCounts:
 
 def count_baskets(chosen: Bools) -> BasketCounts:
     """`chosen` is [task, item]. Among equally frequent baskets the smaller comes first."""
-    packed = np.ascontiguousarray(np.packbits(chosen, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}")[:, 0]
-    _, first_tasks, positions, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    first_tasks, positions, counts = distinct_rows(np.packbits(chosen, axis=1))
     baskets = chosen[first_tasks]
     order = np.lexsort((-np.arange(len(counts)), baskets.sum(axis=1), -counts))
     return BasketCounts(baskets[order], counts[order], np.argsort(order)[positions])
+
+
+def distinct_rows(array: Array) -> tuple[Ints, Ints, Ints]:
+    """Where each distinct row first occurs, which of them every row is, and how often each occurs."""
+    keys = np.ascontiguousarray(array).view(f"V{array.shape[1] * array.itemsize}")[:, 0]
+    return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]

@@ -29,12 +29,12 @@ def price_levels(prices: Floats) -> tuple[Ints, Floats]:
     More than `MOST_LEVELS` distinct prices are grouped into bands of about equal size.
     """
     shown = ~np.isnan(prices)
-    values, positions, counts = np.unique(prices[shown], return_inverse=True, return_counts=True)
+    values, counts = np.unique(prices[shown], return_counts=True)
     bands = np.arange(len(values))
     if len(values) > MOST_LEVELS:
         bands = np.unique((np.cumsum(counts) - counts / 2) * PRICE_BANDS // counts.sum(), return_inverse=True)[1]
     levels = np.full(len(prices), -1, dtype=np.int8)
-    levels[shown] = bands[positions]
+    levels[shown] = bands[np.searchsorted(values, prices[shown])]
     groups = [bands == band for band in np.unique(bands)]
     ranges = [(values[at][0], np.average(values[at], weights=counts[at]), values[at][-1]) for at in groups]
     return levels, np.array(ranges).reshape(-1, 3)

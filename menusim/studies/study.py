@@ -47,7 +47,7 @@ class Tasks:
     def take(self, rows: Ints) -> "Tasks":
         return Tasks(
             respondent=self.respondent[rows],
-            ids=tuple(self.ids[row] for row in rows),
+            ids=tuple(self.ids[row] for row in rows.tolist()),
             holdout=self.holdout[rows],
             seconds=self.seconds[rows],
             prices=self.prices[rows],
@@ -68,9 +68,16 @@ class Study:
 
     def keep_tasks(self, keep: Bools) -> "Study":
         """The study with these tasks only, and without respondents who then have none."""
+        if keep.all():
+            return self
         tasks = self.tasks.take(np.flatnonzero(keep))
         kept, renumbered = np.unique(tasks.respondent, return_inverse=True)
         return Study(self.menu, self.respondents.take(kept), replace(tasks, respondent=renumbered))
 
+    @property
+    def held_out(self) -> Bools:
+        """[task]: holdout tasks, and every task of a holdout respondent."""
+        return np.asarray(self.tasks.holdout | self.respondents.holdout[self.tasks.respondent])
+
     def for_estimation(self) -> "Study":
-        return self.keep_tasks(~self.tasks.holdout & ~self.respondents.holdout[self.tasks.respondent])
+        return self.keep_tasks(~self.held_out)
