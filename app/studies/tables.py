@@ -1,9 +1,79 @@
-from sqlalchemy.orm import Mapped
+from typing import Any
 
-from app.database import Row
+from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from app.database import Base, Row
+from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, NUMBER_FORMATS, NumberFormat
 
 
 class StudyRow(Row):
     __tablename__ = "studies"
 
     name: Mapped[str]
+    currency: Mapped[str] = mapped_column(default=DEFAULT_CURRENCY, server_default=DEFAULT_CURRENCY)
+    locale: Mapped[str] = mapped_column(default=DEFAULT_LOCALE, server_default=DEFAULT_LOCALE)
+    simulated: Mapped[bool] = mapped_column(default=False, server_default="0")
+    # The `Selection` that new fits start from.
+    selection: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    # The `Overview` of the answers.
+    overview: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+
+    @property
+    def number_format(self) -> NumberFormat:
+        return NUMBER_FORMATS[self.locale]
+
+
+class _Part(Base):
+    __abstract__ = True
+
+    study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True, sort_order=-2)
+    position: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class ItemRow(_Part):
+    __tablename__ = "menu_items"
+
+    name: Mapped[str]
+    section: Mapped[str]
+    base_price: Mapped[float] = mapped_column(Double)
+    price_levels: Mapped[list[Any]]
+    cost: Mapped[float | None] = mapped_column(Double)
+    requires: Mapped[str | None]
+    bundle_of: Mapped[list[Any]]
+
+
+class LimitRow(_Part):
+    __tablename__ = "pick_limits"
+
+    section: Mapped[str]
+    minimum: Mapped[int]
+    maximum: Mapped[int | None]
+
+
+class RespondentRow(_Part):
+    __tablename__ = "respondents"
+
+    label: Mapped[str]  # the id in the survey
+    holdout: Mapped[bool]
+    weight: Mapped[float] = mapped_column(Double)
+    variables: Mapped[dict[str, Any]]
+
+
+class TaskRow(Base):
+    __tablename__ = "tasks"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["study_id", "respondent"], ["respondents.study_id", "respondents.position"], ondelete="CASCADE"
+        ),
+    )
+
+    study_id: Mapped[int] = mapped_column(primary_key=True)
+    respondent: Mapped[int] = mapped_column(primary_key=True)
+    turn: Mapped[int] = mapped_column(primary_key=True)
+    label: Mapped[str]
+    holdout: Mapped[bool]
+    seconds: Mapped[float | None] = mapped_column(Double)
+    # In menu order: a little-endian double for each item, NaN where it was not shown, and a bit for each choice.
+    prices: Mapped[bytes]
+    chosen: Mapped[bytes]
