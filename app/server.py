@@ -3,10 +3,12 @@
 import logging
 import socket
 from contextlib import ExitStack
+from ipaddress import ip_address
 from threading import Event, Thread
 
 import uvicorn
 
+from app.accounts.users import setup_link
 from app.database import Database
 from app.factory import create_app
 from app.jobs.processes import worker_processes
@@ -25,10 +27,25 @@ def run_server(database: Database, host: str, port: int, demo: bool) -> None:
         stack.callback(stop.set)
         Thread(target=keep_sweeping, args=(database, stop), daemon=True).start()
         app = create_app(settings)
-        print(f"menusim is at http://{host}:{listener.getsockname()[1]}", flush=True)
+        _greet(database, settings.public_url or _address(listener))
         # No access log: one-time links and share links have their secrets in the path.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
         uvicorn.Server(config).run([listener])
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _greet(database: Database, url: str) -> None:
+    with database.begin() as session:
+        path = setup_link(session)
+    print(f"menusim is running at {url}", flush=True)
+    if path:
+        print(f"To create the admin, open this one-time link: {url}{path}", flush=True)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MEGABYTE = 2**20
@@ -20,6 +20,11 @@ class Settings(BaseSettings):
     session_days: int = Field(14, ge=1, le=365)
     job_threads: int | None = Field(None, ge=1)
     job_timeout_seconds: float = Field(60, ge=1)
+
+    @field_validator("public_url")
+    @classmethod
+    def _without_final_slash(cls, url: str | None) -> str | None:
+        return url and url.rstrip("/")
 
     def as_environment(self) -> dict[str, str]:
         """What a child process needs to get the same settings."""

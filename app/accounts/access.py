@@ -13,12 +13,14 @@ from app.studies.tables import StudyRow
 from app.web.dependencies import Db, Id, found
 
 SESSION_COOKIE = "menusim_session"
+NOT_SIGNED_IN = "Sign in, or send a valid API token."
+ASK_FOR_TOKEN = {"WWW-Authenticate": "Bearer"}
 
-_bearer = HTTPBearer(auto_error=False, description="An API token from the account page or 'menusim token'")
+read_bearer = HTTPBearer(auto_error=False, description="An API token from the account page or 'menusim token'")
 
 
 def identify(
-    request: Request, session: Db, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+    request: Request, session: Db, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(read_bearer)]
 ) -> User | None:
     if bearer:
         user = token_user(session, "api", bearer.credentials)
@@ -34,7 +36,7 @@ Visitor = Annotated[User | None, Depends(identify)]
 
 async def require_user(user: Visitor) -> User:
     if user is None:
-        raise HTTPException(401, "Sign in, or send a valid API token.", {"WWW-Authenticate": "Bearer"})
+        raise HTTPException(401, NOT_SIGNED_IN, ASK_FOR_TOKEN)
     return user
 
 

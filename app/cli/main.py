@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import serve
+from app.cli import serve, users
 from menusim.errors import MenusimError
 
 BAD_INPUT = 2
@@ -19,6 +19,9 @@ cli = typer.Typer(
 cli.command()(serve.serve)
 cli.command()(serve.worker)
 cli.command()(serve.migrate)
+cli.command()(users.add_user)
+cli.command()(users.reset_password)
+cli.command()(users.token)
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from menusim.errors import MenusimError
 if TYPE_CHECKING:
     from app.database import Database
 
+DEFAULT_PORT = 8000
+
 DataDir = Annotated[Path | None, typer.Option(help="Folder of the SQLite database.", show_default="menusim-data")]
 
 
@@ -25,6 +27,7 @@ def open_database(data_dir: Path | None) -> Database:
     from app.settings import Settings
 
     database = Database(Settings(data_dir=data_dir) if data_dir else Settings())
+    schema.import_tables()
     try:
         schema.migrate(database)
     except DBAPIError as error:
@@ -36,7 +39,7 @@ def open_database(data_dir: Path | None) -> Database:
 
 def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Add a simulated café study, once, and fit it.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = DEFAULT_PORT,
     host: Annotated[str, typer.Option(help="Address to listen on.")] = "127.0.0.1",
     data_dir: DataDir = None,
 ) -> None:

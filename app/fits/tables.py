@@ -17,7 +17,6 @@ class FitRow(Row):
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), unique=True)
     name: Mapped[str]
     spec: Mapped[dict[str, Any]]
-    cleaning: Mapped[dict[str, Any]]
 
     converged: Mapped[bool | None]
     data_digest: Mapped[str | None]

@@ -53,6 +53,11 @@ def redirect(url: str) -> Response:
     return RedirectResponse(url, 303)
 
 
+def absolute_url(request: Request, path: str) -> str:
+    """A link to pass on to someone else."""
+    return f"{request.app.state.database.settings.public_url or str(request.base_url).rstrip('/')}{path}"
+
+
 def download(content: bytes | IO[bytes], filename: str) -> Response:
     """An attachment whose name may hold a user's text. A file is closed once it is sent."""
     safe_name = re.sub(r"[^\w .()+-]+", "_", filename).lstrip(". ")

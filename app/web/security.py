@@ -1,10 +1,14 @@
 """What every request passes: a cross-site check and a size limit on the way in, strict headers on the way out."""
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPAuthorizationCredentials
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.accounts.access import ASK_FOR_TOKEN, NOT_SIGNED_IN, identify, read_bearer
+from app.accounts.tables import User
 from app.settings import MEGABYTE, Settings
 from app.web.errors import error_response
 
@@ -28,6 +32,11 @@ def is_cross_site(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
+def _sender(request: Request, bearer: HTTPAuthorizationCredentials | None) -> User | None:
+    with request.app.state.database.begin() as session:
+        return identify(request, session, bearer)
+
+
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
@@ -46,13 +55,20 @@ class Guard:
                 headers.setdefault("Cache-Control", "no-cache" if scope["path"].startswith("/static/") else "no-store")
             await send(message)
 
-        await self._answerer(request)(scope, receive, send_with_headers)
+        answerer = await self._answerer(request)
+        await answerer(scope, receive, send_with_headers)
 
-    def _answerer(self, request: Request) -> ASGIApp:
+    async def _answerer(self, request: Request) -> ASGIApp:
         if request.method not in ("GET", "HEAD", "OPTIONS") and is_cross_site(request):
             return error_response(request, 403, "Requests from other sites are refused.")
-        is_upload = request.headers.get("content-type", "").startswith("multipart/form-data")
-        limit = self.settings.max_upload_mb if is_upload else MAX_BODY_MB
+        limit = MAX_BODY_MB
+        if request.headers.get("content-type", "").startswith("multipart/form-data"):
+            # FastAPI stores a whole upload before it runs a route's checks, so the sender is checked here first.
+            user = await run_in_threadpool(_sender, request, await read_bearer(request))
+            if user is None and request.url.path.startswith("/api/"):
+                return error_response(request, 401, NOT_SIGNED_IN, headers=ASK_FOR_TOKEN)
+            if user and user.is_analyst:
+                limit = self.settings.max_upload_mb
         length = request.headers.get("content-length", "")
         if length.isdecimal() and int(length) > limit * MEGABYTE:
             return error_response(request, 413, f"This request is larger than the limit of {limit} MB.")

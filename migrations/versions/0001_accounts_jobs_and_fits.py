@@ -107,7 +107,6 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("spec", sa.JSON(none_as_null=True), nullable=False),
-        sa.Column("cleaning", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("converged", sa.Boolean(), nullable=True),
         sa.Column("data_digest", sa.String(), nullable=True),
         sa.Column("respondents", sa.Integer(), nullable=True),

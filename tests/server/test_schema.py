@@ -21,7 +21,7 @@ def test_a_file_of_several_chunks_comes_back_whole_and_goes_with_its_owner(site)
     with site.database.begin() as session:
         session.add(study := StudyRow(name="Lunch"))
         job = queue_job(session, "fit", {}, title="Fit", user=None)
-        session.add(fit := FitRow(study_id=study.id, job=job, name="Fit", spec={}, cleaning={}))
+        session.add(fit := FitRow(study_id=study.id, job=job, name="Fit", spec={}))
         session.flush()
         assert write_blob(session, FitChunk, fit.id, BytesIO(content)) == len(content)
     with site.database.begin() as session, read_blob(session, FitChunk, fit.id) as file:
