@@ -5,17 +5,31 @@ from fastapi import APIRouter
 import app.accounts.api
 import app.accounts.pages
 import app.accounts.sign_in
+import app.fits.api
+import app.fits.pages
+import app.imports.api
+import app.imports.pages
 import app.jobs.api
 import app.jobs.pages
+import app.studies.analysis
+import app.studies.api
+import app.studies.pages
 
 OPEN: list[APIRouter] = [
     app.accounts.sign_in.router,
 ]
 PAGES: list[APIRouter] = [
     app.accounts.pages.router,
+    app.fits.pages.router,
+    app.imports.pages.router,
     app.jobs.pages.router,
+    app.studies.pages.router,
 ]
 API: list[APIRouter] = [
     app.accounts.api.router,
+    app.fits.api.router,
+    app.imports.api.router,
     app.jobs.api.router,
+    app.studies.api.router,
+    app.studies.analysis.router,
 ]

@@ -10,6 +10,7 @@ import uvicorn
 
 from app.accounts.users import setup_link
 from app.database import Database
+from app.demo import add_demo
 from app.factory import create_app
 from app.jobs.processes import worker_processes
 from app.jobs.sweep import keep_sweeping
@@ -22,10 +23,13 @@ def run_server(database: Database, host: str, port: int, demo: bool) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
         if not settings.redis_url:
-            stack.enter_context(worker_processes(settings))
+            stack.enter_context(worker_processes(database))
         stop = Event()
         stack.callback(stop.set)
         Thread(target=keep_sweeping, args=(database, stop), daemon=True).start()
+        if demo:
+            with database.begin() as session:
+                add_demo(session)
         app = create_app(settings)
         _greet(database, settings.public_url or _address(listener))
         # No access log: one-time links and share links have their secrets in the path.

@@ -1,4 +1,4 @@
-"""A worker process: `python -m worker LANE...`. `menusim serve` and `menusim worker` start these."""
+"""A worker process: `python -m worker NAME LANE...`. `menusim serve` and `menusim worker` start these."""
 
 import logging
 import os
@@ -19,11 +19,11 @@ POLL_SECONDS = 0.2
 log = logging.getLogger("worker")
 
 
-def poll_database(database: Database, lanes: Sequence[str]) -> None:
+def poll_database(database: Database, name: str, lanes: Sequence[str]) -> None:
     while True:
         try:
             if job_id := next_job(database, lanes):
-                run_job(database, job_id)
+                run_job(database, job_id, name)
             else:
                 time.sleep(POLL_SECONDS)
         except SQLAlchemyError as error:
@@ -31,11 +31,11 @@ def poll_database(database: Database, lanes: Sequence[str]) -> None:
             time.sleep(5)
 
 
-def consume_redis(database: Database, redis_url: str, lanes: Sequence[str]) -> None:
+def consume_redis(database: Database, redis_url: str, name: str, lanes: Sequence[str]) -> None:
     from app.jobs.broker import TASK_NAME, celery_app, queue_name
 
     celery = celery_app(redis_url)
-    celery.task(name=TASK_NAME)(lambda job_id: run_job(database, job_id))
+    celery.task(name=TASK_NAME)(lambda job_id: run_job(database, job_id, name))
     # The solo pool runs jobs in this process. A job spreads over the cores by itself, on threads.
     options = ["--pool=solo", "--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     celery.worker_main(["--quiet", "worker", f"--queues={','.join(map(queue_name, lanes))}", *options])
@@ -47,16 +47,16 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
-def main(lanes: Sequence[str]) -> None:
+def main(name: str, lanes: Sequence[str]) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     Thread(target=exit_with_parent, daemon=True).start()
     import_tables()
     settings = Settings()
     if settings.redis_url:
-        consume_redis(Database(settings), settings.redis_url, lanes)
+        consume_redis(Database(settings), settings.redis_url, name, lanes)
     else:
-        poll_database(Database(settings), lanes)
+        poll_database(Database(settings), name, lanes)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[1], sys.argv[2:])

@@ -22,19 +22,19 @@ def next_job(database: Database, lanes: Sequence[str]) -> int | None:
         return next(filter(None, (session.scalar(waiting.where(Job.lane == lane)) for lane in lanes)), None)
 
 
-def claim(database: Database, job_id: int) -> Job | None:
+def claim(database: Database, job_id: int, worker: str | None) -> Job | None:
     """One statement, so of two workers that get the same job, one alone gets the row."""
     claiming = (
         update(Job)
         .where(Job.id == job_id, Job.state == "queued")
-        .values(state="running", attempts=Job.attempts + 1, started_at=now(), heartbeat_at=now(), stage="Starting")
+        .values(state="running", attempts=Job.attempts + 1, started_at=now(), heartbeat_at=now(), worker=worker)
     )
     with database.begin() as session:
         return session.scalar(claiming.returning(Job))
 
 
-def run_job(database: Database, job_id: int) -> None:
-    job = claim(database, job_id)
+def run_job(database: Database, job_id: int, worker: str | None = None) -> None:
+    job = claim(database, job_id, worker)
     if job is None:
         return
     work = Work(database, job)

@@ -63,7 +63,8 @@ class Work:
 
     def _own_row(self) -> Update:
         """Matches nothing once the job is deleted or given to another worker."""
-        return update(Job).where(Job.id == self.job.id, Job.state == "running", Job.attempts == self.job.attempts)
+        this_attempt = Job.attempts == self.job.attempts, Job.worker == self.job.worker
+        return update(Job).where(Job.id == self.job.id, Job.state == "running", *this_attempt)
 
     def _ending(self, state: State) -> Update:
         return self._own_row().values(state=state, finished_at=now(), seconds_left=None)

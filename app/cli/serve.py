@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import signal
+import time
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,6 +40,12 @@ def open_database(data_dir: Path | None) -> Database:
     return database
 
 
+def _until_stopped() -> AbstractContextManager[None]:
+    """Ctrl-C and SIGTERM both end the command in good order, so that running jobs go back to the queue."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    return suppress(KeyboardInterrupt)
+
+
 def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Add a simulated café study, once, and fit it.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = DEFAULT_PORT,
@@ -46,19 +55,15 @@ def serve(
     """Migrate, then serve the pages and the API. Without a Redis URL, run the jobs too."""
     from app.server import run_server
 
-    run_server(open_database(data_dir), host, port, demo)
+    with _until_stopped():
+        run_server(open_database(data_dir), host, port, demo)
 
 
 def worker(data_dir: DataDir = None) -> None:
     """Run jobs for a server that has the same database and Redis URL."""
-    import signal
-    import time
-
     from app.jobs.processes import worker_processes
 
-    # In a container this is process 1, which ignores a signal that it has no handler for.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with worker_processes(open_database(data_dir).settings):
+    with _until_stopped(), worker_processes(open_database(data_dir)):
         typer.echo("Waiting for jobs. Press Ctrl-C to stop.", err=True)
         while True:
             time.sleep(3600)

@@ -15,6 +15,7 @@ class FitRow(Row):
 
     study_id: Mapped[int] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), unique=True)
+    comparison_id: Mapped[int | None] = mapped_column(ForeignKey("comparisons.id", ondelete="SET NULL"), index=True)
     name: Mapped[str]
     spec: Mapped[dict[str, Any]]
 
@@ -25,7 +26,7 @@ class FitRow(Row):
     seconds: Mapped[float | None]
     measures: Mapped[dict[str, Any] | None]
     summary: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
-    validation: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+    share_points: Mapped[list[Any] | None] = mapped_column(deferred=True)
 
     job: Mapped[Job] = relationship(lazy="joined", innerjoin=True)
     publication: Mapped["Publication | None"] = relationship(lazy="joined", viewonly=True)

@@ -5,10 +5,15 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event, Thread
+from uuid import uuid4
 
-from app.settings import Settings
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.database import Database
+from app.jobs.sweep import recover
+from app.jobs.tables import Job
 
 # One process for each entry, so a short job never waits behind a long one.
 WORKER_LANES = (("quick",), ("normal", "batch"))
@@ -17,9 +22,9 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def worker_processes(settings: Settings) -> Iterator[None]:
+def worker_processes(database: Database) -> Iterator[None]:
     stop = Event()
-    keepers = [Thread(target=_keep_running, args=(settings, lanes, stop)) for lanes in WORKER_LANES]
+    keepers = [Thread(target=_keep_running, args=(database, lanes, stop)) for lanes in WORKER_LANES]
     for keeper in keepers:
         keeper.start()
     try:
@@ -30,15 +35,17 @@ def worker_processes(settings: Settings) -> Iterator[None]:
             keeper.join()
 
 
-def _keep_running(settings: Settings, lanes: Sequence[str], stop: Event) -> None:
-    # -P keeps a user's app.py from shadowing the package. Its own session keeps Ctrl-C from the child.
-    command = [sys.executable, "-P", "-m", "worker", *lanes]
-    environment = os.environ | settings.as_environment()
-    while True:
+def _keep_running(database: Database, lanes: Sequence[str], stop: Event) -> None:
+    environment = os.environ | database.settings.as_environment()
+    while not stop.is_set():
+        name = uuid4().hex
+        # -P keeps a user's app.py from shadowing the package. Its own session keeps Ctrl-C from the child.
+        command = [sys.executable, "-P", "-m", "worker", name, *lanes]
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True) as process:
-            while process.poll() is None:
-                if stop.wait(0.5):
-                    return
-        log.warning("A worker ended with status %d, and will start again", process.returncode)
-        if stop.wait(1):
-            return
+            while process.poll() is None and not stop.wait(0.2):
+                pass
+        if not stop.is_set():
+            log.warning("A worker ended with status %d, and will start again", process.returncode)
+        with suppress(SQLAlchemyError):  # Then the sweep does it later.
+            recover(database, Job.worker == name, planned=stop.is_set())
+        stop.wait(1)

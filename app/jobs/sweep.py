@@ -25,11 +25,16 @@ def sweep(database: Database) -> None:
     recover(database, silent)
 
 
-def recover(database: Database, which: ColumnElement[bool]) -> None:
-    """Takes these jobs from their workers, and queues again those that should still run."""
+def recover(database: Database, which: ColumnElement[bool], planned: bool = False) -> None:
+    """Takes these jobs from their workers, and queues again those that should still run.
+
+    A planned stop does not count as an attempt.
+    """
     running = update(Job).where(Job.state == "running", which).values(seconds_left=None)
     ended = running.values(finished_at=now())
     with database.begin() as session:
+        if planned:
+            session.execute(running.values(attempts=Job.attempts - 1))
         session.execute(ended.where(Job.cancel_requested).values(state="cancelled"))
         session.execute(ended.where(Job.attempts >= MAX_ATTEMPTS).values(state="failed", error=GAVE_UP))
         session.execute(running.values(state="queued", progress=0.0, stage=""))

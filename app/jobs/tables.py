@@ -25,6 +25,7 @@ class Job(Row):
 
     state: Mapped[State] = mapped_column(String, default="queued", index=True)
     attempts: Mapped[int] = mapped_column(default=0)
+    worker: Mapped[str | None]  # the process that last claimed it
     cancel_requested: Mapped[bool] = mapped_column(default=False)
     progress: Mapped[float] = mapped_column(default=0.0)
     stage: Mapped[str] = mapped_column(default="")

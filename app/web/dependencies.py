@@ -4,13 +4,22 @@ from collections.abc import Iterator
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy.orm import Session
 
 Found = TypeVar("Found")
 
+
+def _without_controls(text: str) -> str:
+    if min(text) < " ":
+        raise ValueError("Remove line breaks, tabs and other control characters.")
+    return text
+
+
 Id = Annotated[int, Field(ge=1, lt=2**31)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_without_controls)
+]
 
 
 class Body(BaseModel):

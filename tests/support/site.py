@@ -1,7 +1,7 @@
 """The app in this process, on SQLite and on PostgreSQL."""
 
 import shutil
-from functools import cached_property
+from functools import cache, cached_property
 from uuid import uuid4
 
 import psycopg
@@ -11,11 +11,21 @@ from sqlalchemy import select
 
 from app.accounts.tables import Grant, User
 from app.accounts.tokens import issue_token
-from app.database import Database
+from app.database import Database, now
 from app.factory import create_app
+from app.fits.store import fit_file, queue_fit, store_results
 from app.schema import migrate
 from app.settings import Settings
+from app.studies.store import store_study
+from app.studies.tables import StudyRow
+from menusim.studies.demo import demo_study
+from menusim.validation.measures import Measures
 from worker.runner import next_job, run_job
+
+
+@cache
+def small_study():
+    return demo_study(respondents=60)
 
 
 class Site:
@@ -48,6 +58,20 @@ class Site:
     analyst = cached_property(lambda self: self.client("analyst"))
     viewer = cached_property(lambda self: self.client("viewer"))
     anonymous = cached_property(lambda self: self.client())
+
+    def add_study(self, study=None, name="Café"):
+        """The id of a stored study, by default a small simulated one."""
+        with self.database.begin() as session:
+            return store_study(session, name, study or small_study(), simulated=True).id
+
+    def add_fit(self, study_id, fit, measures=None):
+        """The id of a finished fit that was made elsewhere. The study's first is published."""
+        measures = measures or Measures(rlh=0.5, parameters=1, data_used=1, seconds=fit.seconds)
+        with self.database.begin() as session, fit_file(fit) as file:
+            row = queue_fit(session, session.get(StudyRow, study_id), fit.spec, user=None)
+            row.job.state, row.job.finished_at = "done", now()
+            store_results(session, row, fit, file, measures)
+        return row.id
 
     def grant(self, study_id, name="viewer"):
         user = self.user("viewer", name)

@@ -1,0 +1,104 @@
+"""Queueing a fit, keeping its results, publishing it and deleting it."""
+
+from dataclasses import replace
+from typing import IO
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import User
+from app.blobs import scratch_file, write_blob
+from app.fits.lookup import finished
+from app.fits.tables import FitChunk, FitRow, Publication
+from app.jobs.queue import queue_job
+from app.jobs.tables import Job
+from app.studies.store import selection_of
+from app.studies.tables import StudyRow
+from menusim.errors import InputError
+from menusim.fits.file import write_fit
+from menusim.fits.fit import Fit, Summary
+from menusim.fits.fitting import check_fit
+from menusim.models.spec import Spec
+from menusim.studies.selection import Selection
+from menusim.studies.study import Study
+from menusim.validation.measures import Measures
+
+SUMMARY = TypeAdapter(Summary)
+
+
+def selection_with(study: StudyRow, changes: Selection) -> Selection:
+    """The study's cleaning and holdouts, but for the fields that a request sets."""
+    return selection_of(study).model_copy(update=changes.model_dump(exclude_unset=True))
+
+
+def check_spec(answers: Study, spec: Spec, field: str) -> None:
+    """`field` is where the request holds the specification."""
+    try:
+        check_fit(answers, spec)
+    except InputError as error:
+        problems = [replace(each, field=each.field and f"{field}.{each.field}") for each in error.problems]
+        raise InputError(problems) from error
+
+
+def queue_fit(
+    session: Session,
+    study: StudyRow,
+    spec: Spec,
+    user: User | None,
+    name: str | None = None,
+    comparison_id: int | None = None,
+) -> FitRow:
+    name = name or spec.label
+    title, alone = f"Fit of {study.name}: {name}", comparison_id is None
+    job = queue_job(session, "fit", {}, title=title, user=user, study_id=study.id, lane="normal" if alone else "batch")
+    row = FitRow(study_id=study.id, comparison_id=comparison_id, job=job, name=name, spec=spec.model_dump(mode="json"))
+    session.add(row)
+    session.flush()
+    job.result_url = f"/fits/{row.id}"
+    return row
+
+
+def fit_file(fit: Fit) -> IO[bytes]:
+    file = scratch_file()
+    write_fit(fit, file)
+    return file
+
+
+def store_results(session: Session, row: FitRow, fit: Fit, file: IO[bytes], measures: Measures) -> None:
+    """A study with no published fit gets this one, unless it is merely the first of a comparison to end."""
+    row.converged, row.seconds, row.data_digest = fit.summary.converged, fit.seconds, fit.data_digest
+    row.respondents, row.tasks = len(fit.respondents), fit.task_count
+    row.summary = SUMMARY.dump_python(fit.summary, mode="json")
+    row.measures = measures.model_dump(mode="json", exclude={"points"})
+    row.share_points = [point.model_dump(mode="json") for point in measures.points]
+    write_blob(session, FitChunk, row.id, file)
+    if row.comparison_id is None and _locked_publication(session, row.study_id) is None:
+        session.add(Publication(study_id=row.study_id, fit_id=row.id))
+
+
+def summary_of(row: FitRow) -> Summary:
+    return SUMMARY.validate_python(finished(row).summary)
+
+
+def measures_of(row: FitRow) -> Measures:
+    return Measures.model_validate((finished(row).measures or {}) | {"points": row.share_points})
+
+
+def publish_fit(session: Session, row: FitRow) -> None:
+    publication = _locked_publication(session, finished(row).study_id) or Publication(study_id=row.study_id)
+    publication.fit_id = row.id
+    session.add(publication)
+    session.flush()
+    session.refresh(row)
+
+
+def _locked_publication(session: Session, study_id: int) -> Publication | None:
+    # The study's row is the lock, as there may be no publication yet.
+    session.execute(select(StudyRow.id).where(StudyRow.id == study_id).with_for_update(key_share=True))
+    return session.get(Publication, study_id)
+
+
+def delete_fit(session: Session, row: FitRow) -> None:
+    """The fit goes with its job, and a worker that runs the job stops at its next report."""
+    session.execute(delete(Job).where(Job.id == row.job_id))

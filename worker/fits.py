@@ -1,0 +1,28 @@
+from sqlalchemy import select
+
+from app.fits.store import fit_file, store_results
+from app.fits.tables import FitRow
+from app.studies.store import load_study
+from menusim.errors import Cancelled
+from menusim.fits.fitting import fit_study
+from menusim.models.spec import Spec
+from menusim.running import Run
+from menusim.validation.measures import measure
+from worker.work import Work
+
+FITTING_SHARE = 0.95
+
+
+def run_fit(work: Work) -> None:
+    with work.database.begin() as session:
+        row = session.scalar(select(FitRow).where(FitRow.job_id == work.job.id))
+        if row is None:
+            raise Cancelled
+        study = load_study(session, row.study_id)
+    fit = fit_study(study, Spec.model_validate(row.spec), work.run.part(0, FITTING_SHARE))
+    checking = Run(lambda *_: work.run.progress(FITTING_SHARE, "Checking against the holdouts"), work.run.threads)
+    checking.progress(0, "")
+    measures = measure(fit, study, checking)
+    with fit_file(fit) as file, work.finish() as (session, job):
+        store_results(session, session.get_one(FitRow, row.id), fit, file, measures)
+        job.result = {"fit_id": row.id}
