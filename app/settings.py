@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from menusim.errors import InputError, Problem
 
 MEGABYTE = 2**20
 
@@ -13,7 +15,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Path("menusim-data")
     database_url: str | None = None
-    redis_url: str | None = None
+    redis_url: str | None = Field(None, pattern=r"^rediss?://")
     public_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
     max_upload_mb: int = Field(500, ge=1)
     fit_cache_mb: int = Field(1024, ge=1)
@@ -29,3 +31,11 @@ class Settings(BaseSettings):
     def as_environment(self) -> dict[str, str]:
         """What a child process needs to get the same settings."""
         return {f"MENUSIM_{name.upper()}": str(value) for name, value in self if value is not None}
+
+
+def read_settings(data_dir: Path | None = None) -> Settings:
+    try:
+        return Settings(data_dir=data_dir) if data_dir else Settings()
+    except ValidationError as error:
+        problems = [Problem(f"MENUSIM_{str(each['loc'][0]).upper()}: {each['msg']}") for each in error.errors()]
+        raise InputError(problems) from error

@@ -19,6 +19,7 @@ cli = typer.Typer(
 cli.command()(serve.serve)
 cli.command()(serve.worker)
 cli.command()(serve.migrate)
+cli.command()(serve.check)
 cli.command()(users.add_user)
 cli.command()(users.reset_password)
 cli.command()(users.token)

@@ -20,19 +20,21 @@ DEFAULT_PORT = 8000
 DataDir = Annotated[Path | None, typer.Option(help="Folder of the SQLite database.", show_default="menusim-data")]
 
 
-def open_database(data_dir: Path | None) -> Database:
-    """The database of the settings, migrated."""
+def open_database(data_dir: Path | None, migrating: bool = True) -> Database:
     from alembic.util import CommandError
     from sqlalchemy.exc import DBAPIError
 
     from app import schema
     from app.database import Database
-    from app.settings import Settings
+    from app.settings import read_settings
 
-    database = Database(Settings(data_dir=data_dir) if data_dir else Settings())
+    database = Database(read_settings(data_dir))
     schema.import_tables()
     try:
-        schema.migrate(database)
+        if migrating:
+            schema.migrate(database)
+        else:
+            database.engine.connect().close()
     except DBAPIError as error:
         raise MenusimError(f"The database cannot be opened: {error.orig}") from error
     except CommandError as error:
@@ -73,3 +75,15 @@ def migrate(data_dir: DataDir = None) -> None:
     """Create the tables, or bring them up to this version."""
     open_database(data_dir)
     typer.echo("The database is up to date.", err=True)
+
+
+def check(data_dir: DataDir = None) -> None:
+    """Check that the database answers, and Redis too if it is set."""
+    if redis_url := open_database(data_dir, migrating=False).settings.redis_url:
+        from redis import Redis, RedisError
+
+        try:
+            Redis.from_url(redis_url, socket_timeout=5, socket_connect_timeout=5).ping()
+        except RedisError as error:
+            raise MenusimError(f"Redis cannot be reached: {error}") from error
+    typer.echo("All is well.", err=True)

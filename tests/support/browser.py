@@ -13,16 +13,16 @@ from playwright.sync_api import expect, sync_playwright
 from app.accounts.access import SESSION_COOKIE
 from tests.support.services import require
 
-MENUSIM = shutil.which("menusim", path=Path(sys.executable).parent)
+MENUSIM = os.environ.get("MENUSIM_TEST_PROGRAM") or shutil.which("menusim", path=Path(sys.executable).parent)
 PATIENCE_MS = 120_000
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @contextmanager
-def running(settings, *arguments, program=MENUSIM, cwd=None):
+def running(settings, *arguments, cwd=None):
     environment = os.environ | settings.as_environment()
     with subprocess.Popen(
-        [program, *arguments], env=environment, cwd=cwd, stdout=subprocess.PIPE, text=True
+        [MENUSIM, *arguments], env=environment, cwd=cwd, stdout=subprocess.PIPE, text=True
     ) as process:
         try:
             yield process
