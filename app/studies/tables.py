@@ -1,7 +1,7 @@
 from typing import Any
 
 from sqlalchemy import Double, ForeignKey, ForeignKeyConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.database import Base, Row
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, NUMBER_FORMATS, NumberFormat
@@ -77,3 +77,5 @@ class TaskRow(Base):
     # In menu order: a little-endian double for each item, NaN where it was not shown, and a bit for each choice.
     prices: Mapped[bytes]
     chosen: Mapped[bytes]
+
+    person: Mapped[RespondentRow] = relationship(viewonly=True)

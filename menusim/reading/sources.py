@@ -52,17 +52,17 @@ def open_source(source: Source) -> File:
         path = Path(source)
         try:
             with path.open("rb") as stream:
-                _check_size(path.name, path.stat().st_size)
+                check_size(path.name, path.stat().st_size)
                 file = File(path.name, stream.read(MAX_FILE_BYTES + 1))
         except OSError as error:
             raise InputError(Problem(f"{error.strerror}. Check the path.", str(path))) from error
-    _check_size(file.name, len(file.data))
+    check_size(file.name, len(file.data))
     if not file.data:
         raise file.error("The file is empty. Export it again.")
     return file
 
 
-def _check_size(name: str, size: int) -> None:
+def check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         message = f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB. Remove unused columns."
         raise InputError(Problem(message, name))

@@ -1,16 +1,14 @@
-"""A study in a few figures, and what a selection would do to it."""
+"""A study in a few figures, and a task as it was understood."""
 
 import math
-from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from menusim.arrays import Ints
-from menusim.studies.cleaning import judge_respondents
+from menusim.arrays import Bools, Floats, Ints
+from menusim.studies.menu import Menu
 from menusim.studies.notes import study_notes
 from menusim.studies.rules import RuleKind, broken_tasks, rule_breaks
-from menusim.studies.selection import Selection, select
 from menusim.studies.study import Study
 
 EXAMPLES = 5
@@ -92,66 +90,17 @@ def overview_of(study: Study, reading_notes: tuple[str, ...] = (), rows: Ints | 
     )
 
 
-class Removal(BaseModel):
+class TaskAnswers(BaseModel):
     respondent: str
-    sample: Literal["estimation", "holdout"]
-    speeder: bool
-    chose_nothing: bool
-    seconds_per_task: float | None
-    empty_share: float
+    task: str
+    prices: dict[str, float] = Field(description="Of the items that were shown")
+    chosen: list[str]
 
 
-class SampleCleaning(BaseModel):
-    sample: Literal["estimation", "holdout"]
-    respondents: int
-    median_seconds_per_task: float | None
-    speeders: int
-    chose_nothing: int
-    removed: int = Field(description="A respondent who is both counts once")
-
-
-class SelectionPreview(BaseModel):
-    samples: list[SampleCleaning]
-    removals: list[Removal]
-    fitted_respondents: int
-    fitted_tasks: int
-    holdout_tasks: int = Field(description="With those of holdout respondents")
-    notes: list[str]
-
-
-def preview_selection(study: Study, selection: Selection) -> SelectionPreview:
-    people, selected = study.respondents, select(study, selection)
-    cleaning = judge_respondents(study, selection.speeder_fraction, selection.empty_fraction)
-    held_out = selected.study.held_out
-    return SelectionPreview(
-        samples=[
-            SampleCleaning(
-                sample="holdout" if holdout else "estimation",
-                respondents=int(members.sum()),
-                median_seconds_per_task=known(cleaning.median_seconds[members][0]),
-                speeders=int(cleaning.speeders[members].sum()),
-                chose_nothing=int(cleaning.non_choosers[members].sum()),
-                removed=int(cleaning.removed[members].sum()),
-            )
-            for holdout in (False, True)
-            if (members := people.holdout == holdout).any()
-        ],
-        removals=[
-            Removal(
-                respondent=people.ids[person],
-                sample="holdout" if people.holdout[person] else "estimation",
-                speeder=bool(cleaning.speeders[person]),
-                chose_nothing=bool(cleaning.non_choosers[person]),
-                seconds_per_task=known(cleaning.seconds[person]),
-                empty_share=cleaning.empty_share[person],
-            )
-            for person in np.flatnonzero(cleaning.removed)
-        ],
-        fitted_respondents=len(np.unique(selected.study.tasks.respondent[~held_out])),
-        fitted_tasks=int((~held_out).sum()),
-        holdout_tasks=int(held_out.sum()),
-        notes=list(selected.notes),
-    )
+def task_answers(menu: Menu, respondent: str, task: str, prices: Floats, chosen: Bools) -> TaskAnswers:
+    shown = {name: price for name, price in zip(menu.names, prices.tolist(), strict=True) if not math.isnan(price)}
+    names = [menu.names[item] for item in np.flatnonzero(chosen)]
+    return TaskAnswers(respondent=respondent, task=task, prices=shown, chosen=names)
 
 
 def known(value: float) -> float | None:

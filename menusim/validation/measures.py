@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from menusim.arrays import Bools, Floats
+from menusim.errors import InputError
 from menusim.fits.fit import Fit
 from menusim.running import Run
 from menusim.studies.selection import select
@@ -57,18 +58,26 @@ class Measures(BaseModel):
     notes: list[str] = []
 
 
-def measure(fit: Fit, study: Study, run: Run | None = None) -> Measures:
-    """`study` is the whole study that was fitted. The fit's own cleaning and holdouts are applied to it here."""
+def fit_measures(fit: Fit) -> Measures:
+    """Those that need no holdouts."""
     summary = fit.summary
     null = summary.null_log_likelihood
-    measures = Measures(
+    return Measures(
         percent_certainty=100 * (1 - summary.log_likelihood / null) if null else None,
         rlh=math.exp(summary.log_likelihood / max(fit.task_count * summary.data_used, 1)),
         parameters=summary.parameters,
         data_used=summary.data_used,
         seconds=fit.seconds,
     )
-    study = select(study, fit.spec.selection).study
+
+
+def measure(fit: Fit, study: Study, run: Run | None = None) -> Measures:
+    """`study` is the whole study that was fitted. The fit's own cleaning and holdouts are applied to it here."""
+    measures, study = fit_measures(fit), select(study, fit.spec.selection).study
+    fitted = study.tasks.respondent[~study.held_out]
+    # In another study, tasks that look held out may have been fitted.
+    if (len(fitted), study.respondents.take(np.unique(fitted)).ids) != (fit.task_count, fit.respondents.ids):
+        raise InputError("These are not the responses that were fitted. Use that file, or 'predict' for another.")
     strangers = study.respondents.holdout[study.tasks.respondent]
     samples: dict[Holdouts, Bools] = {"holdout respondents": strangers, "holdout tasks": study.held_out & ~strangers}
     parts = {name: study.keep_tasks(tasks) for name, tasks in samples.items() if tasks.any()}

@@ -1,6 +1,7 @@
 """A fit's probabilities for the tasks of a study: from a respondent's own draws, or else from the population's."""
 
 from collections.abc import Callable
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from menusim.fits.fit import Fit
 from menusim.running import Run
 from menusim.studies.baskets import distinct_rows
 from menusim.studies.study import Respondents, Study
+from menusim.writing.tables import Sheet
 
 STRANGER = -1
 # Beyond this share of disagreements, equal ids are a coincidence of numbering.
@@ -72,6 +74,15 @@ def predict(fit: Fit, study: Study, new_respondents: bool = False, run: Run | No
             shares[~exact] = _sampled_average(fit, evaluate, lists[~exact], run)
         result[strangers] = shares[list_of_task]
     return np.clip(result, 0.0, 1.0, out=result)
+
+
+def prediction_sheet(study: Study, probabilities: Floats) -> Sheet:
+    ids, tasks = study.respondents.ids, study.tasks
+    rows = chain.from_iterable(
+        zip(repeat(ids[person]), repeat(task), study.menu.names, map("{:.6g}".format, values.tolist()))
+        for person, task, values in zip(tasks.respondent.tolist(), tasks.ids, probabilities, strict=True)
+    )
+    return Sheet("Predictions", ("respondent", "task", "item", "probability"), rows)
 
 
 def order_log_likelihoods(fit: Fit, study: Study, run: Run | None = None) -> Floats:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -14,10 +15,9 @@ import numpy as np
 
 from menusim.errors import InputError, Problem
 
-CSV_TYPE = "text/csv; charset=utf-8"
-EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 PERCENT, MONEY, COUNT, DECIMAL = "0.0%", "#,##0.00", "#,##0", "0.0000"
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_SHEET_NAME = 1_048_576, 16_384, 31
+ROWS_IN_BATCH = 500
 _FORMULA = re.compile(r"\s*[=+\-@]")
 
 
@@ -37,7 +37,10 @@ def write_csv(sheet: Sheet, stream: IO[str], *, for_spreadsheet: bool = False) -
     writer = csv.writer(stream, lineterminator="\r\n" if for_spreadsheet else "\n")
     as_written = _as_text if for_spreadsheet else _plain
     writer.writerow(map(as_written, sheet.header))
-    writer.writerows(map(as_written, row) for row in sheet.rows)
+    rows = iter(sheet.rows)
+    while batch := list(islice(rows, ROWS_IN_BATCH)):
+        is_ready = not for_spreadsheet and set(map(type, chain.from_iterable(batch))) <= {str, int}
+        writer.writerows(batch if is_ready else (map(as_written, row) for row in batch))
 
 
 def csv_bytes(sheet: Sheet) -> bytes:
@@ -59,10 +62,13 @@ def workbook_bytes(sheets: Iterable[Sheet]) -> bytes:
 
 
 def save_sheets(path: str | PathLike[str], sheets: Sequence[Sheet]) -> None:
-    """A workbook if the name ends in .xlsx, and otherwise the first sheet as CSV for a spreadsheet."""
+    """A workbook if the name ends in .xlsx, and otherwise CSV for a spreadsheet."""
     path = Path(path)
+    is_workbook = path.suffix.lower() == ".xlsx"
+    if len(sheets) > 1 and not is_workbook:
+        raise InputError(Problem("Several tables need a workbook. End the name in .xlsx.", str(path)))
     try:
-        path.write_bytes(workbook_bytes(sheets) if path.suffix.lower() == ".xlsx" else csv_bytes(sheets[0]))
+        path.write_bytes(workbook_bytes(sheets) if is_workbook else csv_bytes(sheets[0]))
     except OSError as error:
         raise InputError(Problem(f"{error.strerror}. Choose another place to save it.", str(path))) from error
 

@@ -1,0 +1,156 @@
+"""The commands that look at a study without fitting it: `inspect` and `counts`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli import text
+from app.cli.options import Decimal, Json, MenuFile, Responses, check_output, selection_of
+from app.cli.text import figure
+
+if TYPE_CHECKING:
+    from menusim.studies.counts import Counts
+    from menusim.studies.overview import Overview
+    from menusim.studies.selection_preview import SelectionPreview
+
+
+def inspect(
+    context: typer.Context, responses: Responses, menu: MenuFile, json: Json = False, decimal_mark: Decimal = None
+) -> None:
+    """Show what was understood of a study, and preview cleaning and holdouts."""
+    from pydantic_core import to_json
+
+    from menusim.reading.studies import read_files
+    from menusim.studies.overview import overview_of
+    from menusim.studies.selection_preview import preview_selection
+
+    selection, reading = selection_of(context), read_files(responses, menu, decimal_mark)
+    overview = overview_of(reading.study, reading.notes, reading.rows)
+    undecided = overview.broken_rules and not selection.rule_breaks
+    preview = None if undecided else preview_selection(reading.study, selection)
+    if json:
+        typer.echo(to_json({"layout": reading.layout, "overview": overview, "selection": preview}, indent=2))
+        return
+    typer.echo(f"{responses.name} has a row for each {'task' if reading.layout == 'wide' else 'item shown'}.")
+    _print_overview(overview)
+    if preview:
+        _print_preview(preview)
+    else:
+        text.notes(["A fit needs --rule-breaks drop-tasks, drop-respondents or drop-rules."], err=False)
+
+
+def _print_overview(overview: Overview) -> None:
+    text.facts(
+        {
+            "Menu": f"{overview.items:,} items in {overview.sections:,} sections",
+            "Respondents": f"{overview.respondents:,}, of whom {overview.holdout_respondents:,} are held out",
+            "Tasks": f"{overview.tasks:,}, with {overview.holdout_tasks:,} held out from the other respondents",
+            "Items per order": f"{overview.items_per_order:.2f}, and {overview.empty_share:.1%} of orders are empty",
+            "Weights": "yes" if overview.weighted else "none",
+            "Answer times": "yes" if overview.timed else "none",
+            "Variables": ", ".join(variable.name for variable in overview.variables) or "none",
+        }
+    )
+    text.notes(overview.notes, err=False)
+    if overview.broken_rules:
+        text.heading("Answers that break a menu rule")
+        rows = [(rule.description, f"{rule.tasks:,}", str(rule.examples[0].row)) for rule in overview.broken_rules]
+        text.table(("", "tasks", "first row"), rows)
+
+
+def _print_preview(preview: SelectionPreview) -> None:
+    text.heading(
+        f"A fit would use {preview.fitted_tasks:,} tasks of {preview.fitted_respondents:,} respondents, "
+        f"with {preview.holdout_tasks:,} tasks held out."
+    )
+    text.notes(preview.notes, err=False)
+    if preview.removals:
+        text.heading("Respondents whom cleaning leaves out")
+        rows = [
+            (each.respondent, each.sample, figure(each.seconds_per_task, 1), f"{each.empty_share:.0%}")
+            for each in preview.removals
+        ]
+        text.table(("respondent", "sample", "seconds a task", "empty orders"), rows, text_columns=2)
+
+
+def counts(
+    context: typer.Context,
+    responses: Responses,
+    menu: MenuFile,
+    sample: Annotated[Literal["all", "estimation", "holdout"], typer.Option(help="Which tasks to count.")] = "all",
+    top: Annotated[int, typer.Option(min=1, help="How many baskets and cross-price tests to list.")] = 20,
+    significance: Annotated[float, typer.Option(min=0, max=1, help="For the cross-price tests.")] = 0.05,
+    json: Json = False,
+    out: Annotated[Path | None, typer.Option(help="Also save every table to this .xlsx file.")] = None,
+    decimal_mark: Decimal = None,
+) -> None:
+    """Count what was chosen, by item, price, section and basket, with chi-square tests of the prices."""
+    from menusim.reading.studies import read_files
+    from menusim.studies.counts import count_study
+    from menusim.studies.selection import select
+    from menusim.writing.counts import count_sheets
+    from menusim.writing.tables import save_sheets
+
+    selection, reading = selection_of(context), read_files(responses, menu, decimal_mark)
+    selected = select(reading.study, selection)
+    text.notes([*reading.notes, *selected.notes])
+    result = count_study(selected.study, sample, top, significance)
+    if out:
+        check_output(out, responses, menu)
+        save_sheets(out, count_sheets(result))
+    if json:
+        typer.echo(result.model_dump_json(indent=2))
+    else:
+        _print_counts(result, top, significance)
+
+
+def _print_counts(result: Counts, top: int, significance: float) -> None:
+    from menusim.writing.counts import basket_name
+
+    typer.echo(
+        f"{result.tasks:,} orders from {result.respondents:,} respondents, with {result.items_per_order:.2f} items "
+        f"and a spend of {result.mean_spend:,.2f} on average. {result.empty_share:.1%} are empty."
+    )
+    text.heading("Items")
+    rows = [
+        (
+            item.item,
+            "  ".join(f"{level.share:5.1%} at {level.price:<5.2f}" for level in item.levels),
+            f"{item.chosen:,}",
+            f"{item.share:.1%}",
+            f"{item.own_price.chi_square:.1f}",
+            f"{item.own_price.p_value:.3f}",
+        )
+        for item in result.items
+    ]
+    text.table(("", "share by price", "chosen", "share", "chi-square", "p"), rows, text_columns=2)
+    text.heading("Sections")
+    sections = [(each.section, f"{each.chosen:,}", f"{each.share_of_orders:.1%}") for each in result.sections]
+    text.table(("", "chosen", "in orders"), sections)
+    text.heading(f"Top baskets, of {result.distinct_baskets:,}")
+    baskets = [
+        (basket_name(each.items), f"{each.orders:,}", f"{each.cumulative_share:.1%}") for each in result.top_baskets
+    ]
+    text.table(("", "orders", "cumulative"), baskets)
+    text.heading("Items in an order")
+    text.table((), [(str(each.items), f"{each.share:.1%}") for each in result.sizes if each.orders], text_columns=0)
+    text.heading("Spend on an order")
+    text.table((), [(f"from {each.lowest:,.2f}", f"{each.share:.1%}") for each in result.spend if each.orders])
+    text.heading(
+        f"Cross prices: {len(result.cross_prices):,} of {result.cross_prices_tested:,} tests pass, "
+        f"and about {significance * result.cross_prices_tested:,.0f} would by chance"
+    )
+    tests = [
+        (
+            test.price_of,
+            test.item,
+            ("as often", "more", "less")[test.direction],
+            f"{test.chi_square:.1f}",
+            f"{test.p_value:.4f}",
+        )
+        for test in result.cross_prices[:top]
+    ]
+    text.table(("when this costs more", "this item", "is chosen", "chi-square", "p"), tests, text_columns=3)

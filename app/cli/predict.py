@@ -1,0 +1,40 @@
+"""The `predict` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli import text
+from app.cli.options import Decimal, FitFile, Responses
+from app.cli.progress import Threads, progress_bar
+from menusim.wording import counted
+
+
+def predict(
+    fit: FitFile,
+    responses: Responses,
+    new_respondents: Annotated[
+        bool, typer.Option("--new-respondents", help="These are other people, even where an id is in the fit.")
+    ] = False,
+    decimal_mark: Decimal = None,
+    threads: Threads = None,
+) -> None:
+    """Print each item's probability in each task of a file. The choices need not be there."""
+    from app.cli.report import convergence_warning
+    from menusim.fits.file import load_fit
+    from menusim.reading.studies import read_files
+    from menusim.validation import prediction
+    from menusim.writing.tables import write_csv
+
+    result = load_fit(fit)
+    study = read_files(responses, result.menu, decimal_mark, answers=False).study
+    people = study.respondents
+    text.notes(convergence_warning(result))
+    if result.predictor.people > 1:
+        known = 0 if new_respondents else (prediction.match_respondents(result, people) != prediction.STRANGER).sum()
+        who = f"{counted(known, 'respondent')} from their own fitted answers"
+        text.notes([f"Predicting {who}, and {len(people) - known:,} from the population."])
+    with progress_bar(threads) as run:
+        probabilities = prediction.predict(result, study, new_respondents, run)
+    write_csv(prediction.prediction_sheet(study, probabilities), sys.stdout)

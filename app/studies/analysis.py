@@ -1,0 +1,65 @@
+"""The API for a study's counts and for the selection of its answers."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from app.accounts.access import VisibleStudy, require_analyst
+from app.studies.store import load_study, selection_of
+from app.web.dependencies import Db
+from app.web.rendering import download
+from menusim.studies.counts import SIGNIFICANCE, Counts, Sample, count_study
+from menusim.studies.selection import Selection, select
+from menusim.studies.selection_preview import SelectionPreview, preview_selection
+from menusim.writing.counts import count_sheets
+from menusim.writing.tables import workbook_bytes
+
+router = APIRouter(prefix="/studies/{study_id}", tags=["studies"], dependencies=[Depends(require_analyst)])
+
+
+def _counts(
+    session: Db,
+    study: VisibleStudy,
+    sample: Sample = "all",
+    top: Annotated[int, Query(ge=1, le=5000, description="How many baskets to list")] = 50,
+    significance: Annotated[float, Query(gt=0, le=1, description="For the cross-price tests")] = SIGNIFICANCE,
+) -> Counts:
+    return count_study(select(load_study(session, study.id), selection_of(study)).study, sample, top, significance)
+
+
+StudyCounts = Annotated[Counts, Depends(_counts)]
+
+
+@router.get("/counts")
+def read_counts(counts: StudyCounts) -> Counts:
+    """Of the answers that the study's selection keeps."""
+    return counts
+
+
+@router.get("/counts.xlsx")
+def download_counts(study: VisibleStudy, counts: StudyCounts) -> Response:
+    return download(workbook_bytes(count_sheets(counts)), f"{study.name} counts.xlsx")
+
+
+@router.get("/selection")
+def read_selection(study: VisibleStudy) -> Selection:
+    return selection_of(study)
+
+
+@router.post("/selection/preview")
+def preview(session: Db, study: VisibleStudy, selection: Selection) -> SelectionPreview:
+    """What `PUT /selection` would do. Nothing is saved."""
+    return preview_selection(load_study(session, study.id), _with_rule_policy(selection, study))
+
+
+@router.put("/selection")
+def save_selection(session: Db, study: VisibleStudy, selection: Selection) -> Selection:
+    """For the counts and for new fits. No answer is deleted. Without `rule_breaks`, the current policy stays."""
+    selection = _with_rule_policy(selection, study)
+    select(load_study(session, study.id), selection)
+    study.selection = selection.model_dump()
+    return selection
+
+
+def _with_rule_policy(selection: Selection, study: VisibleStudy) -> Selection:
+    return selection.model_copy(update={"rule_breaks": selection.rule_breaks or selection_of(study).rule_breaks})

@@ -1,0 +1,120 @@
+"""Studies, their menus and their answers. Only analysts and admins see respondents."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field, StrictFloat
+from sqlalchemy import delete, select
+
+from app.accounts.access import Admin, Analyst, CurrentUser, VisibleStudy, visible_studies
+from app.studies.formats import Currency, Locale
+from app.studies.store import load_menu
+from app.studies.tables import ItemRow, StudyRow
+from app.studies.views import RespondentView, StudyView, TaskView, respondents_page, tasks_page
+from app.web.dependencies import Body, Db, Name
+from app.web.pagination import Page, Paging
+from app.web.rendering import download
+from menusim.errors import InputError, Problem
+from menusim.reading.cells import not_on_menu
+from menusim.reading.numbers import DecimalMark, parse_number
+from menusim.studies.menu import MAX_ITEMS, MAX_PRICE, Menu
+from menusim.studies.overview import Overview
+from menusim.writing.studies import menu_sheet
+from menusim.writing.tables import csv_bytes, workbook_bytes
+
+router = APIRouter(prefix="/studies", tags=["studies"])
+
+
+class StudyChanges(Body):
+    name: Name | None = None
+    currency: Currency | None = None
+    locale: Locale | None = None
+
+
+class ItemCost(Body):
+    item: str
+    cost: StrictFloat | str | None = Field(description="A number, or text in the study's number format. Null for none")
+
+
+class CostChanges(Body):
+    costs: list[ItemCost] = Field(max_length=MAX_ITEMS, description="Items that are left out keep their cost")
+
+
+@router.get("")
+def list_studies(session: Db, user: CurrentUser, paging: Paging) -> Page[StudyView]:
+    return paging.of(session, visible_studies(user).order_by(StudyRow.id.desc()), StudyView.model_validate)
+
+
+@router.get("/{study_id}")
+def read_study(study: VisibleStudy) -> StudyView:
+    return StudyView.model_validate(study)
+
+
+@router.patch("/{study_id}")
+def change_study(_: Analyst, study: VisibleStudy, changes: StudyChanges) -> StudyView:
+    for name, value in changes.model_dump(exclude_none=True).items():
+        setattr(study, name, value)
+    return StudyView.model_validate(study)
+
+
+@router.delete("/{study_id}", status_code=204)
+def delete_study(session: Db, _: Admin, study: VisibleStudy) -> None:
+    """With its answers, uploaded files, fits, scenarios and jobs."""
+    session.execute(delete(StudyRow).filter_by(id=study.id))
+
+
+@router.get("/{study_id}/overview")
+def read_overview(_: Analyst, study: VisibleStudy) -> Overview:
+    return Overview.model_validate(study.overview)
+
+
+@router.get("/{study_id}/menu")
+def read_menu(session: Db, study: VisibleStudy) -> Menu:
+    return load_menu(session, study.id)
+
+
+@router.get("/{study_id}/menu.{kind}")
+def download_menu(session: Db, study: VisibleStudy, kind: Literal["csv", "xlsx"]) -> Response:
+    sheet = menu_sheet(load_menu(session, study.id))
+    return download(csv_bytes(sheet) if kind == "csv" else workbook_bytes([sheet]), f"{study.name} menu.{kind}")
+
+
+@router.patch("/{study_id}/menu")
+def change_costs(session: Db, _: Analyst, study: VisibleStudy, changes: CostChanges) -> Menu:
+    rows = {row.name: row for row in session.scalars(select(ItemRow).filter_by(study_id=study.id))}
+    menu, problems = load_menu(session, study.id), []
+    for index, change in enumerate(changes.costs):
+        if change.item not in rows:
+            problems.append(Problem(not_on_menu(change.item, menu), field=f"costs.{index}.item"))
+            continue
+        try:
+            rows[change.item].cost = _cost(change.cost, study.number_format.decimal_mark)
+        except InputError as error:
+            problems.append(Problem(str(error), field=f"costs.{index}.cost"))
+    if problems:
+        raise InputError(problems)
+    return load_menu(session, study.id)
+
+
+def _cost(given: float | str | None, decimal_mark: DecimalMark) -> float | None:
+    if isinstance(given, str):
+        given = parse_number(given, decimal_mark) if given.strip() else None
+    if given is not None and not 0 <= given <= MAX_PRICE:
+        raise InputError(f"Enter a cost from 0 to {MAX_PRICE:,.0f}, or none.")
+    return given
+
+
+@router.get("/{study_id}/respondents")
+def list_respondents(session: Db, _: Analyst, study: VisibleStudy, paging: Paging) -> Page[RespondentView]:
+    return respondents_page(session, study, paging)
+
+
+@router.get("/{study_id}/tasks")
+def list_tasks(
+    session: Db,
+    _: Analyst,
+    study: VisibleStudy,
+    paging: Paging,
+    respondent: Annotated[str | None, Query(description="Only the tasks of the respondent with this id")] = None,
+) -> Page[TaskView]:
+    return tasks_page(session, study, load_menu(session, study.id), paging, respondent)

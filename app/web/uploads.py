@@ -1,0 +1,14 @@
+"""An upload as the readers take it."""
+
+from pathlib import PureWindowsPath
+
+from fastapi import UploadFile
+
+from menusim.reading.sources import File, check_size
+
+
+def uploaded_file(upload: UploadFile, fallback_name: str) -> File:
+    # Some clients send the whole path.
+    name = "".join(filter(str.isprintable, PureWindowsPath(upload.filename or "").name))[-200:] or fallback_name
+    check_size(name, upload.size or 0)
+    return File(name, upload.file.read())
