@@ -1,10 +1,12 @@
-"""How long work runs: on how many threads, and who hears of its progress."""
+"""How long work runs: on how many threads, who hears of its progress, and where it keeps checkpoints."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -18,16 +20,32 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Checkpoints:
+    """Lets work that was cut off go on from where it was. This base keeps nothing. Safe to call from many threads.
+
+    A key names one independent strand of the work, such as a chain. Its state maps names to NumPy arrays or to JSON
+    values, such as a counter or `generator.bit_generator.state`. Any key may be missing or older than the others, and
+    going on from a state must give the result of an unbroken run.
+    """
+
+    def load(self, key: str) -> dict[str, Any] | None:
+        return None
+
+    def offer(self, key: str, state: Callable[[], Mapping[str, Any]]) -> None:
+        """Cheap to call often: `state` is called, on this thread, only when the key is due to be saved."""
+
+
 def _ignore_progress(fraction: float, stage: str) -> None:
     pass
 
 
 @dataclass(frozen=True)
 class Run:
-    """Neither field changes a result."""
+    """No field changes a result."""
 
     progress: Progress = _ignore_progress
     threads: int = field(default_factory=usable_cores)
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         """Results in the order of the tasks. The first error drops the tasks that have not started."""
@@ -36,6 +54,6 @@ class Run:
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, tasks))
 
-    def part(self, start: float, end: float) -> "Run":
+    def part(self, start: float, end: float) -> Run:
         """A run whose progress from 0 to 1 fills `start` to `end` of this one."""
-        return Run(lambda fraction, stage: self.progress(start + fraction * (end - start), stage), self.threads)
+        return replace(self, progress=lambda fraction, stage: self.progress(start + fraction * (end - start), stage))
