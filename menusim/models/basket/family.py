@@ -1,0 +1,68 @@
+"""The basket model: one logit over every order that the menu allows."""
+
+import numpy as np
+
+from menusim.errors import InputError, Problem
+from menusim.estimation.diagnostics import convergence_notes, have_converged
+from menusim.fits.fit import Estimate, Fit, Summary, Utilities
+from menusim.models.basket.layout import Layout
+from menusim.models.basket.monitors import Monitors
+from menusim.models.basket.posterior import Posterior
+from menusim.models.basket.predictor import BasketPredictor, stored_arrays
+from menusim.models.basket.sampling import draws_to_store, sample
+from menusim.models.covariates import code_covariates
+from menusim.models.spec import Spec
+from menusim.running import Run
+from menusim.studies.study import Study
+
+MOST_BYTES = 4e9
+MOST_COVARIATE_EFFECTS = 6_000
+
+
+def check(study: Study, spec: Spec) -> None:
+    items, people = len(study.menu), len(study.respondents)
+    effects = (items + 1) * len(code_covariates(study.respondents, spec.covariates).labels)
+    if effects > MOST_COVARIATE_EFFECTS:
+        message = f"The covariates have {effects:,} effects, and the limit is {MOST_COVARIATE_EFFECTS:,}. Use fewer."
+        raise InputError(Problem(message, field="covariates"))
+    needed = items * (30 * len(study.tasks) + people * (60 * spec.chains + 4 * draws_to_store(people, items)))
+    if needed > MOST_BYTES:
+        raise InputError(
+            f"This fit would need about {needed / 1e9:.0f} GB of memory, and the limit is {MOST_BYTES / 1e9:.0f} GB. "
+            "Use fewer chains, or fit a part of the respondents."
+        )
+    Layout.of(study).normaliser.build()
+
+
+def estimate(study: Study, spec: Spec, run: Run) -> Estimate:
+    run.progress(0.0, "Preparing")
+    covariates = code_covariates(study.respondents, spec.covariates)
+    posterior = Posterior(study, covariates.values)
+    monitors = Monitors(posterior, covariates.labels)
+    result = sample(posterior, monitors, spec, run)
+    summary = Summary(
+        log_likelihood=result.log_likelihood,
+        converged=have_converged(result.diagnostics),
+        coefficients=monitors.coefficients(result.traces),
+        diagnostics=result.diagnostics,
+        iterations=result.iterations,
+        notes=tuple(convergence_notes(result.diagnostics)),
+        null_log_likelihood=posterior.null_log_likelihood(),
+        parameters=posterior.population.prior.free_parameters,
+    )
+    return Estimate(summary, result.traces, stored_arrays(posterior.layout, result.draws))
+
+
+def predictor(fit: Fit) -> BasketPredictor:
+    return BasketPredictor.from_arrays(fit.menu, len(fit.respondents), fit.estimate.arrays)
+
+
+def utilities(fit: Fit) -> Utilities:
+    """Each item's utility at its base price, then its slope by its own price."""
+    arrays, people = fit.estimate.arrays, len(fit.respondents)
+    layout = Layout(fit.menu, arrays["centres"], arrays["shown"])
+    tastes = np.moveaxis(arrays["tastes"].mean(axis=0, dtype=float), 1, 2).reshape(-1, len(fit.menu) + 1)[:people, :-1]
+    concern = arrays["tastes"][:, :, -1].reshape(len(arrays["tastes"]), -1)[:, :people].astype(float)
+    slopes = -np.exp(np.arcsinh(concern)).T @ arrays["slopes"] / len(concern) / layout.scales
+    names = (*fit.menu.names, *(f"{name}: price" for name in fit.menu.names))
+    return Utilities(names, np.hstack([tastes + slopes * (fit.menu.base_prices - layout.centres), slopes]))

@@ -1,0 +1,68 @@
+"""What a fit reports of each draw, and the quantities that convergence is judged on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from menusim.arrays import Floats
+from menusim.fits.fit import Coefficient
+from menusim.kernels.lanes import WIDTH
+from menusim.models.basket.posterior import Draw, Posterior
+from menusim.models.basket.predictor import BasketPredictor
+
+PRICE_RISE = 1.05
+PRICE_CONCERN = "Price concern"
+
+
+class Monitors:
+    """A row of numbers for each draw, with a name for each column. The first `judged` columns must converge."""
+
+    def __init__(self, posterior: Posterior, covariate_labels: Sequence[str]) -> None:
+        self._posterior = posterior
+        menu = posterior.layout.menu
+        self._tastes = [*menu.names, PRICE_CONCERN]
+        self._slopes = [f"{name}: price" for name in menu.names]
+        self._spills = [f"Demand kept in {name}" for name in (*menu.sections, "the menu")]
+        self._effects = [f"{name} × {label}" for name in self._tastes for label in covariate_labels]
+        judged = [
+            *self._slopes,
+            *(f"{name}: share" for name in menu.names),
+            "Empty orders: share",
+            "Revenue: change when all prices rise 5%",
+        ]
+        self.judged = len(judged)
+        self.names = [*judged, *self._tastes, *(f"sd({name})" for name in self._tastes), *self._spills, *self._effects]
+
+    def row(self, draw: Draw, parameters: Floats) -> Floats:
+        posterior = self._posterior
+        layout, prices = posterior.layout, posterior.layout.menu.base_prices
+        predictor = BasketPredictor(layout, posterior.people, [draw])
+        shares, dearer = (predictor.probabilities(0, rise * prices).mean(axis=1) for rise in (1, PRICE_RISE))
+        where = posterior.population
+        return np.concatenate(
+            [
+                -sensitivities(draw, posterior.people).mean() * draw.response.slopes / layout.scales,
+                shares,
+                [prices @ (PRICE_RISE * dearer - shares)[:-1]],
+                parameters[where.means],
+                where.deviations(parameters),
+                draw.response.spills,
+                parameters[where.covariate_effects].ravel(),
+            ],
+            dtype=np.float32,
+        )
+
+    def coefficients(self, traces: dict[str, Floats]) -> tuple[Coefficient, ...]:
+        def coefficient(name: str) -> Coefficient:
+            deviations = traces.get(f"sd({name})")
+            deviation = None if deviations is None else float(deviations.mean())
+            return Coefficient(name, float(traces[name].mean()), float(traces[name].std()), deviation)
+
+        by_item = [name for pair in zip(self._tastes, self._slopes, strict=False) for name in pair]
+        spills = [name for name in self._spills if traces[name].any()]
+        return tuple(map(coefficient, [*by_item, PRICE_CONCERN, *spills, *self._effects]))
+
+
+def sensitivities(draw: Draw, people: int) -> Floats:
+    concern = draw.tastes[:, -1].reshape(len(draw.tastes) * WIDTH)[:people]
+    return np.asarray(np.exp(np.arcsinh(concern, dtype=np.float32)))

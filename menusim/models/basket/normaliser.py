@@ -1,0 +1,216 @@
+"""The sum of the weights of every order that a menu allows, as a circuit.
+
+Items that no rule ties to another are summed section by section, in a few steps each. Tied items are decided one at a
+time, and partial orders that leave the same choices open are merged, so no order is ever listed.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from menusim.arrays import Floats, Ints
+from menusim.errors import InputError
+from menusim.models.basket.circuit import ONE, ZERO, Circuit
+from menusim.studies.menu import NO_PARENT, Menu, PickLimit
+
+OCCASIONS = int(os.environ.get("K", 4))
+# Orders are told apart by whether they draw on 0, 1, ... or at least this many sections.
+WIDEST = int(os.environ.get("W", 1))
+# A section's picks are told apart up to this many.
+MOST_PICKS = int(os.environ.get("C", 2))
+MAX_PARTIAL_ORDERS = 2_000
+
+State = TypeVar("State", bound=Hashable)
+
+
+class Inputs:
+    """What each input of the circuit stands for. The three groups follow one another, each numbered from 0."""
+
+    def __init__(self, menu: Menu) -> None:
+        sections = len(menu.sections)
+        self.occasions = min(OCCASIONS, sections)
+        self.widest = min(WIDEST, sections)
+        self.items = len(menu)
+        # A waiver (section, n) is 1 where no more than n of the section's picks are on offer, and otherwise 0.
+        self.waivers = [(limit.section, n) for limit in menu.limits for n in range(limit.minimum)]
+        shapes = [(self.occasions, sections), (self.occasions, self.widest + 1), (sections, MOST_PICKS - 1)]
+        ends = np.cumsum([np.prod(shape) for shape in shapes])
+        self.shape_terms = int(ends[-1])
+        parts = np.split(np.arange(self.shape_terms), ends[:-1])
+        # [occasion, section], [occasion, sections drawn on] and [section, picks - 2]
+        self.section_used, self.width, self.repeats = map(np.reshape, parts, shapes)
+
+
+class _Partial(NamedTuple):
+    """All that the rest of an order needs to know of the choices made so far."""
+
+    width: int = 0
+    picks: tuple[int, ...] = ()  # the sections of its tied picks, sorted, until each section is closed
+    banned: frozenset[int] = frozenset()
+    needed: frozenset[int] = frozenset()
+    bound: frozenset[int] = frozenset()  # sections whose minimum applies because their shared parent is in the order
+
+
+class Normaliser:
+    def __init__(self, menu: Menu) -> None:
+        self.menu = menu
+        self.inputs = Inputs(menu)
+        self._limits = [
+            next((limit for limit in menu.limits if limit.section == name), PickLimit(name)) for name in menu.sections
+        ]
+        self._anchors = [menu.shared_parent(limit.section) if limit.minimum else NO_PARENT for limit in self._limits]
+        self._children = [np.flatnonzero(menu.parents == item).tolist() for item in range(len(menu))]
+        self._rivals: list[set[int]] = [set() for _ in menu.items]
+        for bundle, item in enumerate(menu.items):
+            for part in item.bundle_of:
+                self._rivals[bundle].add(menu.position[part])
+                self._rivals[menu.position[part]].add(bundle)
+        self._tied = self._find_tied()
+
+    def waived(self, prices: Floats) -> Floats:
+        """[..., waiver]: the waivers' values at prices [..., item]."""
+        offered = self.menu.on_offer(prices)
+        values = np.zeros((*prices.shape[:-1], len(self.inputs.waivers)), dtype=np.float32)
+        for column, (section, count) in enumerate(self.inputs.waivers):
+            values[..., column] = offered[..., self.menu.picks(section)].sum(axis=-1) <= count
+        return values
+
+    def build(self, extra_inputs: int = 0) -> tuple[Circuit, int]:
+        """The circuit and its root. Inputs are the items' weights, the waivers, the shape terms, then the extras."""
+        inputs = self.inputs
+        circuit = Circuit(inputs.items + len(inputs.waivers) + inputs.shape_terms + extra_inputs)
+        plan = self._plan()
+        terms = []
+        for occasion in range(inputs.occasions):
+            partials = {_Partial(): ONE}
+            for move in plan:
+                partials = _advance(circuit, partials, partial(move, circuit, occasion))
+                if len(partials) > MAX_PARTIAL_ORDERS:
+                    raise InputError(
+                        "The menu's bundles and requirements are too entangled to sum over exactly. Put a maximum on "
+                        "the picks from the bundles' section, or remove some 'bundle_of' entries."
+                    )
+            terms += [(node, self._term(circuit, inputs.width[occasion, p.width])) for p, node in partials.items()]
+        return circuit, circuit.sum_of_products(terms)
+
+    def _term(self, circuit: Circuit, index: Ints) -> int:
+        return circuit.inputs[self.inputs.items + len(self.inputs.waivers) + int(index)]
+
+    def _find_tied(self) -> set[int]:
+        """Items that a bundle or a requirement across sections touches, with the items that they require."""
+        menu = self.menu
+        touched = [
+            item
+            for item in range(len(menu))
+            if self._rivals[item] or (menu.is_pick[item] and menu.parents[item] != NO_PARENT)
+        ]
+        return {ancestor for item in touched for ancestor in menu.lineage(item)}
+
+    def _neighbours(self, item: int) -> set[int]:
+        return {*self._rivals[item], *self._children[item], int(self.menu.parents[item])} & self._tied
+
+    def _plan(self) -> list[Callable[[Circuit, int, _Partial], Iterable[tuple[_Partial, int]]]]:
+        """Decides tied items in an order that leaves few others waiting, and closes each section once it can."""
+        neighbours = {item: self._neighbours(item) for item in self._tied}
+        awaited = {
+            section: self._tied & {*self.menu.picks(name).tolist(), self._anchors[section]}
+            for section, name in enumerate(self.menu.sections)
+        }
+        undecided, waiting = set(self._tied), set[int]()
+        plan: list[Callable[[Circuit, int, _Partial], Iterable[tuple[_Partial, int]]]] = []
+        while True:
+            for section in [section for section, items in awaited.items() if not items & undecided]:
+                plan.append(partial(self._close, section))
+                del awaited[section]
+            if not undecided:
+                return plan
+            item = min(undecided, key=lambda i: (len((waiting | neighbours[i]) & undecided - {i}), i not in waiting, i))
+            undecided.remove(item)
+            waiting = (waiting | neighbours[item]) & undecided
+            plan.append(partial(self._decide, item, frozenset(undecided)))
+
+    def _item_weight(self, circuit: Circuit, item: int) -> int:
+        """The weight of an item with any choice of its untied upgrades."""
+        weight = circuit.inputs[item]
+        for child in self._children[item]:
+            if child not in self._tied:
+                weight = circuit.step(self._item_weight(circuit, child), ONE, weight, ZERO)
+        return weight
+
+    def _counted(self, section: int, picks: int) -> int | None:
+        """The count, as far as the rules and the model tell counts apart, or None if it is past the maximum."""
+        limit = self._limits[section]
+        if limit.maximum is not None:
+            return picks if picks <= limit.maximum else None
+        return min(picks, max(limit.minimum, MOST_PICKS))
+
+    def _decide(
+        self, item: int, undecided: frozenset[int], circuit: Circuit, occasion: int, order: _Partial
+    ) -> Iterator[tuple[_Partial, int]]:
+        banned, needed = order.banned - {item}, order.needed - {item}
+        if item not in order.needed:
+            yield order._replace(banned=banned | (undecided & set(self._children[item]))), ONE
+        section = int(self.menu.section_index[item])
+        before = order.picks.count(section)
+        after = self._counted(section, before + int(self.menu.is_pick[item]))
+        if item not in order.banned and after is not None:
+            taken = order._replace(
+                picks=tuple(sorted(order.picks + (section,) * (after - before))),
+                banned=banned | (undecided & self._rivals[item]),
+                needed=needed | (undecided & {int(self.menu.parents[item])}),
+                bound=order.bound | {each for each, anchor in enumerate(self._anchors) if anchor == item},
+            )
+            yield taken, self._item_weight(circuit, item)
+
+    def _close(self, section: int, circuit: Circuit, occasion: int, order: _Partial) -> Iterator[tuple[_Partial, int]]:
+        """Adds the section's untied picks, and the terms and rules that depend on its count."""
+        bound = self._anchors[section] == NO_PARENT or section in order.bound
+        by_use: dict[bool, list[tuple[int, int]]] = {False: [], True: []}
+        for untied, node in self._untied_picks(circuit, section).items():
+            picks = self._counted(section, order.picks.count(section) + untied)
+            if picks is not None:
+                by_use[picks > 0].append((node, self._count_weight(circuit, section, picks, bound)))
+        closed = order._replace(picks=tuple(s for s in order.picks if s != section), bound=order.bound - {section})
+        used = self._term(circuit, self.inputs.section_used[occasion, section])
+        yield closed, circuit.sum_of_products(by_use[False])
+        yield (
+            closed._replace(width=min(order.width + 1, self.inputs.widest)),
+            circuit.product(circuit.sum_of_products(by_use[True]), used),
+        )
+
+    def _untied_picks(self, circuit: Circuit, section: int) -> dict[int, int]:
+        """For each count, the total weight of the ways to pick that many."""
+
+        def leave_or_take(weight: int, picks: int) -> list[tuple[int, int]]:
+            more = self._counted(section, picks + 1)
+            return [(picks, ONE)] if more is None else [(picks, ONE), (more, weight)]
+
+        counts = {0: ONE}
+        for item in self.menu.picks(self.menu.sections[section]).tolist():
+            if item not in self._tied:
+                counts = _advance(circuit, counts, partial(leave_or_take, self._item_weight(circuit, item)))
+        return counts
+
+    def _count_weight(self, circuit: Circuit, section: int, picks: int, bound: bool) -> int:
+        limit = self._limits[section]
+        weight = ONE if picks < 2 else self._term(circuit, self.inputs.repeats[section, min(picks, MOST_PICKS) - 2])
+        if bound and picks < limit.minimum:
+            waiver = self.inputs.items + self.inputs.waivers.index((limit.section, picks))
+            return circuit.product(weight, circuit.inputs[waiver])
+        return weight
+
+
+def _advance(
+    circuit: Circuit, weights: dict[State, int], moves: Callable[[State], Iterable[tuple[State, int]]]
+) -> dict[State, int]:
+    """Moves every state on, and adds up the weights of those that meet."""
+    terms: dict[State, list[tuple[int, int]]] = defaultdict(list)
+    for state, node in weights.items():
+        for following, factor in moves(state):
+            if factor != ZERO:
+                terms[following].append((node, factor))
+    return {state: circuit.sum_of_products(each) for state, each in terms.items()}

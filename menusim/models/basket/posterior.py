@@ -1,0 +1,146 @@
+"""The basket model's log posterior and its gradient.
+
+A position is one float32 vector: each person's standard normal traits, as [tile, trait, lane], and then the
+population's coordinates. Everything in it is standard normal under the prior.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from menusim.arrays import Floats
+from menusim.estimation.langevin import half_square
+from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
+from menusim.models.basket.kernels import Answers, Response, log_likelihood
+from menusim.models.basket.layout import Layout
+from menusim.models.basket.priors import population
+from menusim.models.basket.shapes import log_shape_weights, shapes_of
+from menusim.models.basket.tastes import add_loading_slopes, add_products
+from menusim.studies.menu import NO_PARENT
+from menusim.studies.study import Study
+
+START_SPREAD = 0.2
+
+
+class Draw(NamedTuple):
+    """All that a forecast needs of one position."""
+
+    tastes: Floats  # [tile, item + 1, lane]
+    response: Response
+    terms: Floats
+
+
+class Posterior:
+    def __init__(self, study: Study, covariates: Floats) -> None:
+        """`covariates` is [respondent, covariate], centred and scaled."""
+        self.layout = Layout.of(study)
+        self.people = len(study.respondents)
+        self.population = population(self.layout, _conditional_shares(study), covariates.shape[1])
+        self._known = tiled(np.column_stack([np.ones(self.people), covariates]))
+        self._answers = _answers(study, self.layout)
+        inputs = self.layout.normaliser.inputs
+        self._shapes, _ = shapes_of(study.menu, inputs, study.tasks.chosen)
+        circuit, root = self.layout.normaliser.build()
+        varying = [*circuit.inputs[: inputs.items], *circuit.inputs[-inputs.shape_terms :]]
+        self._program = circuit.program([root, *circuit.log_derivatives(root, varying)])
+        self._trait_shape = (tiles_for(self.people), self.population.traits, WIDTH)
+        self.personal_size = int(np.prod(self._trait_shape))
+        self.size = self.personal_size + WIDTH * tiles_for(self.population.prior.coordinates)
+
+    def _split(self, vector: Floats) -> tuple[Floats, Floats]:
+        personal, shared = vector[: self.personal_size], vector[self.personal_size :]
+        return personal.reshape(self._trait_shape), shared[: self.population.prior.coordinates]
+
+    def parameters(self, position: Floats) -> Floats:
+        return self.population.prior.values(self._split(position)[1].astype(float))
+
+    def draw(self, position: Floats) -> Draw:
+        return self._draw(self._split(position)[0], self.parameters(position))
+
+    def _draw(self, traits: Floats, parameters: Floats) -> Draw:
+        where, single = self.population, parameters.astype(np.float32)
+        tastes = aligned_zeros(len(traits), len(where.means), WIDTH)
+        add_products(where.known_links, single, self._known, tastes)
+        add_products(where.trait_links, single, traits, tastes)
+        response = Response(np.exp(single[where.log_slopes]), -np.expm1(single[where.log_losses]))
+        return Draw(tastes, response, parameters[where.terms])
+
+    def log_density(self, position: Floats, gradient: Floats) -> float:
+        """Up to a constant. Its gradient goes to `gradient`."""
+        where = self.population
+        traits, coordinates = self._split(position)
+        coordinates = coordinates.astype(float)
+        parameters = where.prior.values(coordinates)
+        tastes, response, terms = draw = self._draw(traits, parameters)
+        value, by_response, by_term = self._utilities_less_normalisers(draw)
+        shape_weights = np.empty(len(self._shapes.counts))
+        log_shape_weights(self._shapes, terms, shape_weights, by_term)
+
+        by_parameter = np.zeros(len(parameters))
+        by_parameter[where.terms] = by_term
+        by_parameter[where.log_slopes] = by_response.slopes * response.slopes
+        by_parameter[where.log_losses] = by_response.spills * (response.spills - 1)
+        add_loading_slopes(where.known_links, self._known, tastes, by_parameter)
+        add_loading_slopes(where.trait_links, traits, tastes, by_parameter)
+        np.negative(position, out=gradient)
+        by_trait, by_coordinate = self._split(gradient)
+        add_products(where.trait_links_by_trait, parameters.astype(np.float32), tastes, by_trait)
+        by_coordinate += where.prior.pull_back(coordinates, by_parameter)
+        return value + float(shape_weights @ self._shapes.counts) - half_square(position)
+
+    def null_log_likelihood(self) -> float:
+        """With every order that the menu allows equally likely."""
+        layout = self.layout
+        flat = Response(np.zeros(len(layout.menu), np.float32), np.zeros(len(layout.nests.starts), np.float32))
+        inputs = layout.normaliser.inputs
+        tastes = aligned_zeros(tiles_for(self.people), len(layout.menu) + 1, WIDTH)
+        value, _, _ = self._utilities_less_normalisers(Draw(tastes, flat, np.zeros(inputs.shape_terms)))
+        return value + float(self._shapes.counts.sum() * np.log(inputs.occasions))
+
+    def _utilities_less_normalisers(self, draw: Draw) -> tuple[float, Response, Floats]:
+        """With the gradients by the response and the terms. The tastes are overwritten with their own."""
+        tastes, response, terms = draw
+        by_response = Response(np.zeros(len(response.slopes)), np.zeros(len(response.spills)))
+        by_term = np.zeros(len(terms))
+        value = log_likelihood(
+            self._program, self.layout.nests, self._answers, response, terms, tastes, by_response, by_term
+        )
+        return value, by_response, by_term
+
+    def start(self, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """A position near the prior's centre, and a generous guess at each coordinate's curvature."""
+        position = random.standard_normal(self.size)
+        position[self.personal_size :] *= START_SPREAD
+        curvature = np.full(self.size, 4.0)
+        curvature[self.personal_size :] = self._answers.answered.sum()
+        return position, curvature
+
+
+def _conditional_shares(study: Study) -> Floats:
+    """How often each item was chosen where it could be, kept off 0 and 1."""
+    parents, chosen = study.menu.parents, study.tasks.chosen
+    possible = study.menu.on_offer(study.tasks.prices) & ((parents == NO_PARENT) | chosen[:, parents])
+    return np.asarray((chosen.sum(axis=0) + 0.5) / (possible.sum(axis=0) + 1))
+
+
+def _answers(study: Study, layout: Layout) -> Answers:
+    tasks = study.tasks
+    tile, lane = np.divmod(tasks.respondent, WIDTH)
+    turns = np.zeros(tile[-1] + 1, dtype=int)
+    np.maximum.at(turns, tile, tasks.turn + 1)
+    turn_starts = np.append(0, np.cumsum(turns))
+    turn = turn_starts[tile] + tasks.turn
+
+    def by_turn(rows: Floats, padding: Floats | float) -> Floats:
+        result = aligned_zeros(turn_starts[-1], rows.shape[1], WIDTH)
+        result[:] = np.reshape(padding, (-1, 1))
+        result[turn, :, lane] = rows
+        return result
+
+    nothing_shown = layout.offsets(np.full(len(study.menu), np.nan))
+    return Answers(
+        turn_starts=turn_starts,
+        answered=by_turn(np.ones((len(tasks), 1)), 0.0)[:, 0],
+        offsets=by_turn(layout.offsets(tasks.prices), nothing_shown),
+        chosen=by_turn(tasks.chosen, 0.0),
+    )

@@ -1,0 +1,117 @@
+"""Forecasts from a basket fit's stored draws."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from menusim.arrays import Array, Bools, Floats, Ints
+from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
+from menusim.models.basket.circuit import Program
+from menusim.models.basket.kernels import Response, forecast, offset_gradient
+from menusim.models.basket.layout import Layout
+from menusim.models.basket.posterior import Draw
+from menusim.models.basket.questions import Questions, questions_of
+from menusim.models.basket.shapes import log_shape_weights, shapes_of
+from menusim.studies.menu import Menu
+
+
+def stored_arrays(layout: Layout, draws: Sequence[Draw]) -> dict[str, Array]:
+    return {
+        "centres": layout.centres,
+        "shown": layout.shown,
+        "tastes": np.array([draw.tastes for draw in draws], dtype=np.float16),
+        "slopes": np.array([draw.response.slopes for draw in draws]),
+        "spills": np.array([draw.response.spills for draw in draws]),
+        "terms": np.array([draw.terms for draw in draws]),
+    }
+
+
+class BasketPredictor:
+    def __init__(self, layout: Layout, people: int, draws: Sequence[Draw], shifts: Floats | None = None) -> None:
+        self.layout, self.people, self.draws = layout, people, len(draws)
+        self.questions = questions_of(layout.menu)
+        self._draws, self._shifts = draws, shifts
+        self._last_offsets: tuple[bytes, Floats] = (b"", np.empty(0))
+
+    @classmethod
+    def from_arrays(cls, menu: Menu, people: int, arrays: dict[str, Array]) -> "BasketPredictor":
+        tastes = aligned_zeros(*arrays["tastes"].shape)
+        tastes[:] = arrays["tastes"]
+        responses = map(Response, arrays["slopes"], arrays["spills"])
+        draws = list(map(Draw, tastes, responses, arrays["terms"]))
+        return cls(Layout(menu, arrays["centres"], arrays["shown"]), people, draws)
+
+    def shifted(self, offsets: Floats) -> "BasketPredictor":
+        shifts = np.append(offsets, 0.0).astype(np.float32)[:, None]
+        return BasketPredictor(self.layout, self.people, self._draws, shifts if self._shifts is None else shifts + self._shifts)
+
+    def _tastes(self, draw: int, people: Ints | None = None) -> Floats:
+        tastes = self._draws[draw].tastes
+        if people is not None:
+            tastes = tiled(tastes[people // WIDTH, :, people % WIDTH])
+        return tastes if self._shifts is None else tastes + self._shifts
+
+    def _offsets(self, prices: Floats) -> Floats:
+        """Callers ask for the same prices under draw after draw, so the last answer is kept."""
+        key, offsets = self._last_offsets
+        if key != prices.tobytes():
+            rows = self.layout.offsets(prices)
+            offsets = tiled(rows if prices.ndim == 2 else np.tile(rows, (WIDTH, 1)))
+            self._last_offsets = (prices.tobytes(), offsets)
+        return offsets
+
+    def answer(
+        self,
+        program: Program,
+        draw: int,
+        prices: Floats,
+        people: Ints | None = None,
+        extra_logs: Floats | None = None,
+        utilities: bool = False,
+    ) -> Floats:
+        """[row, column]: the log normaliser, the program's other outputs over the normaliser, and any utilities."""
+        tastes = self._tastes(draw, people)
+        _, response, terms = self._draws[draw]
+        rows = len(program.outputs) + utilities * len(self.layout.menu)
+        out = np.empty((rows, len(tastes) * WIDTH), dtype=np.float32)
+        logs = terms if extra_logs is None else np.append(terms, extra_logs)
+        forecast(program, self.layout.nests, response, logs, tastes, self._offsets(prices), out)
+        return out[:, : self.people if people is None else len(people)]
+
+    def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:
+        return self.answer(self.questions.shares, draw, prices, people)[1:]
+
+    def log_shape_weights(self, draw: int, orders: Bools) -> Floats:
+        shapes, which = shapes_of(self.layout.menu, self.layout.normaliser.inputs, orders)
+        terms, weights = self._draws[draw].terms, np.empty(len(shapes.counts))
+        log_shape_weights(shapes, terms, weights, np.zeros(len(terms)))
+        return weights[which]
+
+    def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Bools) -> Floats:
+        rows = self.answer(self.questions.normaliser, draw, prices, people, utilities=True)
+        return np.asarray(rows[1:].sum(axis=0, where=chosen.T, dtype=float) + self.log_shape_weights(draw, chosen) - rows[0])
+
+    def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
+        items = len(self.layout.menu)
+        # The slope of an order's expected value by a utility is the covariance of that value with the item.
+        covariances = np.zeros((items, self.people), dtype=np.float32)
+        for sign in (1, -1):
+            largest = (sign * values).max()
+            if largest > 0:
+                logs = np.log(np.maximum(sign * values / largest, 1e-20))
+                rows = self.answer(self.questions.value_moments, draw, prices, extra_logs=logs)
+                mean, shares, products = rows[1], rows[2 : 2 + items], rows[2 + items :]
+                covariances += np.float32(sign * largest) * (products - mean * shares)
+        gradient = np.zeros(items)
+        offset_gradient(
+            self.questions.normaliser,
+            self.layout.nests,
+            self._draws[draw].response,
+            self._tastes(draw),
+            self._offsets(prices)[0],
+            tiled((covariances * weights).T),
+            gradient,
+        )
+        return np.asarray(gradient / self.layout.scales)

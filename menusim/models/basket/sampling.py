@@ -1,0 +1,129 @@
+"""Runs the basket model's chains in rounds, until they have converged."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from menusim.arrays import Floats
+from menusim.estimation.diagnostics import diagnose, have_converged
+from menusim.estimation.langevin import Chain, half_square
+from menusim.fits.fit import Diagnostic
+from menusim.models.basket.kernels import Response
+from menusim.models.basket.monitors import Monitors
+from menusim.models.basket.posterior import Draw, Posterior
+from menusim.models.spec import Spec
+from menusim.running import Run
+
+WARM_UP = 100
+# The lengths at which a default fit may stop. The last is its limit.
+ROUNDS = (130, 200, 300, 450, 700, 1000, 1400, 2000)
+# Fewer draws are stored where more would make a what-if slow.
+STORED_TASTES, STORED_DRAWS = 8_500_000, range(24, 201)
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    # The chains take turns, so that the first few draws cover them all.
+    draws: list[Draw]
+    traces: dict[str, Floats]
+    diagnostics: tuple[Diagnostic, ...]
+    log_likelihood: float
+    iterations: int
+
+
+def draws_to_store(people: int, items: int) -> int:
+    return min(max(STORED_TASTES // (people * items), STORED_DRAWS[0]), STORED_DRAWS[-1])
+
+
+def _rank(iteration: int) -> float:
+    """The iterations with the lowest ranks are evenly spread, wherever the chain stops."""
+    return iteration * GOLDEN_RATIO % 1
+
+
+class _Recorder:
+    """One chain, with its monitors' rows and its stored draws."""
+
+    def __init__(self, posterior: Posterior, monitors: Monitors, spec: Spec, run: Run, index: int) -> None:
+        self._posterior, self._monitors, self._key = posterior, monitors, f"basket-{index}"
+        self._warm_up = spec.burn_in or WARM_UP
+        self._thinning = math.ceil((spec.iterations or 1) / ROUNDS[-1])
+        self._room = math.ceil(draws_to_store(posterior.people, len(posterior.layout.menu)) / spec.chains)
+        random = np.random.default_rng([spec.seed, index])
+        shared = posterior.size - posterior.personal_size
+        self.chain = Chain(posterior.log_density, *posterior.start(random), shared, self._warm_up, random)
+        self._rows: list[Floats] = []
+        self.draws: dict[int, Draw] = {}
+        if saved := run.checkpoints.load(self._key):
+            self._restore(saved)
+
+    def advance_to(self, iterations: int, run: Run, report: "partial[None]") -> None:
+        while self.chain.iteration < self._warm_up + iterations:
+            self.chain.advance()
+            if self.chain.iteration > self._warm_up:
+                self._record(self.chain.iteration - self._warm_up)
+            run.checkpoints.offer(self._key, self._saved)
+            report()
+
+    def rows(self, iterations: int) -> Floats:
+        """[draw, monitor], with the log-likelihood as a last column. A resumed chain may hold more."""
+        return np.array(self._rows[: iterations // self._thinning])
+
+    def _record(self, iteration: int) -> None:
+        if iteration % self._thinning:
+            return
+        position = self.chain.position
+        draw = self._posterior.draw(position)
+        row = self._monitors.row(draw, self._posterior.parameters(position))
+        self._rows.append(np.append(row, np.float32(self.chain.log_density + half_square(position))))
+        self.draws[len(self._rows)] = draw._replace(tastes=draw.tastes.astype(np.float16))
+        if len(self.draws) > self._room:
+            del self.draws[max(self.draws, key=_rank)]
+
+    def _saved(self) -> dict[str, Any]:
+        draws = self.draws.values()
+        return self.chain.saved() | {
+            "rows": np.array(self._rows),
+            "stored": list(self.draws),
+            "tastes": np.array([draw.tastes for draw in draws]),
+            "slopes": np.array([draw.response.slopes for draw in draws]),
+            "spills": np.array([draw.response.spills for draw in draws]),
+            "terms": np.array([draw.terms for draw in draws]),
+        }
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        self.chain.restore(saved)
+        self._rows = list(saved["rows"])
+        draws = map(Draw, saved["tastes"], map(Response, saved["slopes"], saved["spills"]), saved["terms"])
+        self.draws = dict(zip(saved["stored"], draws, strict=True))
+
+
+def sample(posterior: Posterior, monitors: Monitors, spec: Spec, run: Run) -> Sample:
+    recorders = [_Recorder(posterior, monitors, spec, run, index) for index in range(spec.chains)]
+    warm_up = spec.burn_in or WARM_UP
+
+    def report(end: int) -> None:
+        done = sum(each.chain.iteration for each in recorders) / len(recorders)
+        stage = "Warming up" if done < warm_up else "Sampling" if end <= ROUNDS[0] else "Sampling until it converges"
+        # Past the length that most fits need, the end is unknown, so the bar slows and never goes back.
+        expected = warm_up + (spec.iterations or ROUNDS[1])
+        fraction = done / expected
+        run.progress(fraction if spec.iterations or fraction < 0.8 else 1 - 0.2 * (0.8 / fraction) ** 4, stage)
+
+    for end in (spec.iterations,) if spec.iterations else ROUNDS:
+        run.map(partial(_Recorder.advance_to, iterations=end, run=run, report=partial(report, end)), recorders)
+        columns = np.moveaxis([each.rows(end) for each in recorders], -1, 0)
+        diagnostics = diagnose(dict(zip(monitors.names[: monitors.judged], columns, strict=False)))
+        if have_converged(diagnostics):
+            break
+    by_chain = [[each.draws[row] for row in sorted(each.draws, key=_rank)] for each in recorders]
+    return Sample(
+        draws=[draw for turn in zip(*by_chain, strict=True) for draw in turn],
+        traces=dict(zip(monitors.names, columns, strict=False)),
+        diagnostics=diagnostics,
+        log_likelihood=float(columns[-1].mean(dtype=float)),
+        iterations=end,
+    )
