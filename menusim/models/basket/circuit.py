@@ -83,6 +83,14 @@ class Circuit:
             slope[b] = self.step(slope[node], ZERO, c, slope[b])
         return [self.product(node, slope[node]) for node in inputs]
 
+    def without(self, steps: Sequence[tuple[int, Step]], inputs: Iterable[int]) -> int:
+        """The last of these steps, with the inputs set to zero."""
+        changed, node = dict.fromkeys(inputs, ZERO), ONE
+        for node, step in steps:
+            if not changed.keys().isdisjoint(step):
+                changed[node] = self.step(*(changed.get(operand, operand) for operand in step))
+        return changed.get(node, node)
+
     def by_degree(self, root: int, inputs: Iterable[int], degrees: int) -> list[int]:
         """The sums of the root's terms that hold 0, 1, ... `degrees - 1` of these inputs."""
         padding = [ZERO] * degrees

@@ -1,6 +1,6 @@
 """Forecasts from a basket fit's stored draws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,9 +11,10 @@ from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.models.basket.circuit import Program
 from menusim.models.basket.kernels import Response, forecast, offset_gradient
 from menusim.models.basket.layout import Layout
+from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.posterior import Draw
 from menusim.models.basket.questions import Questions, questions_of
-from menusim.models.basket.shapes import log_shape_weights, shapes_of
+from menusim.models.basket.shapes import Shapes, log_shape_weights, shapes_of
 from menusim.studies.menu import Menu
 
 
@@ -83,15 +84,44 @@ class BasketPredictor:
     def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:
         return self.answer(self.questions.shares, draw, prices, people)[1:]
 
-    def log_shape_weights(self, draw: int, orders: Bools) -> Floats:
-        shapes, which = shapes_of(self.layout.menu, self.layout.normaliser.inputs, orders)
+    def _log_shape_weights(self, draw: int, shapes: Shapes, which: Ints) -> Floats:
         terms, weights = self._draws[draw].terms, np.empty(len(shapes.counts))
         log_shape_weights(shapes, terms, weights, np.zeros(len(terms)))
         return weights[which]
 
-    def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Bools) -> Floats:
+    def _utilities(self, draw: int, prices: Floats, people: Ints | None = None) -> tuple[Floats, Floats]:
+        """[item, column] after every shift, and the log normaliser [column]."""
         rows = self.answer(self.questions.normaliser, draw, prices, people, utilities=True)
-        return np.asarray(rows[1:].sum(axis=0, where=chosen.T, dtype=float) + self.log_shape_weights(draw, chosen) - rows[0])
+        return rows[1:], rows[0]
+
+    def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Bools) -> Floats:
+        utilities, log_normalisers = self._utilities(draw, prices, people)
+        shapes = shapes_of(self.layout.menu, self.layout.normaliser.inputs, chosen)
+        log_weights = utilities.sum(axis=0, where=chosen.T, dtype=float) + self._log_shape_weights(draw, *shapes)
+        return np.asarray(log_weights - log_normalisers)
+
+    def order_probabilities(self, prices: Floats, orders: Bools) -> Callable[[int], Floats]:
+        """Gives [order, person] for a draw."""
+        shapes = shapes_of(self.layout.menu, self.layout.normaliser.inputs, orders)
+        indicators = orders.astype(np.float32)
+
+        def of_draw(draw: int) -> Floats:
+            utilities, log_normalisers = self._utilities(draw, prices)
+            log_shapes = self._log_shape_weights(draw, *shapes).astype(np.float32)[:, None]
+            return np.asarray(np.exp(indicators @ utilities + log_shapes - log_normalisers))
+
+        return of_draw
+
+    def simulated_orders(
+        self, people_by_draw: Mapping[int, Ints], prices: Floats, repeats: int, random: np.random.Generator
+    ) -> Bools:
+        """[order, item]: `repeats` orders from each of the people under each draw."""
+        waivers = self.layout.offsets(prices)[len(prices) :]
+        logs = []
+        for draw, people in people_by_draw.items():
+            shared = np.append(waivers, self._draws[draw].terms).astype(np.float32)[:, None]
+            logs.append(np.vstack([self._utilities(draw, prices, people)[0], shared.repeat(len(people), axis=1)]))
+        return draw_orders(self.layout.normaliser, np.hstack(logs), repeats, random)
 
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
         items = len(self.layout.menu)

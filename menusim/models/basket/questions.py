@@ -1,5 +1,6 @@
 """The programs that answer questions about a menu's orders. Each has the normaliser as its first output."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from menusim.models.basket.circuit import Circuit, Program
@@ -28,12 +29,18 @@ class Questions:
     def shares(self) -> Program:
         """Each item's probability, then the empty order's."""
         circuit, root, items = self._circuit()
-        return circuit.program([root, *circuit.log_derivatives(root, items), *circuit.by_degree(root, items, 1)])
+        return circuit.program([root, *circuit.log_derivatives(root, items), circuit.without(circuit.steps_behind([root]), items)])
 
     @cached_property
     def sizes(self) -> Program:
         circuit, root, items = self._circuit()
         return circuit.program([root, *circuit.by_degree(root, items, SIZES)])
+
+    def none_of(self, sets: Sequence[Sequence[int]]) -> Program:
+        """For each set of items, the probability of an order with none of them."""
+        circuit, root, items = self._circuit()
+        steps = circuit.steps_behind([root])
+        return circuit.program([root, *(circuit.without(steps, [items[item] for item in each]) for each in sets)])
 
     @cached_property
     def value_moments(self) -> Program:
@@ -41,7 +48,7 @@ class Questions:
         probability, and the mean of the value times each item's indicator."""
         circuit, root, items = self._circuit(extra_inputs=self._items + 1)
         shares = circuit.log_derivatives(root, items)
-        outcomes = [*shares, *circuit.by_degree(root, items, 1)]
+        outcomes = [*shares, circuit.without(circuit.steps_behind([root]), items)]
         value = circuit.sum_of_products(zip(outcomes, circuit.inputs[-len(outcomes) :], strict=True))
         return circuit.program([root, value, *shares, *circuit.log_derivatives(value, items)])
 

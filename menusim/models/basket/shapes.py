@@ -28,7 +28,7 @@ def shapes_of(menu: Menu, inputs: Inputs, chosen: Bools) -> tuple[Shapes, Ints]:
         [
             picks > 0,
             widths[:, None] == np.arange(inputs.widest + 1),
-            (picks[:, :, None] == np.arange(2, MOST_PICKS + 1)).reshape(len(picks), -1),
+            (picks[:, :, None] == np.arange(2, MOST_PICKS + 1)).reshape(len(picks), inputs.repeats.size),
         ]
     )
     terms = np.hstack([inputs.section_used, inputs.width, np.tile(inputs.repeats.ravel(), (inputs.occasions, 1))])

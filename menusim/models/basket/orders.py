@@ -1,0 +1,33 @@
+"""Draws whole orders from the model, by walking its normaliser from the root to one of its terms."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from menusim.arrays import Bools, Floats
+from menusim.models.basket.circuit import ONE, ZERO
+from menusim.models.basket.kernels import LOG_ZERO
+from menusim.models.basket.normaliser import Normaliser
+
+
+def draw_orders(normaliser: Normaliser, input_logs: Floats, repeats: int, random: np.random.Generator) -> Bools:
+    """[repeat * column, item]: orders for each column of `input_logs` [input, column]."""
+    circuit, root = normaliser.build()
+    steps = circuit.steps_behind([root])
+    columns = input_logs.shape[1]
+    logs = dict(zip(circuit.inputs, input_logs, strict=True))
+    logs |= {ZERO: np.full(columns, LOG_ZERO, np.float32), ONE: np.zeros(columns, np.float32)}
+    for node, (a, b, c, d) in steps:
+        logs[node] = np.logaddexp(np.logaddexp(logs[a], logs[b]) + logs[c], logs[d])
+
+    reached: dict[int, Bools] = defaultdict(lambda: np.zeros((repeats, columns), dtype=bool))
+    reached[root][:] = True
+    for node, (a, b, c, d) in reversed(steps):
+        here, chance = reached.pop(node), random.random((repeats, columns), dtype=np.float32)
+        through_d, through_b = (np.exp(np.minimum(term - logs[node], 0)) for term in (logs[d], logs[b] + logs[c]))
+        takes_product, takes_a = here & (chance >= through_d), here & (chance >= through_d + through_b)
+        reached[a] |= takes_a
+        reached[b] |= takes_product & ~takes_a
+        reached[c] |= takes_product
+        reached[d] |= here & ~takes_product
+    return np.stack([reached[node].ravel() for node in circuit.inputs[: len(normaliser.menu)]], axis=1)
