@@ -1,0 +1,1 @@
+"""Speed and memory, each beside a peer or a stated baseline. Run one with `python -m benchmarks.NAME`."""
