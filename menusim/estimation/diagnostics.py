@@ -18,6 +18,9 @@ def diagnose(traces: Mapping[str, Floats]) -> tuple[Diagnostic, ...]:
     if not varying:
         return ()
     draws = np.array(list(varying.values()), dtype=float)
+    if draws.shape[1] == 1:
+        # R-hat needs two chains. The halves of one show a drift, though not a second mode.
+        draws = draws[..., draws.shape[2] % 2 :].reshape(len(draws), 2, -1)
     with np.errstate(divide="ignore", invalid="ignore"):
         # A chain that never moved has no variance of its own: report it as far from converged.
         r_hats = np.nan_to_num(array_stats.rhat(draws), nan=99.0, posinf=99.0)
@@ -29,3 +32,16 @@ def have_converged(diagnostics: Sequence[Diagnostic]) -> bool:
     return bool(diagnostics) and all(
         each.r_hat <= MAX_R_HAT and each.effective_sample_size >= MIN_EFFECTIVE_SAMPLE_SIZE for each in diagnostics
     )
+
+
+def convergence_notes(diagnostics: Sequence[Diagnostic]) -> list[str]:
+    """A note if the chains have not converged, and otherwise none."""
+    if have_converged(diagnostics):
+        return []
+    failed = sum(not have_converged([each]) for each in diagnostics)
+    worst = max((each.r_hat for each in diagnostics), default=np.inf)
+    fewest = min((each.effective_sample_size for each in diagnostics), default=0)
+    return [
+        f"The chains have not converged for {failed:,} of {len(diagnostics):,} quantities: R-hat is up to {worst:.2f}, "
+        f"and the effective sample size is down to {fewest:.0f}. Set more iterations, or use fewer parameters."
+    ]

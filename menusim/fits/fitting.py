@@ -13,6 +13,7 @@ from menusim.fits.fit import Estimate, Fit
 from menusim.models.families import family
 from menusim.models.spec import Spec
 from menusim.running import Run
+from menusim.studies.notes import study_notes
 from menusim.studies.selection import select
 from menusim.studies.study import Study
 
@@ -37,7 +38,7 @@ def fit_study(study: Study, spec: Spec | None = None, run: Run | None = None) ->
 
 
 def assemble_fit(fitted: Study, spec: Spec, estimate: Estimate, notes: tuple[str, ...], seconds: float) -> Fit:
-    summary = replace(estimate.summary, notes=(*notes, *estimate.summary.notes))
+    summary = replace(estimate.summary, notes=(*estimate.summary.notes, *study_notes(fitted), *notes))
     return Fit(
         spec=spec,
         menu=fitted.menu,

@@ -27,3 +27,6 @@ class Predictor(Protocol):
 
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
         """[item]: the derivative of `values @ probabilities(draw, prices) @ weights` by each price."""
+
+    def shifted(self, offsets: Floats) -> "Predictor":
+        """The same model, with `offsets` [item] added to everyone's utility of each item."""

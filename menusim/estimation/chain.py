@@ -1,0 +1,191 @@
+"""One chain of the hierarchical Bayes sampler on one block."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from menusim.arrays import Array, Floats, Ints
+from menusim.estimation.logits import MEAN_PRIOR_DEVIATION, Block
+from menusim.estimation.panel import lay_out
+from menusim.estimation.sweeps import Scratch, Settings, State, sweep
+from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for, untiled
+from menusim.kernels.logit import Evaluation, log_likelihood
+from menusim.kernels.normals import new_stream
+
+TUNING_WINDOWS = 10
+# Roughly, between two reports of progress.
+NANOSECONDS_IN_CALL = 1e8
+
+# Hears how many more iterations are done.
+Tick = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The covariance is inverse Wishart, with the scale that makes its inverse `1 / variance` on average."""
+
+    variance: float = 1.0
+    extra_degrees_of_freedom: int = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    population: Floats  # [kept draw, parameter, covariate + 1]: the effects, then the variance around them
+    people: Floats  # [stored draw, person, parameter], float16
+    means: Floats  # [person, parameter], over the kept draws
+    log_likelihoods: Floats  # [stored draw]
+
+
+class Hierarchy:
+    """What the chains of a block share. `covariates` is [person, covariate]: 1, then orthonormal columns."""
+
+    def __init__(self, block: Block, covariates: Floats, prior: Prior) -> None:
+        self.block, self.covariates, self.prior = block, covariates, prior
+        # The covariates of only some people would not be orthonormal.
+        self.panel, self.people = lay_out(block, keep_everyone=covariates.shape[1] > 1)
+        size = len(block)
+        degrees = float(size + prior.extra_degrees_of_freedom)
+        # The longer the Hamiltonian step, the rarer, so that it takes at most about half of the time.
+        period, leaps = min(1 + size, 50), min(round(1.5 * size**0.3), 6)
+        self.settings = Settings(len(self.people), degrees, degrees * prior.variance, period, leaps)
+
+    @cached_property
+    def nanoseconds(self) -> float:
+        """A guess at the time of an iteration. It never looks at a clock, so results may depend on it."""
+        logits, size = self.panel.logits, len(self.block)
+        terms = np.diff(logits.first_term[logits.first_alternative])
+        visits = (10.0 * np.diff(logits.first_alternative) + 2.0 * terms)[self.panel.question].sum()
+        return float(1000 + 2 * visits + len(self.people) * size * (2 + size / 25) + size**3 / 10)
+
+    def scratch(self) -> Scratch:
+        tiles, size = tiles_for(len(self.people)), len(self.block)
+        sources = size + self.covariates.shape[1]
+        return Scratch(
+            proposal=aligned_zeros(tiles, size, WIDTH),
+            evaluation=Evaluation(
+                log_likelihoods=aligned_zeros(tiles, WIDTH),
+                gradient=aligned_zeros(tiles, size, WIDTH),
+                clipped=aligned_zeros(1, size, WIDTH),
+                weights=aligned_zeros(len(self.panel.logits.first_term), WIDTH),
+            ),
+            position=np.zeros((size, sources)),
+            noise=aligned_zeros(size, tiles_for(sources) * WIDTH),
+            wide=aligned_zeros(size, sources),
+            square=aligned_zeros(size, size),
+            products=np.zeros((sources, sources)),
+            lower=np.zeros((size, size)),
+            upper=np.zeros((size, size)),
+        )
+
+
+class Chain:
+    def __init__(self, hierarchy: Hierarchy, start: Floats, generator: np.random.Generator) -> None:
+        """Starts around `start`, with a mean and a spread of its own so that R-hat can tell chains apart."""
+        self.hierarchy, self.generator, self.done = hierarchy, generator, 0
+        covariates = hierarchy.covariates[hierarchy.people]
+        people, size = len(covariates), len(start)
+        deviation = np.sqrt(hierarchy.prior.variance) * generator.uniform(0.7, 2.0)
+        population = np.hstack([np.zeros((size, covariates.shape[1])), deviation * np.eye(size)])
+        population[:, 0] = start + generator.normal(0, 0.5, size)
+        sources = np.hstack([covariates, generator.standard_normal((people, size))])
+        coefficients, scratch = tiled(sources @ population.T), hierarchy.scratch()
+        log_likelihood(hierarchy.panel, coefficients, scratch.evaluation, False)
+        self.state = State(
+            coefficients=coefficients,
+            log_likelihoods=scratch.evaluation.log_likelihoods,
+            sources=tiled(sources),
+            population=population,
+            stream=new_stream(generator),
+            jumps=tiled(np.full(people, 0.5)),
+            leap=np.array([0.3]),
+            scales=np.zeros_like(population),
+            centres=np.zeros_like(population),
+        )
+
+    def fork(self) -> "Chain":
+        """A chain that goes on from here exactly as this one would."""
+        other = copy.copy(self)
+        other.generator, other.state = copy.deepcopy(self.generator), State._make(map(_aligned_copy, self.state))
+        return other
+
+    def burn_in(self, iterations: int, tick: Tick) -> None:
+        """Tunes the step sizes too, ever more gently. They are fixed afterwards."""
+        scratch, moments = self.hierarchy.scratch(), np.zeros((3, *self.state.population.shape))
+        nowhere = np.zeros((0, 0, 0), dtype=np.float32)
+        for window, part in enumerate(np.array_split(np.full(iterations, -1), TUNING_WINDOWS)):
+            moments += (self._curvature(scratch) - moments) / min(window + 1, 3)
+            weight, first, second = moments
+            self.state.centres[:, 1:] = (first / weight)[:, 1:]
+            self.state.scales[:] = (second - self.state.centres * first) ** -0.5
+            self._advance(scratch, part, 0.3 / (1 + window), nowhere, nowhere, tick)
+
+    def _curvature(self, scratch: Scratch) -> Floats:
+        """The information in each row of the population given z: on its mean, between that and an entry, on an entry.
+
+        Those who choose a rare item all have a high z, so its mean and spread can only move well together.
+        """
+        hierarchy, state = self.hierarchy, self.state
+        count, size = len(hierarchy.people), len(hierarchy.block)
+        covariates = hierarchy.covariates[hierarchy.people]
+        effects, factor = np.hsplit(state.population, [covariates.shape[1]])
+        inverse = solve_triangular(factor, np.eye(size), lower=True)
+        sources = np.hstack([covariates, (untiled(state.coefficients, count) - covariates @ effects.T) @ inverse.T])
+        log_likelihood(hierarchy.panel, state.coefficients, scratch.evaluation, True)
+        squares = untiled(scratch.evaluation.gradient, count).T.astype(float) ** 2
+        first, second = squares @ sources, squares @ sources**2
+        prior = hierarchy.settings.prior_scale * np.outer((inverse**2).sum(axis=0), (inverse**2).sum(axis=1))
+        second += np.hstack([np.ones_like(effects), prior * (1 + np.eye(size))])
+        second[:, 0] = first[:, 0] + MEAN_PRIOR_DEVIATION**-2
+        # The diagonal moves by its logarithm.
+        units = np.hstack([np.ones_like(effects), np.where(np.eye(size), factor, 1.0)])
+        return np.stack([np.broadcast_to(second[:, :1], second.shape), first * units, second * units**2])
+
+    def sample(self, kept: int, thinning: int, stored: int, tick: Tick) -> Sample:
+        """`kept` draws of the population, and every person's coefficients at `stored` of them, evenly spaced."""
+        hierarchy, scratch = self.hierarchy, self.hierarchy.scratch()
+        everyone, size = len(hierarchy.covariates), len(hierarchy.block)
+        trace = np.zeros((kept, size, hierarchy.covariates.shape[1] + 1), dtype=np.float32)
+        sums = aligned_zeros(*self.state.coefficients.shape)
+        people, log_likelihoods = np.zeros((stored, everyone, size), dtype=np.float16), np.zeros(stored)
+        rows = np.full((kept, thinning), -1)
+        rows[:, -1] = np.arange(kept)
+        absent = np.setdiff1d(np.arange(everyone), hierarchy.people)
+        for draw, part in enumerate(np.array_split(rows, stored)):
+            self._advance(scratch, part.ravel(), 0.0, trace, sums, tick)
+            sources = np.hstack([hierarchy.covariates[absent], self.generator.standard_normal((len(absent), size))])
+            people[draw, absent] = sources @ self.state.population.T
+            people[draw, hierarchy.people] = untiled(self.state.coefficients, len(hierarchy.people))
+            log_likelihoods[draw] = self.state.log_likelihoods.sum(dtype=float)
+        for parameter in np.flatnonzero(hierarchy.block.choices.signs[hierarchy.block.parameters]):
+            lower, upper = (bound[parameter] for bound in hierarchy.block.bounds)
+            people[..., parameter] = np.clip(people[..., parameter], lower, upper)
+        means = np.zeros((everyone, size), dtype=np.float32)
+        means[hierarchy.people] = untiled(sums, len(hierarchy.people)) / kept
+        means[absent] = np.clip(trace[..., 0].mean(axis=0), *hierarchy.block.bounds)
+        return Sample(trace, people, means, log_likelihoods)
+
+    def _advance(
+        self, scratch: Scratch, rows: Ints, adaptation: float, trace: Floats, sums: Floats, tick: Tick
+    ) -> None:
+        hierarchy, settings, size = self.hierarchy, self.hierarchy.settings, len(self.hierarchy.block)
+        degrees = settings.degrees_of_freedom + settings.people - size + 1 + np.arange(size)
+        in_call = int(NANOSECONDS_IN_CALL / hierarchy.nanoseconds) + 1
+        for start in range(0, len(rows), in_call):
+            part = rows[start : start + in_call]
+            random = np.empty((len(part), size + 3))
+            random[:, :size] = np.sqrt(self.generator.chisquare(degrees, (len(part), size)))
+            random[:, size:-1] = self.generator.standard_exponential((len(part), 2))
+            random[:, -1] = self.generator.random(len(part))
+            sweep(hierarchy.panel, settings, self.state, scratch, self.done, random, adaptation, part, trace, sums)
+            self.done += len(part)
+            tick(len(part))
+
+
+def _aligned_copy(array: Array) -> Array:
+    result = aligned_zeros(*array.shape) if array.dtype == np.float32 else np.empty_like(array)
+    result[:] = array
+    return result

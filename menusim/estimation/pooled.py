@@ -1,0 +1,119 @@
+"""The float64 likelihood of a block when people share their coefficients, with its derivatives."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from menusim.arrays import Floats, Ints
+from menusim.estimation.logits import Answers, Block, pack
+from menusim.kernels.logit import FIXED
+
+CELLS_IN_PIECE = 2_000_000
+
+
+class _Piece:
+    """Some answers to one question. Tasks with the same features and answer are one row."""
+
+    def __init__(self, block: Block, answers: Answers, rows: slice) -> None:
+        logits, columns = pack([answers.question])
+        tasks, chosen = answers.tasks[rows], answers.chosen[rows]
+        table = np.ascontiguousarray(np.vstack([block.choices.features[np.ix_(columns, tasks)], chosen]).T)
+        _, first, row = np.unique(table.view(f"V{table.strides[0]}")[:, 0], return_index=True, return_inverse=True)
+        self.features = np.ascontiguousarray(table[first, :-1].T)  # [column, row]
+        self.answered = (chosen[first], np.arange(len(first)))
+        shape = (block.choices.people, len(first))
+        self.counts = csr_array((np.ones(len(tasks)), (block.choices.person[tasks], row)), shape=shape)
+        self.counts_by_row = self.counts.T.tocsr()
+
+        alternatives = len(answers.question)
+        alternative = np.repeat(np.arange(alternatives), np.diff(logits.first_term))
+        self.shape = (alternatives, len(columns))
+        self.cell, self.term_parameter = alternative * len(columns) + logits.column, logits.parameter
+
+        free = logits.parameter != FIXED
+        self.parameters, local = np.unique(logits.parameter[free], return_inverse=True)
+        self.square = np.ix_(self.parameters, self.parameters)
+        column, alternative = logits.column[free].astype(int), alternative[free]
+        # An effect is a parameter with one of its columns. Many alternatives may hold the same effect.
+        effects, effect = np.unique(np.stack([local, column]), axis=1, return_inverse=True)
+        self.effect_column = effects[1]
+        self.effects_of_alternatives = _incidence(effect, alternative, (effects.shape[1], alternatives))
+        self.parameters_of_effects = _incidence(
+            effects[0], np.arange(effects.shape[1]), (len(self.parameters), effects.shape[1])
+        )
+        cuts = np.searchsorted(alternative, np.arange(1, alternatives))
+        self.terms = [
+            (index, np.ix_(parameters, parameters), own_columns)
+            for index, (parameters, own_columns) in enumerate(
+                zip(np.split(local, cuts), np.split(column, cuts), strict=True)
+            )
+            if len(parameters)
+        ]
+
+    def log_probabilities(self, coefficients: Floats) -> Floats:
+        """[alternative, row]"""
+        values = np.append(coefficients, 1.0)[self.term_parameter]
+        utilities = np.bincount(self.cell, values, self.shape[0] * self.shape[1]).reshape(self.shape) @ self.features
+        utilities -= utilities.max(axis=0)
+        utilities -= np.log(np.exp(utilities).sum(axis=0))
+        return np.asarray(utilities)
+
+    def mixed_features(self, shares: Floats) -> Floats:
+        """[parameter, row]: each parameter's feature, summed over the alternatives with these shares."""
+        effects = (self.effects_of_alternatives @ shares) * self.features[self.effect_column]
+        return np.asarray(self.parameters_of_effects @ effects)
+
+    def scores(self, probabilities: Floats) -> Floats:
+        surprise = -probabilities
+        surprise[self.answered] += 1.0
+        return self.mixed_features(surprise)
+
+    def information(self, probabilities: Floats, weights: Floats) -> Floats:
+        expected = self.mixed_features(probabilities) * np.sqrt(weights)
+        information = -(expected @ expected.T)
+        for alternative, square, columns in self.terms:
+            features = self.features[columns]
+            np.add.at(information, square, (features * (weights * probabilities[alternative])) @ features.T)
+        return information
+
+
+def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:
+    matrix = csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+    # For a small matrix, SciPy's overhead is most of the cost of a product.
+    return matrix.toarray() if shape[0] * shape[1] <= 1000 else matrix  # type: ignore[no-any-return]
+
+
+class Pooled:
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self._pieces = [_Piece(block, answers, rows) for answers in block.answers for rows in _row_ranges(answers)]
+
+    def log_likelihoods(self, coefficients: Floats) -> Floats:
+        """[person]"""
+        total = np.zeros(self.block.choices.people)
+        for piece in self._pieces:
+            total += piece.counts @ piece.log_probabilities(coefficients)[piece.answered]
+        return total
+
+    def derivatives(self, coefficients: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the negative Hessian, with a weight for each person."""
+        gradient, information = np.zeros(len(self.block)), np.zeros((len(self.block), len(self.block)))
+        for piece in self._pieces:
+            probabilities, row_weights = np.exp(piece.log_probabilities(coefficients)), piece.counts_by_row @ weights
+            gradient[piece.parameters] += piece.scores(probabilities) @ row_weights
+            information[piece.square] += piece.information(probabilities, row_weights)
+        return gradient, information
+
+    def scores(self, coefficients: Floats) -> Floats:
+        """[person, parameter]: the gradient of each person's log-likelihood."""
+        scores = np.zeros((self.block.choices.people, len(self.block)))
+        for piece in self._pieces:
+            scores[:, piece.parameters] += piece.counts @ piece.scores(np.exp(piece.log_probabilities(coefficients))).T
+        return scores
+
+
+def _row_ranges(answers: Answers) -> Iterator[slice]:
+    width = len(answers.question) + len({term for terms in answers.question for term in terms})
+    size = max(CELLS_IN_PIECE // width, 1)
+    return (slice(start, start + size) for start in range(0, len(answers.tasks), size))

@@ -1,0 +1,127 @@
+"""Estimates by hierarchical Bayes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from menusim.arrays import Array, Floats
+from menusim.estimation.chain import Chain, Hierarchy, Prior, Sample
+from menusim.estimation.diagnostics import convergence_notes, diagnose, have_converged
+from menusim.estimation.hierarchical import Length, sample_chains, share_of_burn_in, warm_chains
+from menusim.fits.fit import Coefficient, Estimate, Summary
+from menusim.models.blocks.limits import draws_to_store
+from menusim.models.blocks.problem import Problem
+from menusim.models.covariates import code_covariates
+from menusim.models.spec import Spec
+from menusim.running import Run
+
+POSTERIOR_MEANS_RULE = "Choice probabilities at each respondent's posterior mean, which understates rare choices"
+POSTERIOR_MEANS_NOTE = (
+    "Forecasts use posterior means. They understate rare choices, and intervals leave out what is unknown about each "
+    "respondent. Use them to reproduce published results, not to set prices."
+)
+
+
+class Sampler:
+    """Chains that are burnt in once, and may then be sampled at several lengths."""
+
+    def __init__(self, problem: Problem, spec: Spec) -> None:
+        self._problem, self._spec = problem, spec
+        covariates = code_covariates(problem.study.respondents, spec.covariates)
+        people = len(covariates.values)
+        orthonormal, triangle = np.linalg.qr(covariates.values)
+        self._labels, self._to_covariate_units = covariates.labels, np.linalg.inv(triangle) * np.sqrt(people)
+        columns = np.hstack([np.ones((people, 1)), orthonormal * np.sqrt(people)])
+        prior = Prior(spec.prior_variance, spec.prior_degrees_of_freedom)
+        self._hierarchies = [Hierarchy(block, columns, prior) for block in problem.blocks]
+        self._chains: list[list[Chain]] = []
+
+    def share_of_burn_in(self, spec: Spec) -> float:
+        return share_of_burn_in(self._hierarchies, spec.burn_in, self._length(spec))
+
+    def burn_in(self, run: Run) -> None:
+        spec, starts = self._spec, [each.solution.coefficients for each in self._problem.aggregates]
+        self._chains = warm_chains(self._hierarchies, starts, spec.chains, spec.burn_in, spec.seed, run)
+
+    def estimate(self, spec: Spec, run: Run) -> Estimate:
+        """`spec` may differ from the sampler's own in `iterations`, `thinning` and `forecast`."""
+        problem, chains = self._problem, [[chain.fork() for chain in block] for block in self._chains]
+        blocks = sample_chains(
+            chains, self._length(spec), lambda *block: have_converged(diagnose(self._traces(*block))), run
+        )
+        traces = {
+            name: trace
+            for hierarchy, samples in zip(self._hierarchies, blocks, strict=True)
+            for name, trace in self._traces(hierarchy, samples).items()
+        }
+        diagnostics = diagnose(traces)
+        notes = convergence_notes(diagnostics)
+        arrays: dict[str, Array] = {
+            "means": problem.joined([np.mean([each.means for each in samples], axis=0) for samples in blocks])
+        }
+        if spec.forecast == "draws":
+            arrays["draws"] = self._interleaved(blocks)
+        else:
+            notes.append(POSTERIOR_MEANS_NOTE)
+        coefficients = self._coefficients(traces)
+        means = np.array([traces[name].mean() for name in problem.names])
+        return problem.estimate(
+            means,
+            notes,
+            arrays,
+            traces,
+            log_likelihood=float(sum(np.mean([each.log_likelihoods for each in samples]) for samples in blocks)),
+            converged=have_converged(diagnostics),
+            coefficients=tuple(coefficients),
+            diagnostics=diagnostics,
+            iterations=max(block[0].done for block in chains),
+            share_rule=Summary.share_rule if spec.forecast == "draws" else POSTERIOR_MEANS_RULE,
+        )
+
+    def _length(self, spec: Spec) -> Length:
+        draws = draws_to_store(self._problem.compiled.layout, len(self._problem.weights))
+        return Length(spec.iterations, spec.thinning, max(draws // spec.chains // 2, 1) * 2)
+
+    def _interleaved(self, blocks: Sequence[list[Sample]]) -> Floats:
+        """[draw, person, parameter], with the chains taking turns so that the first few draws cover them all."""
+        chains, (stored, people, _) = len(blocks[0]), blocks[0][0].people.shape
+        draws = np.empty((stored * chains, people, len(self._problem.names)), dtype=np.float16)
+        for block, samples in zip(self._problem.blocks, blocks, strict=True):
+            for chain, sample in enumerate(samples):
+                draws[chain::chains, :, block.parameters] = sample.people
+        return draws
+
+    def _traces(self, hierarchy: Hierarchy, samples: list[Sample]) -> dict[str, Floats]:
+        """[chain, draw] of each population mean, standard deviation and covariate effect, in reported units."""
+        problem, traces = self._problem, {}
+        population = np.array([each.population for each in samples], dtype=float)
+        for index, parameter in enumerate(hierarchy.block.parameters):
+            name, unit, sign = problem.compiled.layout.parameters[parameter]
+            mean, effects, variance = np.split(population[:, :, index], [1, -1], axis=-1)
+            mean, deviation = mean[..., 0], np.sqrt(variance[..., 0] + (effects**2).sum(axis=-1))
+            if sign:
+                mean, deviation = _clipped_moments(sign * mean, deviation)
+                mean *= sign
+            traces[name], traces[f"sd({name})"] = unit * mean, unit * deviation
+            for label, row in zip(self._labels, self._to_covariate_units, strict=True):
+                traces[f"{name} × {label}"] = unit * effects @ row
+        return {name: trace.astype(np.float32) for name, trace in traces.items()}
+
+    def _coefficients(self, traces: dict[str, Floats]) -> list[Coefficient]:
+        def coefficient(name: str) -> Coefficient:
+            deviations = traces.get(f"sd({name})")
+            deviation = None if deviations is None else float(deviations.mean())
+            return Coefficient(name, float(traces[name].mean()), float(traces[name].std()), deviation)
+
+        suffixes = ["", *(f" × {label}" for label in self._labels)]
+        return [coefficient(self._problem.names[index] + end) for end in suffixes for index in self._problem.order]
+
+
+def _clipped_moments(mean: Floats, deviation: Floats) -> tuple[Floats, Floats]:
+    """The mean and deviation of a normal variable whose negative values are set to 0."""
+    ratio = mean / deviation
+    above, density = ndtr(ratio), np.exp(-(ratio**2) / 2) / np.sqrt(2 * np.pi)
+    first = np.maximum(mean * above + deviation * density, 0.0)
+    second = (mean**2 + deviation**2) * above + mean * deviation * density
+    return first, np.sqrt(np.maximum(second - first**2, 0.0))
