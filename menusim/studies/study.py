@@ -1,6 +1,7 @@
 """A menu study: who answered, what each task showed and what was ordered."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -31,28 +32,20 @@ class Respondents:
 
 
 @dataclass(frozen=True, eq=False)
-class Tasks:
+class AnsweredTasks:
     """Each field has a row for each task. A respondent's tasks are adjacent, and respondents are in order."""
 
     respondent: Ints  # position in `Respondents`
     ids: tuple[str, ...]
     holdout: Bools
     seconds: Floats  # NaN where unknown
-    prices: Floats  # [task, item], float64, NaN where the item was not shown
-    chosen: Bools  # [task, item]
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, rows: Ints) -> "Tasks":
-        return Tasks(
-            respondent=self.respondent[rows],
-            ids=tuple(self.ids[row] for row in rows.tolist()),
-            holdout=self.holdout[rows],
-            seconds=self.seconds[rows],
-            prices=self.prices[rows],
-            chosen=self.chosen[rows],
-        )
+    def take(self, rows: Ints) -> Self:
+        arrays = {each.name: getattr(self, each.name)[rows] for each in fields(self) if each.name != "ids"}
+        return replace(self, ids=tuple(self.ids[row] for row in rows.tolist()), **arrays)
 
     @property
     def turn(self) -> Ints:
@@ -61,23 +54,42 @@ class Tasks:
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    menu: Menu
-    respondents: Respondents
-    tasks: Tasks
+class Tasks(AnsweredTasks):
+    prices: Floats  # [task, item], float64, NaN where the item was not shown
+    chosen: Bools  # [task, item]
 
-    def keep_tasks(self, keep: Bools) -> "Study":
+
+TasksOfKind = TypeVar("TasksOfKind", bound=AnsweredTasks)
+
+
+class Survey(Generic[TasksOfKind]):
+    """What menu studies and pick-one studies share. Each is a dataclass with these two fields."""
+
+    respondents: Respondents
+    tasks: TasksOfKind
+
+    def with_answers(self, respondents: Respondents, tasks: TasksOfKind) -> Self:
+        return replace(self, respondents=respondents, tasks=tasks)  # type: ignore[type-var]
+
+    def keep_tasks(self, keep: Bools) -> Self:
         """The study with these tasks only, and without respondents who then have none."""
         if keep.all():
             return self
         tasks = self.tasks.take(np.flatnonzero(keep))
         kept, renumbered = np.unique(tasks.respondent, return_inverse=True)
-        return Study(self.menu, self.respondents.take(kept), replace(tasks, respondent=renumbered))
+        return self.with_answers(self.respondents.take(kept), replace(tasks, respondent=renumbered))
 
     @property
     def held_out(self) -> Bools:
         """[task]: holdout tasks, and every task of a holdout respondent."""
         return np.asarray(self.tasks.holdout | self.respondents.holdout[self.tasks.respondent])
 
-    def for_estimation(self) -> "Study":
+    def for_estimation(self) -> Self:
         return self.keep_tasks(~self.held_out)
+
+
+@dataclass(frozen=True, eq=False)
+class Study(Survey[Tasks]):
+    menu: Menu
+    respondents: Respondents
+    tasks: Tasks
