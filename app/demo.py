@@ -12,7 +12,7 @@ from menusim.studies.demo import DEMO_NAME, demo_study
 
 def add_demo(session: Session) -> None:
     """Stores the study and queues its fit, unless it is there already."""
-    if session.scalar(select(StudyRow.id).where(StudyRow.name == DEMO_NAME)):
+    if session.scalar(select(StudyRow.id).where(StudyRow.simulated, StudyRow.name == DEMO_NAME)):
         return
     study = store_study(session, DEMO_NAME, demo_study(), simulated=True, currency="EUR", locale="en-IE")
     queue_fit(session, study, Spec(), user=None)

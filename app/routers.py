@@ -7,6 +7,7 @@ import app.accounts.pages
 import app.accounts.sign_in
 import app.fits.api
 import app.fits.pages
+import app.fits.predictions
 import app.imports.api
 import app.imports.pages
 import app.jobs.api
@@ -28,6 +29,7 @@ PAGES: list[APIRouter] = [
 API: list[APIRouter] = [
     app.accounts.api.router,
     app.fits.api.router,
+    app.fits.predictions.router,
     app.imports.api.router,
     app.jobs.api.router,
     app.studies.api.router,

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.tables import Grant, User
 from app.accounts.tokens import token_user
+from app.audit.log import act_as
 from app.studies.tables import StudyRow
 from app.web.dependencies import Db, Id, found
 
@@ -28,6 +29,7 @@ def identify(
         cookie = request.cookies.get(SESSION_COOKIE)
         user = token_user(session, "session", cookie) if cookie else None
     request.state.user = user
+    act_as(session, user)
     return user
 
 

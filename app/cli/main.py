@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from app.cli import serve, users
+from app.cli import counts, fit, predict, report, serve, users
+from app.cli.options import SelectionCommand, SpecCommand
 from menusim.errors import MenusimError
 
 BAD_INPUT = 2
@@ -17,6 +18,11 @@ cli = typer.Typer(
     rich_markup_mode=None,
 )
 cli.command()(serve.serve)
+cli.command(cls=SelectionCommand)(counts.inspect)
+cli.command(cls=SelectionCommand)(counts.counts)
+cli.command(cls=SpecCommand)(fit.fit)
+cli.command()(report.report)
+cli.command()(predict.predict)
 cli.command()(serve.worker)
 cli.command()(serve.migrate)
 cli.command()(serve.check)

@@ -14,12 +14,11 @@ from app.jobs.api import JobView
 from app.studies.store import load_study
 from app.web.dependencies import Body, Db, Name, View, found
 from app.web.pagination import Page, Paging
-from app.web.rendering import download
+from app.web.rendering import download, download_table
 from menusim.fits.fit import Summary
 from menusim.fits.tables import coefficient_sheet, utility_sheet
 from menusim.models.spec import Spec
 from menusim.validation.measures import Measures
-from menusim.writing.tables import csv_bytes, workbook_bytes
 
 router = APIRouter(tags=["fits"])
 
@@ -123,7 +122,4 @@ def export_table(
     session: Db, fit: FinishedFit, table: Literal["coefficients", "utilities"], format: Literal["csv", "xlsx"]
 ) -> Response:
     """The population's coefficients, or each respondent's utilities."""
-    sheet = SHEETS[table](loaded_fit(session, fit))
-    warning = "" if fit.converged else " (not converged)"
-    content = csv_bytes(sheet) if format == "csv" else workbook_bytes([sheet])
-    return download(content, f"{fit.name} {table}{warning}.{format}")
+    return download_table([SHEETS[table](loaded_fit(session, fit))], fit.file_name(table, format))

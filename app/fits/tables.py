@@ -39,6 +39,9 @@ class FitRow(Row):
     def published(self) -> bool:
         return self.publication is not None
 
+    def file_name(self, contents: str, suffix: str) -> str:
+        return f"{self.name} {contents}{'' if self.converged else ' (not converged)'}.{suffix}"
+
 
 class FitChunk(Chunk):
     __tablename__ = "fit_chunks"

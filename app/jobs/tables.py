@@ -1,9 +1,10 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, String
+from sqlalchemy import ForeignKey, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
+from app.blobs import Chunk
 from app.database import Row, now
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -42,3 +43,19 @@ class Job(Row):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE_STATES
+
+
+class Checkpoint(Row):
+    """The latest saved state of one strand of an unfinished job."""
+
+    __tablename__ = "checkpoints"
+    __table_args__ = (UniqueConstraint("job_id", "key"),)
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    key: Mapped[str]
+
+
+class CheckpointChunk(Chunk):
+    __tablename__ = "checkpoint_chunks"
+
+    owner_id: Mapped[int] = mapped_column(ForeignKey("checkpoints.id", ondelete="CASCADE"), primary_key=True)

@@ -1,7 +1,7 @@
 """Pages, redirects and downloads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
 from typing import IO, Any
@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from app.resources import TEMPLATES
 from app.settings import MEGABYTE
+from menusim.writing.tables import Sheet, csv_bytes, workbook_bytes
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -66,6 +67,11 @@ def download(content: bytes | IO[bytes], filename: str) -> Response:
     if isinstance(content, bytes):
         return Response(content, headers=headers, media_type=media_type)
     return StreamingResponse(_pieces(content), headers=headers, media_type=media_type)
+
+
+def download_table(sheets: Sequence[Sheet], filename: str) -> Response:
+    """A workbook if the name ends in .xlsx, and otherwise the first sheet as CSV."""
+    return download(workbook_bytes(sheets) if filename.endswith(".xlsx") else csv_bytes(sheets[0]), filename)
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from app.accounts.access import SESSION_COOKIE
 from tests.support.services import require
 
 MENUSIM = os.environ.get("MENUSIM_TEST_PROGRAM") or shutil.which("menusim", path=Path(sys.executable).parent)
-PATIENCE_MS = 120_000
+PATIENCE_MS = 1000 * float(os.environ.get("MENUSIM_TEST_PATIENCE", 120))
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
