@@ -13,8 +13,10 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 from app.settings import Settings
 from menusim.errors import InputError
 
-SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864")
+# With secure_delete, deleted rows are overwritten in the file.
+SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864", "secure_delete=ON")
 SQLITE_LOCK_SECONDS = 60
+CONNECT_SECONDS = 5
 
 
 def now() -> datetime:
@@ -78,6 +80,16 @@ class Database:
         for action in actions:
             action()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """For reading: every query sees the database as it was at the first."""
+        with self.begin() as session:
+            if self.engine.dialect.name == "sqlite":
+                session.connection().exec_driver_sql("BEGIN")
+            else:
+                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            yield session
+
 
 def after_commit(session: Session, action: Callable[[], None]) -> None:
     session.info["after_commit"].append(action)
@@ -108,7 +120,7 @@ def _engine(url: URL) -> Engine:
     # A request holds its connection while it waits for a thread, so a cap here could deadlock the thread pool.
     pool = {"pool_size": 10, "max_overflow": -1, "hide_parameters": True}
     if url.drivername != "sqlite":
-        return create_engine(url, pool_pre_ping=True, **pool)
+        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": CONNECT_SECONDS}, **pool)
     engine = create_engine(url, connect_args={"timeout": SQLITE_LOCK_SECONDS}, **pool)
 
     @event.listens_for(engine, "connect")

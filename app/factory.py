@@ -8,6 +8,8 @@ from fastapi.staticfiles import StaticFiles
 from app import routers
 from app.accounts.access import identify, require_user
 from app.database import Database
+from app.monitoring import api as monitoring
+from app.monitoring.requests import Observer
 from app.resources import STATIC
 from app.schema import import_tables
 from app.settings import Settings
@@ -22,9 +24,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app = FastAPI(title="menusim", version=version("menusim"), docs_url=None, redoc_url=None)
     app.state.database = Database(settings)
     app.add_middleware(Guard, settings)
+    app.add_middleware(Observer)
     handle_errors(app)
     app.mount("/static", StaticFiles(directory=STATIC))
-    app.add_api_route("/healthz", health, tags=["health"])
+    app.include_router(monitoring.router)
     for router in routers.OPEN:
         app.include_router(router, dependencies=[Depends(identify)], include_in_schema=False)
     for router in routers.PAGES:
@@ -37,7 +40,3 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             responses={"4XX": {"model": ErrorResponse, "description": "The request was refused"}},
         )
     return app
-
-
-async def health() -> dict[str, str]:
-    return {"status": "ok"}

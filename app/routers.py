@@ -5,6 +5,8 @@ from fastapi import APIRouter
 import app.accounts.api
 import app.accounts.pages
 import app.accounts.sign_in
+import app.audit.api
+import app.audit.pages
 import app.fits.api
 import app.fits.pages
 import app.fits.predictions
@@ -21,6 +23,7 @@ OPEN: list[APIRouter] = [
 ]
 PAGES: list[APIRouter] = [
     app.accounts.pages.router,
+    app.audit.pages.router,
     app.fits.pages.router,
     app.imports.pages.router,
     app.jobs.pages.router,
@@ -28,6 +31,7 @@ PAGES: list[APIRouter] = [
 ]
 API: list[APIRouter] = [
     app.accounts.api.router,
+    app.audit.api.router,
     app.fits.api.router,
     app.fits.predictions.router,
     app.imports.api.router,

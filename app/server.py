@@ -1,6 +1,5 @@
 """The web process, with what runs beside it."""
 
-import logging
 import socket
 from contextlib import ExitStack
 from ipaddress import ip_address
@@ -18,7 +17,6 @@ from menusim.errors import MenusimError
 
 
 def run_server(database: Database, host: str, port: int, demo: bool) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     settings = database.settings
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
@@ -32,8 +30,8 @@ def run_server(database: Database, host: str, port: int, demo: bool) -> None:
                 add_demo(session)
         app = create_app(settings)
         _greet(database, settings.public_url or _address(listener))
-        # No access log: one-time links and share links have their secrets in the path.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+        # Not uvicorn's access log: one-time links and share links have their secrets in the path.
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
         uvicorn.Server(config).run([listener])
 
 

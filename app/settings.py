@@ -1,6 +1,7 @@
 """Settings, read from environment variables that start with MENUSIM_."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -22,6 +23,9 @@ class Settings(BaseSettings):
     session_days: int = Field(14, ge=1, le=365)
     job_threads: int | None = Field(None, ge=1)
     job_timeout_seconds: float = Field(60, ge=1)
+    checkpoint_seconds: float = Field(30, gt=0)
+    log_level: Literal["info", "warning", "error"] = "warning"
+    metrics_token: str | None = Field(None, min_length=20)
 
     @field_validator("public_url")
     @classmethod

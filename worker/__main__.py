@@ -10,11 +10,14 @@ from threading import Thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database
+from app.logs import start_logging
 from app.schema import import_tables
 from app.settings import Settings
 from worker.runner import next_job, run_job
 
 POLL_SECONDS = 0.2
+# Where a machine is shared, the simulator's answers go first, and then the short jobs that someone is waiting for.
+QUICK_NICENESS, NICENESS = 5, 15
 
 log = logging.getLogger("worker")
 
@@ -24,8 +27,7 @@ def poll_database(database: Database, name: str, lanes: Sequence[str]) -> None:
         try:
             if job_id := next_job(database, lanes):
                 run_job(database, job_id, name)
-            else:
-                time.sleep(POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
         except SQLAlchemyError as error:
             log.warning("The database failed, and the worker will try again: %s", error)
             time.sleep(5)
@@ -48,10 +50,12 @@ def exit_with_parent() -> None:
 
 
 def main(name: str, lanes: Sequence[str]) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    if hasattr(os, "nice"):
+        os.nice(QUICK_NICENESS if "quick" in lanes else NICENESS)
     Thread(target=exit_with_parent, daemon=True).start()
     import_tables()
     settings = Settings()
+    start_logging(settings.log_level)
     if settings.redis_url:
         consume_redis(Database(settings), settings.redis_url, name, lanes)
     else:

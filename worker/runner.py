@@ -1,13 +1,17 @@
 """Runs a job, whichever queue delivered it."""
 
 import logging
+import time
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
 
+from app import logs
 from app.database import Database, now
-from app.jobs.tables import Job
+from app.disk import OUT_OF_SPACE, is_out_of_space
+from app.jobs.tables import Job, State
 from menusim.errors import Cancelled, MenusimError
 from worker.kinds import KINDS
 from worker.work import Work
@@ -34,22 +38,42 @@ def claim(database: Database, job_id: int, worker: str | None) -> Job | None:
 
 
 def run_job(database: Database, job_id: int, worker: str | None = None) -> None:
-    job = claim(database, job_id, worker)
-    if job is None:
-        return
-    work = Work(database, job)
+    mark = logs.job_id.set(job_id)
+    try:
+        if job := claim(database, job_id, worker):
+            _attempt(Work(database, job))
+    except OperationalError as error:
+        log.warning("The database failed, so the job is left for the sweep to queue again: %s", error.orig)
+    finally:
+        logs.job_id.reset(mark)
+
+
+def _attempt(work: Work) -> None:
+    started, fields = time.monotonic(), {"kind": work.job.kind, "attempt": work.job.attempts}
+    log.info("Job started", extra={"fields": fields})
+    state: State = "done"
     try:
         with work.heartbeat():
-            resolve_name(KINDS[job.kind])(work)
+            resolve_name(KINDS[work.job.kind])(work)
             if not work.ended:
                 with work.finish():
                     pass
     except Cancelled:
-        work.abandon("cancelled")
-    except MenusimError as error:
-        work.abandon("failed", str(error))
-    except MemoryError:
-        work.abandon("failed", "The worker ran out of memory. Choose a smaller job, or give the worker more.")
-    except Exception:
-        log.exception("Job %d failed", job_id)
-        work.abandon("failed", f"The job met an unexpected error. The worker's log has the details under job {job_id}.")
+        work.abandon(state := "cancelled")
+    except Exception as error:
+        if isinstance(error, OperationalError) and not is_out_of_space(error):
+            raise
+        work.abandon(state := "failed", _reason(error, work.job))
+    outcome = {"state": state, "seconds": round(time.monotonic() - started, 1)}
+    log.info("Job ended", extra={"fields": fields | outcome})
+
+
+def _reason(error: Exception, job: Job) -> str:
+    if isinstance(error, MenusimError):
+        return str(error)
+    log.error("Job failed", exc_info=error)
+    if is_out_of_space(error):
+        return OUT_OF_SPACE
+    if isinstance(error, MemoryError):
+        return "The worker ran out of memory. Choose a smaller job, or give the worker more."
+    return f"The job met an unexpected error. The worker's log has the details under job {job.id}."

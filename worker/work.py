@@ -7,14 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from sqlalchemy import Update, update
+from sqlalchemy import Update, select, update
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from app import logs
+from app.accounts.tables import User
+from app.audit.log import act_as
 from app.database import Database, now
 from app.jobs.tables import Job, State
+from app.studies.tables import StudyRow
 from menusim.errors import Cancelled
 from menusim.running import Run, usable_cores
+from worker.checkpoints import StoredCheckpoints
 
 HEARTBEAT_SECONDS = 0.5
 # Time left goes by recent speed, since a job may start with a pause to compile.
@@ -28,7 +33,8 @@ class Work:
         self.database = database
         self.job = job
         self.parameters = job.parameters
-        self.run = Run(self._report, database.settings.job_threads or usable_cores())
+        checkpoints = StoredCheckpoints(database, job.id, self._own_row())
+        self.run = Run(self._report, database.settings.job_threads or usable_cores(), checkpoints)
         self.ended = False
         self._latest = (0.0, "Starting")
         self._history: deque[tuple[float, float]] = deque(maxlen=BEATS_IN_ESTIMATE)
@@ -39,11 +45,16 @@ class Work:
     def finish(self) -> Iterator[tuple[Session, Job]]:
         """The transaction that stores the results and marks the job done, so that both happen once or not at all."""
         with self.database.begin() as session:
+            # Deleting a study locks it and then its jobs. The same order here rules out a deadlock.
+            session.execute(
+                select(StudyRow.id).filter_by(id=self.job.study_id).with_for_update(read=True, key_share=True)
+            )
             done = self._ending("done").where(~Job.cancel_requested).values(progress=1.0, stage="")
             job = session.scalar(done.returning(Job))
             if job is None:
                 raise Cancelled
             self._quiet.set()
+            act_as(session, session.get(User, job.user_id) if job.user_id else None)
             yield session, job
         self.ended = True
 
@@ -75,11 +86,12 @@ class Work:
         self._latest = (min(max(float(fraction), 0.0), 1.0), stage)
 
     def _keep_beating(self) -> None:
+        logs.job_id.set(self.job.id)
         while not self._quiet.wait(HEARTBEAT_SECONDS):
             try:
                 self._beat()
             except SQLAlchemyError as error:
-                log.warning("Job %d could not report its progress: %s", self.job.id, error)
+                log.warning("The job could not report its progress: %s", error)
 
     def _beat(self) -> None:
         fraction, stage = self._latest

@@ -12,6 +12,7 @@ from app.accounts.passwords import NewPassword, authenticate, set_password
 from app.accounts.sign_in import client_address, start_session
 from app.accounts.tables import Role, Token, User
 from app.accounts.tokens import issue_token
+from app.audit.log import audit
 from app.web.dependencies import Body, Db, Id, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import absolute_url
@@ -115,6 +116,7 @@ def change_password(request: Request, session: Db, user: CurrentUser, change: Pa
     if not authenticate(session, user.email, change.current_password, client_address(request)):
         raise InputError(Problem("This is not your current password.", field="current_password"))
     set_password(session, user, change.new_password)
+    audit(session, "password.changed")
     response = Response(status_code=204)
     return start_session(request, session, user, response) if SESSION_COOKIE in request.cookies else response
 
@@ -133,4 +135,5 @@ def create_token(session: Db, user: CurrentUser, new: NewToken) -> IssuedToken:
 
 @router.delete("/me/tokens/{token_id}", status_code=204)
 def revoke_token(session: Db, user: CurrentUser, token_id: Id) -> None:
-    session.delete(found(session.scalar(api_tokens(user).where(Token.id == token_id)), "token"))
+    session.delete(token := found(session.scalar(api_tokens(user).where(Token.id == token_id)), "token"))
+    audit(session, "token.revoked", detail=token.name)

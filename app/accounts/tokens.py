@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, delete, or_, select
 from sqlalchemy.orm import Session
 
 from app.accounts.tables import Token, TokenKind, User
+from app.audit.log import audit
 from app.database import now
 
 
@@ -21,6 +22,8 @@ def issue_token(
     token = Token(kind=kind, digest=_digest(secret), user_id=user and user.id, name=name, expires_at=expires_at)
     session.add(token)
     session.flush()
+    if user and kind == "api":
+        audit(session, "token.created", detail=f"{name}, for {user.email}")
     return token, secret
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.tables import Grant, Role, SignInAttempt, Token, User
 from app.accounts.tokens import issue_token
+from app.audit.log import audit
 from app.studies.tables import StudyRow
 from app.web.dependencies import Body, Id, Name
 from menusim.errors import InputError, Problem
@@ -49,6 +50,7 @@ def create_user(session: Session, new: NewUser) -> User:
     _grant(session, user, new.study_ids)
     session.add(user)
     session.flush()
+    audit(session, "user.added", detail=_access(user))
     return user
 
 
@@ -59,12 +61,14 @@ def change_user(session: Session, admin: User, user: User, changes: UserChanges)
     user.role = changes.role or user.role
     if changes.study_ids is not None:
         _grant(session, user, changes.study_ids)
+    audit(session, "user.changed", detail=_access(user))
 
 
 def delete_user(session: Session, admin: User, user: User) -> None:
     if user.id == admin.id:
         raise InputError("You cannot delete your own account. Ask another admin.")
     session.delete(user)
+    audit(session, "user.deleted", detail=user.email)
 
 
 def user_by_email(session: Session, email: str) -> User:
@@ -76,6 +80,8 @@ def user_by_email(session: Session, email: str) -> User:
 
 def reset_password(session: Session, user: User) -> str:
     """Takes away the user's password, sessions and API tokens. Returns the path of the link that sets a new one."""
+    if user.has_password:
+        audit(session, "password.reset", detail=user.email)
     user.password_hash = None
     session.execute(delete(Token).where(Token.user_id == user.id))
     session.execute(delete(SignInAttempt).where(SignInAttempt.email == user.email))
@@ -89,6 +95,11 @@ def has_admin(session: Session) -> bool:
 def setup_link(session: Session) -> str | None:
     """The path of the link that creates the first admin, for as long as there is none."""
     return None if has_admin(session) else f"/setup/{issue_token(session, 'setup', None, LINK_LIFETIME)[1]}"
+
+
+def _access(user: User) -> str:
+    studies = "all" if user.is_analyst else ", ".join(map(str, user.study_ids)) or "none"
+    return f"{user.email}: {user.role}, studies: {studies}"
 
 
 def _grant(session: Session, user: User, study_ids: Sequence[int]) -> None:

@@ -26,15 +26,15 @@ def open_database(data_dir: Path | None, migrating: bool = True) -> Database:
 
     from app import schema
     from app.database import Database
+    from app.logs import start_logging
     from app.settings import read_settings
 
     database = Database(read_settings(data_dir))
+    start_logging(database.settings.log_level)
     schema.import_tables()
     try:
         if migrating:
             schema.migrate(database)
-        else:
-            database.engine.connect().close()
     except DBAPIError as error:
         raise MenusimError(f"The database cannot be opened: {error.orig}") from error
     except CommandError as error:
@@ -79,11 +79,8 @@ def migrate(data_dir: DataDir = None) -> None:
 
 def check(data_dir: DataDir = None) -> None:
     """Check that the database answers, and Redis too if it is set."""
-    if redis_url := open_database(data_dir, migrating=False).settings.redis_url:
-        from redis import Redis, RedisError
+    from app.monitoring.services import service_faults
 
-        try:
-            Redis.from_url(redis_url, socket_timeout=5, socket_connect_timeout=5).ping()
-        except RedisError as error:
-            raise MenusimError(f"Redis cannot be reached: {error}") from error
+    if faults := list(filter(None, service_faults(open_database(data_dir, migrating=False)).values())):
+        raise MenusimError("\n".join(faults))
     typer.echo("All is well.", err=True)

@@ -59,10 +59,16 @@ class Trace(BaseModel):
 @router.post("/studies/{study_id}/fits", status_code=202)
 def start_fit(session: Db, user: Analyst, study: VisibleStudy, new: NewFit | None = None) -> FitView:
     """Queues a fit, or refuses one that could not run. With no body, it is the default model."""
-    new = new or NewFit()
+    checked = check_fit(session, study, new or NewFit())
+    return FitView.model_validate(store.queue_fit(session, study, checked.spec, user, checked.name))
+
+
+@router.post("/studies/{study_id}/fits/check", dependencies=ANALYSTS)
+def check_fit(session: Db, study: VisibleStudy, new: NewFit) -> NewFit:
+    """Queues nothing. Gives the name and specification that the fit would have, or the reason to refuse it."""
     spec = new.spec.model_copy(update={"selection": store.selection_with(study, new.spec.selection)})
     store.check_spec(load_study(session, study.id), spec, "spec")
-    return FitView.model_validate(store.queue_fit(session, study, spec, user, new.name))
+    return NewFit(name=new.name or spec.label, spec=spec)
 
 
 @router.get("/studies/{study_id}/fits")

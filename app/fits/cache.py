@@ -37,6 +37,11 @@ def loaded_fit(session: Session, row: FitRow) -> Fit:
         return fit
 
 
+def cached_bytes() -> int:
+    with _changing:
+        return sum(map(_size, _fits.values()))
+
+
 def _kept(key: Hashable) -> Fit | None:
     with _changing:
         if key in _fits:

@@ -8,6 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.tables import User
+from app.audit.log import audit
 from app.blobs import scratch_file, write_blob
 from app.fits.lookup import finished
 from app.fits.tables import FitChunk, FitRow, Publication
@@ -75,6 +76,7 @@ def store_results(session: Session, row: FitRow, fit: Fit, file: IO[bytes], meas
     write_blob(session, FitChunk, row.id, file)
     if row.comparison_id is None and _locked_publication(session, row.study_id) is None:
         session.add(Publication(study_id=row.study_id, fit_id=row.id))
+        audit(session, "fit.published", row.study_id, f"{_described(row)}, as the study had none")
 
 
 def summary_of(row: FitRow) -> Summary:
@@ -91,6 +93,7 @@ def publish_fit(session: Session, row: FitRow) -> None:
     session.add(publication)
     session.flush()
     session.refresh(row)
+    audit(session, "fit.published", row.study_id, _described(row))
 
 
 def _locked_publication(session: Session, study_id: int) -> Publication | None:
@@ -102,3 +105,8 @@ def _locked_publication(session: Session, study_id: int) -> Publication | None:
 def delete_fit(session: Session, row: FitRow) -> None:
     """The fit goes with its job, and a worker that runs the job stops at its next report."""
     session.execute(delete(Job).where(Job.id == row.job_id))
+    audit(session, "fit.deleted", row.study_id, _described(row))
+
+
+def _described(row: FitRow) -> str:
+    return f"Fit {row.id}: {row.name}"

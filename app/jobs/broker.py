@@ -24,6 +24,8 @@ def celery_app(redis_url: str) -> Celery:
         task_acks_late=True,
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_transport_options={"queue_order_strategy": "priority", "socket_connect_timeout": 2},

@@ -39,9 +39,9 @@ def _keep_running(database: Database, lanes: Sequence[str], stop: Event) -> None
     environment = os.environ | database.settings.as_environment()
     while not stop.is_set():
         name = uuid4().hex
-        # -P keeps a user's app.py from shadowing the package. Its own session keeps Ctrl-C from the child.
+        # -P keeps a user's app.py from shadowing the package. Its own group keeps Ctrl-C from the child.
         command = [sys.executable, "-P", "-m", "worker", name, *lanes]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True) as process:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, process_group=0) as process:
             while process.poll() is None and not stop.wait(0.2):
                 pass
         if not stop.is_set():

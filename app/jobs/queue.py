@@ -1,5 +1,6 @@
 """Queueing, finding and cancelling jobs. The table is the truth, and Redis only wakes the workers."""
 
+import logging
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,8 @@ from app.studies.tables import StudyRow
 from app.web.dependencies import found
 
 MAX_ACTIVE_JOBS = {"viewer": 5, "analyst": 500, "admin": 500}
+
+log = logging.getLogger(__name__)
 
 
 def queue_job(
@@ -33,6 +36,7 @@ def queue_job(
     job = Job(kind=kind, parameters=parameters, title=title, user_id=user and user.id, study_id=study_id, lane=lane)
     session.add(job)
     session.flush()
+    after_commit(session, partial(log.info, "Job queued", extra={"fields": {"job_id": job.id, "kind": kind}}))
     announce(session, job)
     return job
 

@@ -1,25 +1,28 @@
-"""Recovers the jobs of dead workers, and messages that Redis lost."""
+"""Recovers the jobs of dead workers and the messages that Redis lost, and clears up after ended jobs."""
 
 import logging
 from datetime import timedelta
 from threading import Event
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database, now
 from app.jobs.queue import announce
-from app.jobs.tables import ACTIVE_STATES, Job
+from app.jobs.tables import ACTIVE_STATES, Checkpoint, Job
 
 MAX_ATTEMPTS = 3
-GAVE_UP = f"The worker stopped {MAX_ATTEMPTS} times while it ran this job. It may have run out of memory."
+GAVE_UP = f"The job was stopped {MAX_ATTEMPTS} times. Its worker may have run out of memory, or lost the database."
 
 log = logging.getLogger(__name__)
 
 
 def sweep(database: Database) -> None:
     silent = Job.heartbeat_at < now() - timedelta(seconds=database.settings.job_timeout_seconds)
+    # Each write follows a read that found something, so an idle sweep never takes SQLite's one write lock.
     with database.begin() as session:
+        if spent := session.scalars(select(Checkpoint.job_id).join(Job).where(Job.state.not_in(ACTIVE_STATES))).all():
+            session.execute(delete(Checkpoint).where(Checkpoint.job_id.in_(set(spent))))
         if session.scalar(select(Job.id).where(Job.state.in_(ACTIVE_STATES), silent).limit(1)) is None:
             return
     recover(database, silent)

@@ -1,5 +1,6 @@
 """One shape for every error: JSON under /api, a page elsewhere."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from urllib.parse import urlencode
@@ -12,6 +13,8 @@ from sqlalchemy.exc import DataError, IntegrityError, OperationalError
 from sqlalchemy.orm.exc import StaleDataError
 from starlette.exceptions import HTTPException
 
+from app.disk import OUT_OF_SPACE, is_out_of_space
+from app.logs import request_id
 from app.validation_errors import message_naming_fields, problems_of
 from app.web.rendering import redirect, render
 from menusim.errors import InputError, MenusimError, Problem
@@ -22,8 +25,10 @@ FIXED_ANSWERS: dict[type[Exception], tuple[int, str]] = {
     IntegrityError: (409, CHANGED),
     StaleDataError: (409, CHANGED),
     DataError: (422, "A value cannot be stored. Remove control characters and very large numbers."),
-    Exception: (500, "The server failed, and nothing was changed. Its log has the details."),
+    OperationalError: (503, "The database cannot be reached or written to. Try again shortly."),
 }
+
+log = logging.getLogger(__name__)
 
 
 class Error(BaseModel):
@@ -56,6 +61,9 @@ def error_response(
 
 
 def _handle(request: Request, error: Exception) -> Response:
+    if is_out_of_space(error):
+        log.error("The disk is full: %s", error)
+        return error_response(request, 507, OUT_OF_SPACE)
     if isinstance(error, RequestValidationError):
         problems = problems_of(error.errors())
         return error_response(request, 422, message_naming_fields(problems), problems)
@@ -64,11 +72,14 @@ def _handle(request: Request, error: Exception) -> Response:
     if isinstance(error, MenusimError):
         return error_response(request, 422, str(error), error.problems if isinstance(error, InputError) else ())
     if isinstance(error, OperationalError):
-        return error_response(request, 503, "The database cannot be reached or written to. Try again shortly.")
-    return error_response(request, *next(answer for kind, answer in FIXED_ANSWERS.items() if isinstance(error, kind)))
+        log.error("The database failed: %s", error.orig)
+    crash = 500, f"The server failed, and nothing was changed. Its log has the details under {request_id.get()}."
+    return error_response(
+        request, *next((FIXED_ANSWERS[kind] for kind in FIXED_ANSWERS if isinstance(error, kind)), crash)
+    )
 
 
 def handle_errors(app: FastAPI) -> None:
-    # OperationalError is left to the handler of Exception, after which Starlette logs it.
-    for kind in (RequestValidationError, HTTPException, MenusimError, *FIXED_ANSWERS):
+    # After the handler of Exception has answered, the server logs the traceback.
+    for kind in (RequestValidationError, HTTPException, MenusimError, *FIXED_ANSWERS, Exception):
         app.add_exception_handler(kind, _handle)
