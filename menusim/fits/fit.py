@@ -69,7 +69,7 @@ class Estimate:
 @dataclass(frozen=True, eq=False)
 class Fit:
     spec: Spec
-    menu: Menu
+    menu: Menu  # empty for a pick-one study, whose attributes are in the estimate's structure
     respondents: Respondents  # those who were fitted
     tested_prices: Floats  # [item, 2]: the lowest and highest price shown
     task_count: int

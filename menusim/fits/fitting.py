@@ -8,28 +8,31 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from menusim.arrays import Floats
-from menusim.errors import InputError
+from menusim.errors import InputError, Problem
 from menusim.fits.fit import Estimate, Fit
 from menusim.models.families import family
 from menusim.models.spec import Spec
+from menusim.profiles.overview import profile_notes
+from menusim.profiles.study import ProfileStudy
 from menusim.running import Run
+from menusim.studies.menu import Menu
 from menusim.studies.notes import study_notes
 from menusim.studies.selection import select
-from menusim.studies.study import Study
+from menusim.studies.study import Study, StudyOfKind
 
 
-def check_fit(study: Study, spec: Spec) -> Study:
+def check_fit(study: StudyOfKind, spec: Spec) -> StudyOfKind:
     """The part of the study that would be fitted. Raises `InputError` if the fit cannot run."""
-    fitted = _fitted_part(select(study, spec.selection).study)
+    fitted = _fitted_part(select(study, spec.selection).study, spec)
     family(spec).check(fitted, spec)
     return fitted
 
 
-def fit_study(study: Study, spec: Spec | None = None, run: Run | None = None) -> Fit:
+def fit_study(study: Study | ProfileStudy, spec: Spec | None = None, run: Run | None = None) -> Fit:
     started = time.perf_counter()
-    spec = spec or Spec()
+    spec = spec or Spec(model="profiles" if isinstance(study, ProfileStudy) else "basket")
     selected = select(study, spec.selection)
-    fitted = _fitted_part(selected.study)
+    fitted = _fitted_part(selected.study, spec)
     family(spec).check(fitted, spec)
     # Threaded BLAS would compete with the chains, and its sums depend on the number of threads.
     with threadpool_limits(1):
@@ -37,13 +40,16 @@ def fit_study(study: Study, spec: Spec | None = None, run: Run | None = None) ->
     return assemble_fit(fitted, spec, estimate, selected.notes, time.perf_counter() - started)
 
 
-def assemble_fit(fitted: Study, spec: Spec, estimate: Estimate, notes: tuple[str, ...], seconds: float) -> Fit:
-    summary = replace(estimate.summary, notes=(*estimate.summary.notes, *study_notes(fitted), *notes))
+def assemble_fit(
+    fitted: Study | ProfileStudy, spec: Spec, estimate: Estimate, notes: tuple[str, ...], seconds: float
+) -> Fit:
+    doubts = study_notes(fitted) if isinstance(fitted, Study) else profile_notes(fitted)
+    summary = replace(estimate.summary, notes=(*estimate.summary.notes, *doubts, *notes))
     return Fit(
         spec=spec,
-        menu=fitted.menu,
+        menu=fitted.menu if isinstance(fitted, Study) else Menu(()),
         respondents=fitted.respondents,
-        tested_prices=_tested_prices(fitted),
+        tested_prices=_tested_prices(fitted) if isinstance(fitted, Study) else np.empty((0, 2)),
         task_count=len(fitted.tasks),
         data_digest=_digest(fitted),
         seconds=seconds,
@@ -51,7 +57,12 @@ def assemble_fit(fitted: Study, spec: Spec, estimate: Estimate, notes: tuple[str
     )
 
 
-def _fitted_part(study: Study) -> Study:
+def _fitted_part(study: StudyOfKind, spec: Spec) -> StudyOfKind:
+    if isinstance(study, ProfileStudy) != (spec.model == "profiles"):
+        kind, remedy = ("a menu", "another model") if spec.model == "profiles" else ("a pick-one", "'profiles'")
+        raise InputError(
+            Problem(f"The model '{spec.model}' does not fit {kind} study. Choose {remedy}.", field="model")
+        )
     fitted = study.for_estimation()
     if len(fitted.respondents) < 2:
         raise InputError(
@@ -67,8 +78,9 @@ def _tested_prices(study: Study) -> Floats:
     return np.where(np.isnan(extremes), study.menu.base_prices[:, None], extremes)
 
 
-def _digest(study: Study) -> str:
+def _digest(study: Study | ProfileStudy) -> str:
     digest = hashlib.sha256()
-    for array in (study.tasks.respondent.astype("<i8"), study.tasks.prices, study.tasks.chosen):
+    shown = [study.tasks.prices] if isinstance(study, Study) else [study.tasks.values, study.tasks.declined]
+    for array in (study.tasks.respondent.astype("<i8"), *shown, study.tasks.chosen):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

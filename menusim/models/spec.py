@@ -5,13 +5,20 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
+from menusim.profiles.study import MAX_ATTRIBUTES
 from menusim.studies.menu import MAX_ITEMS, MAX_PRICE
 from menusim.studies.selection import Selection
 
-ModelName = Literal["basket", "sce", "ea", "mod"]
+ModelName = Literal["basket", "sce", "ea", "mod", "profiles"]
 Method = Literal["hb", "logit", "latent-class"]
 
-MODEL_NAMES = {"basket": "Basket", "sce": "Serial Cross-Effects", "ea": "Exhaustive Alternatives", "mod": "Modular"}
+MODEL_NAMES = {
+    "basket": "Basket",
+    "sce": "Serial Cross-Effects",
+    "ea": "Exhaustive Alternatives",
+    "mod": "Modular",
+    "profiles": "Pick-one",
+}
 METHOD_NAMES = {"hb": "hierarchical Bayes", "logit": "aggregate logit", "latent-class": "latent class"}
 LOGIT_MODELS = ("sce", "ea", "mod")
 KEPT_DRAWS = range(10, 5001)
@@ -35,6 +42,8 @@ def _option(default: Any, description: str, needs: dict[str, tuple[str, ...]], *
 
 _HB: dict[str, tuple[str, ...]] = {"method": ("hb",)}
 _LOGIT: dict[str, tuple[str, ...]] = {"model": LOGIT_MODELS}
+_ANY_LOGIT: dict[str, tuple[str, ...]] = {"model": (*LOGIT_MODELS, "profiles")}
+_PROFILES: dict[str, tuple[str, ...]] = {"model": ("profiles",)}
 _COMBINATIONS: dict[str, tuple[str, ...]] = {"model": ("ea", "mod")}
 _CROSS: dict[str, tuple[str, ...]] = {"model": ("sce", "mod")}
 
@@ -44,9 +53,10 @@ class Spec(BaseModel):
 
     model: ModelName = Field(
         "basket",
-        description="The basket model, Serial Cross-Effects (sce), Exhaustive Alternatives (ea) or Modular (mod)",
+        description="For a menu: the basket model, Serial Cross-Effects (sce), Exhaustive Alternatives (ea) or Modular "
+        "(mod). For a pick-one study: profiles",
     )
-    method: Method = _option("hb", "Hierarchical Bayes (hb), aggregate logit or latent class", _LOGIT)
+    method: Method = _option("hb", "Hierarchical Bayes (hb), aggregate logit or latent class", _ANY_LOGIT)
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same fit")
     selection: Selection = Field(Selection(), description="Which answers are used")
 
@@ -117,6 +127,38 @@ class Spec(BaseModel):
         le=500,
     )
 
+    ignore: tuple[str, ...] = _option((), "Attributes to leave out", _PROFILES, max_length=MAX_ATTRIBUTES)
+    linear: tuple[str, ...] = _option(
+        (),
+        "Attributes whose levels are amounts, such as '8 GB', to give one slope",
+        _PROFILES,
+        max_length=MAX_ATTRIBUTES,
+    )
+    categorical: tuple[str, ...] = _option(
+        (), "Attributes of numbers that get a utility for each value", _PROFILES, max_length=MAX_ATTRIBUTES
+    )
+    piecewise: tuple[Group, ...] = _option(
+        (),
+        "Attributes whose slope changes, each as 'price|2|3' with its cut points, or 'price' for suggested ones",
+        _PROFILES,
+        max_length=MAX_ATTRIBUTES,
+    )
+    interactions: tuple[Pair, ...] = _option(
+        (), "Attributes that interact, each pair as 'brand|price'", _PROFILES, max_length=MAX_ATTRIBUTES
+    )
+    increasing: tuple[str, ...] = _option(
+        (), "Attributes of which more is never worse, for anyone", _PROFILES, max_length=MAX_ATTRIBUTES
+    )
+    decreasing: tuple[str, ...] = _option(
+        (), "Attributes of which more is never better, such as a price", _PROFILES, max_length=MAX_ATTRIBUTES
+    )
+    order: tuple[Group, ...] = _option(
+        (), "Levels that everyone ranks alike, as 'size|S|M|L' from worst to best", _PROFILES, max_length=MAX_ATTRIBUTES
+    )
+    price_attribute: str | None = _option(
+        None, "The attribute that is the price. Empty: the one named like a price", _PROFILES
+    )
+
     classes: int | None = _option(
         None, "The number of classes. Empty: the lowest BIC decides", {"method": ("latent-class",)}, ge=1, le=12
     )
@@ -131,13 +173,18 @@ class Spec(BaseModel):
         None, "Iterations of each chain after burn-in. Empty: until it converges", _HB, ge=10, le=200_000
     )
     thinning: int | None = _option(
-        None, "Keep one in this many of the iterations. Empty: keep about 500", _LOGIT | _HB, ge=1, le=20_000
+        None, "Keep one in this many of the iterations. Empty: keep about 500", _ANY_LOGIT | _HB, ge=1, le=20_000
     )
     prior_variance: float = _option(
-        1.0, "The prior's variance of each utility between respondents", _LOGIT | _HB, ge=0.01, le=100
+        1.0, "The prior's variance of each utility between respondents", _ANY_LOGIT | _HB, ge=0.01, le=100
     )
     prior_degrees_of_freedom: int = _option(
-        5, "The prior's degrees of freedom, beyond the number of parameters", _LOGIT | _HB, ge=2, le=10_000
+        5, "The prior's degrees of freedom, beyond the number of parameters", _ANY_LOGIT | _HB, ge=2, le=10_000
+    )
+    prior_units: Literal["standard", "raw"] = _option(
+        "standard",
+        "Whether the prior sees numbers on a standard scale, so that their unit does not matter, or as they are",
+        _PROFILES | _HB,
     )
     forecast: Literal["draws", "posterior-means"] = _option(
         "draws",
@@ -181,6 +228,15 @@ class Spec(BaseModel):
         """A short name, such as 'SCE, linear price, hierarchical Bayes'."""
         if self.model == "basket":
             return "Basket model"
+        if self.model == "profiles":
+            constrained = self.increasing or self.decreasing or self.order
+            extras = [
+                self.interactions and "interactions",
+                self.covariates and "covariates",
+                constrained and "constraints",
+            ]
+            method = METHOD_NAMES[self.method]
+            return ", ".join([method[0].upper() + method[1:], *(extra for extra in extras if extra)])
         parts = [
             self.model.upper(),
             f"{self.price} price",

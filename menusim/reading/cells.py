@@ -9,12 +9,19 @@ from menusim.arrays import Bools, Floats, Ints
 from menusim.errors import InputError, Problem
 from menusim.reading.names import name_key, quoted, suggestion
 from menusim.reading.numbers import BLANKS, DecimalMark, Readings, marks_in_use, readings, why_unreadable
-from menusim.reading.table import EMPTY, Table, cell_text
+from menusim.reading.sources import cell_text
+from menusim.reading.table import EMPTY, Table
 from menusim.studies.menu import MAX_PRICE, Menu
 
-MAX_PROBLEMS_OF_A_KIND = 100
-YES = frozenset({"true", "t", "yes", "y", "x", "✓", "✔", "wahr", "vrai", "verdadero", "waar", "ja", "oui", "sí", "si"})
-NO = frozenset({"false", "f", "no", "n", "falsch", "faux", "falso", "onwaar", "nein", "nee", "non"})
+MAX_PROBLEMS_OF_A_KIND = 50_000
+_TICKED = ("selected", "checked", "chosen", "ticked")
+YES = frozenset({*"true t yes y x ✓ ✔ ☑ wahr vrai verdadero vero waar ja oui sí si sì sim".split(), *_TICKED})  # noqa: SIM905
+NO = frozenset(
+    {
+        *"false f no n ☐ falsch faux falso onwaar nein nee non não".split(),  # noqa: SIM905
+        *(prefix + word for prefix in ("not ", "un") for word in _TICKED),
+    }
+)
 BLANK_FLAG, UNKNOWN_FLAG = -1, -2
 
 Columns = Sequence[int]
@@ -30,7 +37,8 @@ class Cells:
 
     def check(self) -> None:
         if self.problems:
-            raise InputError(sorted(self.problems, key=lambda problem: problem.row or 0))
+            # One cell of an export can stand behind many cells of the table that is made from it.
+            raise InputError(sorted(dict.fromkeys(self.problems), key=lambda each: (each.file or "", each.row or 0)))
 
     def report(self, bad: Bools, columns: Columns, message: Callable[[str, int], str]) -> None:
         """`bad` is [row] or [row, column]. `message` gets the cell's text and its row."""
@@ -44,8 +52,10 @@ class Cells:
             more = f"The same kind of problem occurs {len(places) - MAX_PROBLEMS_OF_A_KIND:,} more times from here on."
             self.problems.append(self.table.problem(more, int(places[MAX_PROBLEMS_OF_A_KIND]) // len(columns)))
 
-    def _distinct(self, columns: Columns) -> tuple[Ints, list[int]]:
-        codes = self.table.codes.take(columns, axis=1)
+    def _distinct(self, columns: Columns, skip: Bools | None = None) -> tuple[Ints, list[int]]:
+        codes = np.ascontiguousarray(self.table.codes[:, list(columns)])
+        if skip is not None:
+            codes[skip] = EMPTY
         present = np.zeros(len(self.table.values), dtype=bool)
         present[codes] = True
         return codes, np.flatnonzero(present).tolist()
@@ -77,16 +87,18 @@ class Cells:
         """[row, column]: 1, 0 or BLANK_FLAG."""
         codes, distinct = self._distinct(columns)
         lookup = np.zeros(len(self.table.values), dtype=np.int8)
-        lookup[distinct] = [_flag(self.table.text(code)) for code in distinct]
+        lookup[distinct] = [flag_of(self.table.text(code)) for code in distinct]
         flags = lookup[codes]
         self.report(
             flags == UNKNOWN_FLAG, columns, lambda text, _: f"{quoted(text)} is not 0 or 1. Use 1 for yes and 0 for no."
         )
         return flags
 
-    def numbers(self, columns: Columns, largest: float = MAX_PRICE) -> Floats:
-        """[row, column]: numbers from 0 to `largest`, and NaN where a cell is blank."""
-        codes, distinct = self._distinct(columns)
+    def numbers(
+        self, columns: Columns, largest: float = MAX_PRICE, signed: bool = False, skip: Bools | None = None
+    ) -> Floats:
+        """[row, column]: numbers up to `largest`, and NaN where a cell is blank or its row is one to `skip`."""
+        codes, distinct = self._distinct(columns, skip)
         cells = {code: self.table.values[code] for code in distinct}
         found = {
             code: readings(cell) if isinstance(cell, str) else Readings(cell, cell)
@@ -98,8 +110,11 @@ class Cells:
         lookup[list(found)] = [np.inf if (value := each.under(mark)) is None else value for each in found.values()]
         for bad, message in (
             (np.isinf(lookup), lambda text, _: why_unreadable(text)),
-            (lookup < 0, lambda text, _: f"{quoted(text)} is negative. Use 0 or more, or leave the cell empty."),
-            (np.isfinite(lookup) & (lookup > largest), lambda text, _: f"{quoted(text)} is over {largest:,.0f}."),
+            (
+                (lookup < 0) & (not signed),
+                lambda text, _: f"{quoted(text)} is negative. Use 0 or more, or leave the cell empty.",
+            ),
+            (np.isfinite(lookup) & (abs(lookup) > largest), lambda text, _: f"{quoted(text)} is over {largest:,.0f}."),
         ):
             if bad.any():
                 self.report(bad[codes], columns, message)
@@ -129,7 +144,7 @@ class Cells:
         )
 
 
-def _flag(text: str) -> int:
+def flag_of(text: str) -> int:
     word = text.casefold()
     number = readings(text).under(".")
     if word in YES or number == 1:

@@ -1,11 +1,12 @@
 """Respondents who did not take the survey seriously."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from menusim.arrays import Bools, Floats
-from menusim.studies.study import Study
+from menusim.studies.study import Survey
 
 USUAL_SPEEDER_FRACTION = 0.4
 USUAL_EMPTY_FRACTION = 0.75
@@ -26,7 +27,7 @@ class Cleaning:
         return self.speeders | self.non_choosers
 
 
-def judge_respondents(study: Study, speeder_fraction: float | None, empty_fraction: float | None) -> Cleaning:
+def judge_respondents(study: Survey[Any], speeder_fraction: float | None, empty_fraction: float | None) -> Cleaning:
     """A threshold of None removes nobody. Time is for a task, so that short interviews do not look fast."""
     tasks, people = study.tasks, study.respondents
 

@@ -9,7 +9,7 @@ from menusim.arrays import Bools, Floats, Ints
 from menusim.studies.menu import Menu
 from menusim.studies.notes import study_notes
 from menusim.studies.rules import RuleKind, broken_tasks, rule_breaks
-from menusim.studies.study import Study
+from menusim.studies.study import Respondents, Study
 
 EXAMPLES = 5
 
@@ -55,7 +55,6 @@ def overview_of(study: Study, reading_notes: tuple[str, ...] = (), rows: Ints | 
     people, tasks = study.respondents, study.tasks
     breaks, sizes = rule_breaks(study), tasks.chosen.sum(axis=1)
     broken = broken_tasks(study, breaks)
-    values = {name: [value for value in dict.fromkeys(column) if value] for name, column in people.variables.items()}
 
     def place(task: int) -> TaskPlace:
         row = None if rows is None else int(rows[task])
@@ -72,9 +71,7 @@ def overview_of(study: Study, reading_notes: tuple[str, ...] = (), rows: Ints | 
         empty_share=np.mean(sizes == 0),
         weighted=bool(np.ptp(people.weights) > 0),
         timed=not np.isnan(tasks.seconds).all(),
-        variables=[
-            Variable(name=name, distinct_values=len(each), examples=each[:EXAMPLES]) for name, each in values.items()
-        ],
+        variables=variables_of(people),
         broken_rules=[
             BrokenRule(
                 kind=each.kind,
@@ -88,6 +85,11 @@ def overview_of(study: Study, reading_notes: tuple[str, ...] = (), rows: Ints | 
         respondents_breaking_rules=len(np.unique(tasks.respondent[broken])),
         notes=[*reading_notes, *study_notes(study)],
     )
+
+
+def variables_of(people: Respondents) -> list[Variable]:
+    values = {name: [value for value in dict.fromkeys(column) if value] for name, column in people.variables.items()}
+    return [Variable(name=name, distinct_values=len(each), examples=each[:EXAMPLES]) for name, each in values.items()]
 
 
 class TaskAnswers(BaseModel):

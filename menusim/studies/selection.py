@@ -1,7 +1,7 @@
 """Which answers an analysis uses. The study itself is never changed."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Generic, Literal, cast
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from menusim.errors import InputError, Problem
 from menusim.studies.cleaning import USUAL_EMPTY_FRACTION, USUAL_SPEEDER_FRACTION, judge_respondents
 from menusim.studies.rules import RuleBreak, broken_tasks, rule_breaks, without_rules
-from menusim.studies.study import Study
+from menusim.studies.study import Study, StudyOfKind
 from menusim.wording import counted, listed
 
 RulePolicy = Literal["drop-tasks", "drop-respondents", "drop-rules"]
@@ -37,12 +37,12 @@ class Selection(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Selected:
-    study: Study  # with its holdouts, and without rule breaks
+class Selected(Generic[StudyOfKind]):
+    study: StudyOfKind  # with its holdouts, and without rule breaks
     notes: tuple[str, ...]  # everything that was left out or changed
 
 
-def select(study: Study, selection: Selection) -> Selected:
+def select(study: StudyOfKind, selection: Selection) -> Selected[StudyOfKind]:
     cleaning = judge_respondents(study, selection.speeder_fraction, selection.empty_fraction)
     notes = []
     if selection.speeder_fraction and np.isnan(cleaning.seconds).all():
@@ -57,13 +57,14 @@ def select(study: Study, selection: Selection) -> Selected:
     study = _hold_out(study, selection, notes)
     if cleaning.removed.any():
         study = study.keep_tasks(~cleaning.removed[study.tasks.respondent])
-    study = _settle_rules(study, selection.rule_breaks, notes)
+    if isinstance(study, Study):
+        study = cast(StudyOfKind, _settle_rules(study, selection.rule_breaks, notes))
     if not len(study.tasks):
         raise InputError(f"No answers are left. {' '.join(notes)} Choose a milder cleaning or rule policy.")
     return Selected(study, tuple(notes))
 
 
-def _hold_out(study: Study, selection: Selection, notes: list[str]) -> Study:
+def _hold_out(study: StudyOfKind, selection: Selection, notes: list[str]) -> StudyOfKind:
     people, tasks = study.respondents, study.tasks
     if selection.hold_out_respondents:
         fitted = np.random.default_rng(1).permutation(np.flatnonzero(~people.holdout))
@@ -78,7 +79,7 @@ def _hold_out(study: Study, selection: Selection, notes: list[str]) -> Study:
         held = rank < np.minimum(selection.hold_out_tasks, spare * ~people.holdout)[tasks.respondent]
         tasks = replace(tasks, holdout=tasks.holdout | held)
         notes.append(f"Held out {counted(held.sum(), 'task')} at random, leaving each respondent at least one.")
-    return Study(study.menu, people, tasks)
+    return study.with_answers(people, tasks)
 
 
 def _settle_rules(study: Study, policy: RulePolicy | None, notes: list[str]) -> Study:

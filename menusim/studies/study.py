@@ -1,7 +1,7 @@
 """A menu study: who answered, what each task showed and what was ordered."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -86,6 +86,9 @@ class Survey(Generic[TasksOfKind]):
 
     def for_estimation(self) -> Self:
         return self.keep_tasks(~self.held_out)
+
+
+StudyOfKind = TypeVar("StudyOfKind", bound=Survey[Any])
 
 
 @dataclass(frozen=True, eq=False)

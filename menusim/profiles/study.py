@@ -1,0 +1,59 @@
+"""A pick-one study: who answered, which concepts each task showed and which one was chosen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from menusim.arrays import Bools, Floats, Ints
+from menusim.studies.study import AnsweredTasks, Respondents, Survey
+
+MAX_ATTRIBUTES = 200
+MAX_LEVELS = 200
+MAX_CONCEPTS = 200
+MAX_VALUES = 60_000_000  # tasks times concepts times attributes
+MAX_NUMBER = 1e12
+NO_CONCEPT = -1
+NOT_ASKED = -1
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    levels: tuple[str, ...] = ()  # none for a number
+
+    @property
+    def numeric(self) -> bool:
+        return not self.levels
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileTasks(AnsweredTasks):
+    """A task's concepts come first on the concept axis, and padding follows. The none option is not among them."""
+
+    values: Floats  # [task, concept, attribute]: a number or a level's position. NaN where it was not shown
+    concepts: Ints  # [task, concept]: positions in the study's `concept_names`, or NO_CONCEPT for padding
+    none: Ints  # [task]: the none option's position in `concept_names`, or NO_CONCEPT if there was none
+    chosen: Bools  # [task, concept]: all false if the none option was chosen
+    would_buy: Ints  # [task]: the second answer of a dual response, 1, 0 or NOT_ASKED
+
+    @property
+    def shown(self) -> Bools:
+        """[task, concept]"""
+        return self.concepts != NO_CONCEPT
+
+    @property
+    def could_decline(self) -> Bools:
+        """[task]: whether buying nothing was an answer, as an option or as a second question."""
+        return np.asarray((self.none != NO_CONCEPT) | (self.would_buy != NOT_ASKED))
+
+    @property
+    def declined(self) -> Bools:
+        return np.asarray(~self.chosen.any(axis=1) | (self.would_buy == 0))
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileStudy(Survey[ProfileTasks]):
+    attributes: tuple[Attribute, ...]
+    concept_names: tuple[str, ...]
+    respondents: Respondents
+    tasks: ProfileTasks
