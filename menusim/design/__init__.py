@@ -1,0 +1,1 @@
+"""Survey designs: which profiles or menu prices each respondent sees."""

@@ -1,0 +1,167 @@
+"""Finds the tasks that maximise the D criterion.
+
+Annealing runs many chains, reheats copies of the best, and polishes the finalists on many more prior points.
+Coordinate exchange is the method of Kessels, Jones and Goos (2011): many random starts, on spherical-radial points.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from menusim.arrays import Bools, Ints
+from menusim.design.budget import FEWEST_SWEEPS, Budget
+from menusim.design.chain import Chain, PanelChain
+from menusim.design.exchange import Pace, Points
+from menusim.design.layout import Layout
+from menusim.design.quadrature import spherical_radial_size
+from menusim.kernels.lanes import WIDTH, tiles_for
+from menusim.running import Run
+
+
+class Stage(NamedTuple):
+    name: str
+    share: float  # of the budget
+    first_heat: float
+    last_heat: float
+    tiles: int
+
+
+STAGES = (
+    Stage("Exploring", 0.55, 0.022, 0.005, 8),
+    Stage("Refining the best", 0.35, 0.013, 0.003, 16),
+    Stage("Polishing", 0.1, 0.0, 0.0, 128),
+)
+WALK_HEAT = 0.08
+SWEEPS_IN_CHAIN = 700
+MOST_CHAINS = 400
+POINT_SETS = 32
+COOLING_STEPS = 20
+SECONDS_IN_SLICE = 0.05
+SWEEPS_TO_CONVERGE = 6
+MOST_EXCHANGE_SWEEPS = 30
+REPAIR_TRIES = 3
+
+
+class Search:
+    def __init__(self, layout: Layout, generator: np.random.Generator, run: Run, deadline: float) -> None:
+        self.layout, self.generator, self.run, self.deadline = layout, generator, run, deadline
+        self.budget, self.size = Budget(layout), layout.plan.task_count
+        self.rough = self._sampled_points(1, 1)
+        self.exact = self._fixed_points(self.budget.tiles(STAGES[-1].tiles, 10 * FEWEST_SWEEPS))
+        self.cut_short = False
+        self._done, self._stage, self._lock = 0.0, "Finding tasks that keep the rules", Lock()
+
+    def best(self, held: Bools, taken: Ints, scope: int) -> Ints | None:
+        """[task, concept, attribute], or nothing if no design keeps the rules."""
+
+        def start(generator: np.random.Generator) -> Chain | None:
+            chain = (PanelChain if self.layout.is_panel else Chain)(self.layout, held, taken, scope, generator)
+            return chain if chain.repair(self.rough, self._report) else None
+
+        first = next(filter(None, map(start, self.generator.spawn(REPAIR_TRIES))), None)
+        if first is None:
+            return None
+
+        def another(generator: np.random.Generator) -> Chain:
+            return (None if self._is_late() else start(generator)) or first.fork(generator)
+
+        method = self._anneal if self.layout.plan.spec.search == "annealing" else self._exchange
+        return self._ranked([*method(another), self._scored(first)])[0].tasks.levels
+
+    def _anneal(self, start: Callable[[np.random.Generator], Chain]) -> list[Chain]:
+        exploring, refining, polishing = STAGES
+        count = self._sweeps(exploring) // SWEEPS_IN_CHAIN
+        count = min(max(count // 2 * 2, 2), MOST_CHAINS)
+        chains = self._cool(exploring, self.run.map(start, self.generator.spawn(count)))
+        chains = self._ranked(chains + self._cool(refining, self._copies(chains[: -(-count // 6)], count // 2)))
+        return chains + self._cool(polishing, self._copies(chains[:4], min(count, 4)))
+
+    def _copies(self, chains: list[Chain], count: int) -> list[Chain]:
+        generators = self.generator.spawn(max(count, 2))
+        return [chains[number % len(chains)].fork(each) for number, each in enumerate(generators)]
+
+    def _tiles(self, stage: Stage) -> int:
+        return self.budget.tiles(stage.tiles, stage.tiles * FEWEST_SWEEPS // (2 if stage.first_heat else 12))
+
+    def _sweeps(self, stage: Stage) -> int:
+        return int(stage.share * self.budget.seconds / self.budget.sweep_seconds(self.budget.steps, self._tiles(stage)))
+
+    def _cool(self, stage: Stage, chains: list[Chain]) -> list[Chain]:
+        if self._is_late():
+            return self._ranked(chains)
+        self._stage, sweeps, steps = stage.name, max(self._sweeps(stage) // len(chains), 1), self.budget.steps
+        points = self._sampled_points(min(sweeps, POINT_SETS if stage.first_heat else 4), self._tiles(stage))
+        seconds = sweeps * self.budget.sweep_seconds(steps, self._tiles(stage))
+        slices = min(max(COOLING_STEPS, int(seconds / SECONDS_IN_SLICE)), sweeps * self.size)
+        if self.layout.is_panel:
+            slices = min(slices, sweeps * self.layout.plan.spec.versions)
+        # A move changes one attribute of one profile, so its effect shrinks as a task grows.
+        walk_heat = WALK_HEAT * min(1.0, math.sqrt(11 / (self.layout.plan.coding.size * self.layout.plan.rows)))
+
+        def cool(chain: Chain) -> Chain:
+            if self._is_late():
+                return chain
+            work = chain.begin(points)
+            for heat in np.linspace(stage.first_heat, stage.last_heat, slices):
+                if self._is_late():
+                    break
+                chain.advance(points, work, math.ceil(sweeps * self.size / slices), Pace(steps, walk_heat, heat))
+                self._report(stage.share / (slices * len(chains)))
+            return self._scored(chain)
+
+        return self._ranked(self.run.map(cool, chains))
+
+    def _exchange(self, start: Callable[[np.random.Generator], Chain]) -> list[Chain]:
+        self._stage = "Exchanging coordinates"
+        wanted = tiles_for(1 + spherical_radial_size(self.layout.plan.coding.size))
+        points = self._fixed_points(self.budget.tiles(wanted, 20 * FEWEST_SWEEPS))
+        tiles = len(points.weights)
+        sweep = self.budget.sweep_seconds(len(self.layout.space.moves), tiles, tiles)
+        starts = min(max(int(self.budget.seconds / (SWEEPS_TO_CONVERGE * sweep)), 2), 10 * MOST_CHAINS)
+
+        def climb(generator: np.random.Generator) -> Chain:
+            chain = start(generator)
+            if not self._is_late():
+                work = chain.begin(points)
+                for _ in range(MOST_EXCHANGE_SWEEPS):
+                    if self._is_late() or not chain.advance(points, work, self.size, Pace(0, 0.0, 0.0)):
+                        break
+                    self._report()
+                chain.score = chain.value(points)
+            self._report(1 / starts)
+            return chain
+
+        return [self._scored(chain) for chain in self._ranked(self.run.map(climb, self.generator.spawn(starts)))[:8]]
+
+    def _sampled_points(self, sets: int, tiles: int) -> Points:
+        """Walks get a tile of their own, which has the prior's mean and covariance by itself."""
+        scouts = self.layout.samples(sets, WIDTH, self.generator) if tiles > 1 else None
+        judges = self.layout.samples(sets, tiles * WIDTH, self.generator)
+        return self.layout.points(scouts, judges, np.full(tiles * WIDTH, 1 / (tiles * WIDTH)))
+
+    def _fixed_points(self, tiles: int) -> Points:
+        if self.layout.is_panel:
+            return self._sampled_points(1, tiles)
+        points, weights = self.layout.plan.prior.rule(tiles * WIDTH, self.generator)
+        return self.layout.points(None, points[None], weights)
+
+    def _scored(self, chain: Chain) -> Chain:
+        chain.score = chain.value(self.exact) if chain.keeps_rules else -math.inf
+        return chain
+
+    @staticmethod
+    def _ranked(chains: list[Chain]) -> list[Chain]:
+        return sorted(chains, key=lambda chain: -chain.score if math.isfinite(chain.score) else math.inf)
+
+    def _is_late(self) -> bool:
+        self.cut_short |= time.monotonic() > self.deadline
+        return self.cut_short
+
+    def _report(self, more: float = 0.0) -> None:
+        with self._lock:
+            self._done += more
+        self.run.progress(min(self._done, 1.0), self._stage)

@@ -1,0 +1,205 @@
+"""What to design. The page, the API and the command line all use these values."""
+
+import json
+import tomllib
+from typing import Annotated, Any, Literal, TypeVar
+
+import charset_normalizer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from menusim.errors import InputError, Problem
+from menusim.reading.names import quoted, suggestion
+from menusim.reading.sources import File
+from menusim.reading.table import cell_text
+from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH, MAX_PRICE
+
+MAX_ATTRIBUTES = 40
+MAX_LEVELS = 50
+MAX_CONCEPTS = 12
+MAX_PARAMETERS = 200
+MAX_TASKS = 20_000
+MAX_TASKS_IN_VERSION = 500
+MAX_DRAWS = 20_000
+MAX_PRICE_LEVELS = 12
+MAX_SPEC_BYTES = 50 * 2**20
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _number_as_text(value: Any) -> Any:
+    return cell_text(value) if _is_number(value) and abs(value) < 1e300 else value
+
+
+def _tidy(text: str) -> str:
+    tidy = " ".join(text.split())
+    if not tidy or any(character < " " or "\ud800" <= character <= "\udfff" for character in tidy):
+        raise ValueError("Enter a name of visible characters")
+    return tidy
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Label = Annotated[str, Field(max_length=MAX_NAME_LENGTH), BeforeValidator(_number_as_text), AfterValidator(_tidy)]
+Labels = Annotated[tuple[Label, ...], BeforeValidator(_as_list), Field(min_length=1, max_length=MAX_LEVELS)]
+Number = Annotated[float, Field(ge=-1e12, le=1e12)]
+Deviation = Annotated[float, Field(ge=0, le=1e12)]
+Vector = Annotated[tuple[Number, ...], Field(max_length=MAX_PARAMETERS)]
+Deviations = Annotated[tuple[Deviation, ...], Field(max_length=MAX_PARAMETERS)]
+Price = Annotated[float, Field(ge=0, le=MAX_PRICE)]
+Degree = Literal["low", "medium", "high"]
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class AttributeSpec(_Value):
+    name: Label
+    levels: tuple[Label, ...] = Field(min_length=2, max_length=MAX_LEVELS)
+    numeric: bool = Field(False, description="One slope, not a utility for each level. Default: levels are numbers")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _numbers_are_numeric(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("levels"), list | tuple):
+            return {"numeric": all(map(_is_number, data["levels"])), **data}
+        return data
+
+
+def _attribute_list(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return [{"name": name, **(each if isinstance(each, dict) else {"levels": each})} for name, each in value.items()]
+
+
+class Belief(_Value):
+    """What a researcher expects of one attribute, in words."""
+
+    order: Literal["rising", "falling"] | tuple[Label, ...] = Field(
+        description="The levels from worst to best. Or rising: later levels and larger numbers are better"
+    )
+    importance: Degree = "medium"
+    certainty: Degree = "medium"
+
+
+class PriorSpec(_Value):
+    """Give one of `beliefs`, `mean` and `draws`. A mean without `covariance` or `sd` makes a local design."""
+
+    beliefs: dict[Label, Belief] | None = Field(None, max_length=MAX_ATTRIBUTES)
+    mean: Vector | None = None
+    covariance: tuple[Vector, ...] | None = Field(None, max_length=MAX_PARAMETERS)
+    sd: Deviation | Deviations | None = None
+    draws: tuple[Vector, ...] | None = Field(None, min_length=1, max_length=MAX_DRAWS)
+    respondent_sd: Deviation | Deviations | None = Field(
+        None, description="How far respondents' utilities spread around the population's (panel mixed logit)"
+    )
+
+
+class _Layout(_Value):
+    tasks: int = Field(ge=1, le=MAX_TASKS_IN_VERSION, description="Tasks in each version, apart from holdouts")
+    versions: int = Field(1, ge=1, le=MAX_TASKS)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+class ProfileSpec(_Layout):
+    """A design for a pick-one study."""
+
+    kind: Literal["profiles"] = "profiles"
+    attributes: Annotated[tuple[AttributeSpec, ...], BeforeValidator(_attribute_list)] = Field(
+        min_length=1, max_length=MAX_ATTRIBUTES
+    )
+    concepts: int = Field(ge=2, le=MAX_CONCEPTS, description="Profiles in each task, apart from the none option")
+    none_option: bool = False
+    interactions: tuple[tuple[Label, Label], ...] = Field((), max_length=MAX_PARAMETERS)
+    prior: PriorSpec | None = Field(None, description="Empty: a utility-neutral design")
+
+    constant_attributes: int = Field(0, ge=0, lt=MAX_ATTRIBUTES)
+    constant_choice: Literal["balanced", "efficient"] = "balanced"
+    exact_constants: bool = Field(False, description="No task holds more attributes constant than asked")
+    hide_constants: bool = Field(False, description="Leave the constant attributes out of the task")
+
+    prohibitions: tuple[dict[Label, Labels], ...] = Field((), max_length=1000)
+    avoid_dominance: bool = Field(False, description="No profile is, by the prior, worse in every way than another")
+    numeric_balance: float = Field(0.5, ge=0, le=1, description="Least share of even use for each numeric level")
+    holdout_tasks: int = Field(0, ge=0, le=50, description="Random tasks that every version ends with")
+    fixed_tasks: tuple[tuple[dict[Label, Label], ...], ...] = Field(
+        (), max_length=50, description="Holdout tasks of your own: each a list of profiles"
+    )
+
+    search: Literal["annealing", "exchange"] = "annealing"
+    effort: float = Field(1.0, ge=0.001, le=100, description="Multiplies the work of the search")
+    time_limit: float = Field(300, gt=0, le=3600, description="Seconds, after which the best design so far is used")
+
+
+class ItemSpec(_Value):
+    item: Label
+    section: Label
+    base_price: Price
+    price_levels: tuple[Price, ...] = Field((), max_length=MAX_PRICE_LEVELS, description="Empty: base, and ±10%")
+    requires: Label | None = None
+
+
+class MenuSpec(_Layout):
+    """A price design for a menu study."""
+
+    kind: Literal["menu"] = "menu"
+    items: tuple[ItemSpec, ...] = Field(min_length=1, max_length=MAX_ITEMS)
+    ladders: tuple[Annotated[tuple[Label, ...], Field(min_length=2, max_length=MAX_ITEMS)], ...] = Field(
+        (), max_length=MAX_ITEMS, description="Lists of items in which each costs more than the one before"
+    )
+    availability: dict[Label, Annotated[float, Field(ge=0.05, le=1)]] = Field(
+        {}, max_length=MAX_ITEMS, description="For an item or a section, the share of tasks that show it"
+    )
+    joint_share: float = Field(0.2, ge=0, le=0.6, description="The share of tasks in which prices move together")
+    holdouts: bool = Field(True, description="End each version with all prices low, at base and high")
+
+
+DesignSpec = ProfileSpec | MenuSpec
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def refusal(message: str, field: str) -> InputError:
+    return InputError(Problem(message, field=field))
+
+
+def spec_data(file: File) -> dict[str, Any]:
+    """The keys of a TOML or JSON file."""
+    if len(file.data) > MAX_SPEC_BYTES:
+        raise file.error(f"A design spec can be at most {MAX_SPEC_BYTES // 2**20} MB. Use fewer draws.")
+    text = str(charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    is_json = text.lstrip().startswith("{")
+    try:
+        return dict(json.loads(text)) if is_json else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise file.error(f"This is not valid {'JSON' if is_json else 'TOML'}: {error}.") from error
+
+
+def parse_spec(data: dict[str, Any], file: str | None = None) -> DesignSpec:
+    model = MenuSpec if data.get("kind") == "menu" or "items" in data else ProfileSpec
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems: dict[str, Problem] = {}
+        for each in error.errors():
+            # A union reports once for each of its members, with the member's type in the path.
+            path = [str(part) for part in each["loc"] if not set(str(part)) & set("[-")]
+            field = ".".join(path)
+            if any(other.startswith(f"{field}.") for other in problems):
+                continue
+            message = f"{each['msg'].removeprefix('Value error, ')}."
+            if each["type"] == "extra_forbidden":
+                known = [*model.model_fields, *PriorSpec.model_fields, *Belief.model_fields]
+                message = f"There is no such setting here.{suggestion(path[-1], set(known) - {path[-1]})}"
+            problems.setdefault(field, Problem(f"{quoted(_readable(path, data))}: {message}", file, field=field))
+        raise InputError(list(problems.values())) from error
+
+
+def _readable(path: list[str], data: dict[str, Any]) -> str:
+    """The path with an attribute's name in place of its position."""
+    if len(path) > 1 and path[0] == "attributes" and isinstance(data["attributes"], dict):
+        path = [path[0], list(data["attributes"])[int(path[1])], *path[2:]]
+    return ".".join(path)
