@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from app.database import Base
@@ -14,10 +14,13 @@ from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE
 from app.studies.tables import ItemRow, LimitRow, RespondentRow, StudyRow, TaskRow
 from menusim.arrays import Bools, Floats
 from menusim.errors import InputError
+from menusim.profiles.overview import ProfileOverview, profile_overview
+from menusim.profiles.packing import pack, unpack
+from menusim.profiles.study import ProfileStudy
 from menusim.studies.menu import Item, Menu, PickLimit
 from menusim.studies.overview import Overview, known, overview_of
 from menusim.studies.selection import Selection
-from menusim.studies.study import Respondents, Study, Tasks
+from menusim.studies.study import AnsweredTasks, Respondents, Study, Tasks
 
 ROWS_IN_BATCH = 5000
 PRICE_TYPE = "<f8"
@@ -26,29 +29,51 @@ PRICE_TYPE = "<f8"
 def store_study(
     session: Session,
     name: str,
-    study: Study,
+    study: Study | ProfileStudy,
     *,
     simulated: bool = False,
     currency: str = DEFAULT_CURRENCY,
     locale: str = DEFAULT_LOCALE,
     selection: Selection | None = None,
-    overview: Overview | None = None,
+    overview: Overview | ProfileOverview | None = None,
 ) -> StudyRow:
     row = StudyRow(
         name=name,
+        kind="menu" if isinstance(study, Study) else "profile",
         simulated=simulated,
         currency=currency,
         locale=locale,
         selection=(selection or Selection()).model_dump(),
-        overview=(overview or overview_of(study)).model_dump(),
+        overview=(overview or overview_of_any(study)).model_dump(),
     )
     session.add(row)
     session.flush()
-    for table, parts in ((ItemRow, study.menu.items), (LimitRow, study.menu.limits)):
-        _insert(session, table, row.id, ({"position": position, **asdict(part)} for position, part in enumerate(parts)))
-    _insert(session, RespondentRow, row.id, _respondent_rows(study.respondents))
-    _insert(session, TaskRow, row.id, _task_rows(study.tasks))
+    if isinstance(study, Study):
+        for table, parts in ((ItemRow, study.menu.items), (LimitRow, study.menu.limits)):
+            _insert(session, table, row.id, ({"position": at, **asdict(part)} for at, part in enumerate(parts)))
+    _insert_answers(session, row, study)
     return row
+
+
+def overview_of_any(study: Study | ProfileStudy) -> Overview | ProfileOverview:
+    return overview_of(study) if isinstance(study, Study) else profile_overview(study)
+
+
+def replace_answers(session: Session, row: StudyRow, study: Study | ProfileStudy) -> None:
+    """Stores other respondents and tasks for the same study, with their overview. A menu stays as it is."""
+    session.execute(delete(RespondentRow).filter_by(study_id=row.id))
+    _insert_answers(session, row, study)
+    row.overview = overview_of_any(study).model_dump()
+
+
+def _insert_answers(session: Session, row: StudyRow, study: Study | ProfileStudy) -> None:
+    shown: Iterable[bytes]
+    if isinstance(study, Study):
+        shown = map(np.ndarray.tobytes, study.tasks.prices.astype(PRICE_TYPE, copy=False))
+    else:
+        row.frame, shown = pack(study)
+    _insert(session, RespondentRow, row.id, _respondent_rows(study.respondents))
+    _insert(session, TaskRow, row.id, _task_rows(study.tasks, shown, study.tasks.chosen))
 
 
 def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:
@@ -62,15 +87,15 @@ def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:
         }
 
 
-def _task_rows(tasks: Tasks) -> Iterable[dict[str, Any]]:
+def _task_rows(tasks: AnsweredTasks, shown: Iterable[bytes], chosen: Bools) -> Iterable[dict[str, Any]]:
     columns = {
         "respondent": tasks.respondent.tolist(),
         "turn": tasks.turn.tolist(),
         "label": tasks.ids,
         "holdout": tasks.holdout.tolist(),
         "seconds": map(known, tasks.seconds.tolist()),
-        "prices": map(np.ndarray.tobytes, tasks.prices.astype(PRICE_TYPE, copy=False)),
-        "chosen": map(np.ndarray.tobytes, np.packbits(tasks.chosen, axis=1)),
+        "prices": shown,
+        "chosen": map(np.ndarray.tobytes, np.packbits(chosen, axis=1)),
     }
     return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
 
@@ -96,8 +121,16 @@ def item_of(row: ItemRow) -> Item:
 
 
 def load_study(session: Session, study_id: int) -> Study:
+    """For what only a menu study can do."""
+    study = load_answers(session, study_id)
+    if not isinstance(study, Study):
+        raise InputError("This needs a menu study, and this is a pick-one study.")
+    return study
+
+
+def load_answers(session: Session, study_id: int) -> Study | ProfileStudy:
     """Every answer as it was imported."""
-    menu, connection = load_menu(session, study_id), session.connection()
+    frame, connection = session.scalar(select(StudyRow.frame).filter_by(id=study_id)), session.connection()
     people = connection.execute(select(RespondentRow).filter_by(study_id=study_id).order_by("position")).all()
     columns = (TaskRow.respondent, TaskRow.label, TaskRow.holdout, TaskRow.seconds, TaskRow.prices, TaskRow.chosen)
     rows = connection.execute(select(*columns).filter_by(study_id=study_id).order_by("respondent", TaskRow.turn)).all()
@@ -111,8 +144,10 @@ def load_study(session: Session, study_id: int) -> Study:
     )
     owners, labels, holdout, seconds, prices, chosen = zip(*rows, strict=True)
     positions = np.searchsorted([person.position for person in people], owners)
-    answers = unpack_answers(prices, chosen)
-    return Study(menu, respondents, Tasks(positions, labels, np.array(holdout), np.array(seconds, float), *answers))
+    common = (positions, labels, np.array(holdout), np.array(seconds, float))
+    if frame:
+        return unpack(frame, respondents, AnsweredTasks(*common), prices, chosen)
+    return Study(load_menu(session, study_id), respondents, Tasks(*common, *unpack_answers(prices, chosen)))
 
 
 def unpack_answers(prices: Sequence[bytes], chosen: Sequence[bytes]) -> tuple[Floats, Bools]:

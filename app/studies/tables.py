@@ -11,12 +11,15 @@ class StudyRow(Row):
     __tablename__ = "studies"
 
     name: Mapped[str]
+    kind: Mapped[str] = mapped_column(default="menu", server_default="menu")  # or "profile", for a pick-one study
+    # A pick-one study's attributes and concept names, which its tasks' bytes refer to.
+    frame: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     currency: Mapped[str] = mapped_column(default=DEFAULT_CURRENCY, server_default=DEFAULT_CURRENCY)
     locale: Mapped[str] = mapped_column(default=DEFAULT_LOCALE, server_default=DEFAULT_LOCALE)
     simulated: Mapped[bool] = mapped_column(default=False, server_default="0")
     # The `Selection` that new fits start from.
     selection: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
-    # The `Overview` of the answers.
+    # The `Overview` or `ProfileOverview` of the answers.
     overview: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
 
     @property
@@ -75,6 +78,7 @@ class TaskRow(Base):
     holdout: Mapped[bool]
     seconds: Mapped[float | None] = mapped_column(Double)
     # In menu order: a little-endian double for each item, NaN where it was not shown, and a bit for each choice.
+    # In a pick-one study: the concepts, as `menusim.profiles.packing` lays them out, and a bit for each.
     prices: Mapped[bytes]
     chosen: Mapped[bytes]
 

@@ -81,10 +81,7 @@ def profile_overview(study: ProfileStudy, reading_notes: Sequence[str] = ()) -> 
 def _summary(attribute: Attribute, values: Floats) -> AttributeSummary:
     given = values[~np.isnan(values)]
     distinct = np.unique(given).tolist()
-    if len(distinct) > MOST_VALUES_LISTED:
-        listed_values = [distinct[0], distinct[-1]]
-    else:
-        listed_values = distinct
+    listed_values = [distinct[0], distinct[-1]] if len(distinct) > MOST_VALUES_LISTED else distinct
     return AttributeSummary(
         name=attribute.name,
         levels=list(attribute.levels),

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from menusim.arrays import Array
 from menusim.profiles.study import Attribute, ProfileStudy, ProfileTasks
 from menusim.studies.study import AnsweredTasks, Respondents
 
@@ -23,18 +22,14 @@ class Frame(BaseModel):
         return np.dtype([values, ("concepts", "<i4", (self.most_concepts,)), ("none", "<i4"), ("would_buy", "i1")])
 
 
-def pack(study: ProfileStudy) -> tuple[dict[str, Any], Iterator[bytes], Iterator[bytes]]:
-    """The frame, what each task showed, and a bit for each of its concepts that says whether it was chosen."""
+def pack(study: ProfileStudy) -> tuple[dict[str, Any], Iterator[bytes]]:
+    """The frame, and what each task showed."""
     tasks = study.tasks
     frame = Frame(attributes=study.attributes, concept_names=study.concept_names, most_concepts=tasks.chosen.shape[1])
     records = np.empty(len(tasks), frame.record())
     for name in records.dtype.names or ():
         records[name] = getattr(tasks, name)
-    return frame.model_dump(mode="json"), _rows(records[:, None]), _rows(np.packbits(tasks.chosen, axis=1))
-
-
-def _rows(array: Array) -> Iterator[bytes]:
-    return (row.tobytes() for row in array)
+    return frame.model_dump(mode="json"), (record.tobytes() for record in records)
 
 
 def unpack(
@@ -44,6 +39,7 @@ def unpack(
     shown: Sequence[bytes],
     chosen: Sequence[bytes],
 ) -> ProfileStudy:
+    """`chosen` has a bit for each concept of each task."""
     known = Frame.model_validate(frame)
     records = np.frombuffer(b"".join(shown), known.record())
     bits = np.frombuffer(b"".join(chosen), np.uint8).reshape(len(chosen), -1)
