@@ -39,6 +39,8 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), server_default="menu", nullable=False),
+        sa.Column("frame", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("currency", sa.String(), server_default="USD", nullable=False),
         sa.Column("locale", sa.String(), server_default="en-US", nullable=False),
         sa.Column("simulated", sa.Boolean(), server_default="0", nullable=False),
