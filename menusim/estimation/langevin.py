@@ -5,7 +5,6 @@ of each coordinate small instead. On a normal target the draws are exact at any 
 """
 
 import math
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -22,16 +21,16 @@ LogDensity = Callable[[Floats, Floats], float]
 
 STEPS_IN_ITERATION = 8
 # Time is in units of each coordinate's deviation given all the others. The slowest directions are about 5 times wider.
-FRICTION, EARLY_FRICTION = float(os.environ.get("G", 0.2)), 1.0
+FRICTION, EARLY_FRICTION = 0.2, 1.0
 FIRST_STEP, LONGEST_STEP = 0.1, 1.0
 # The mean square energy error of a step, for each coordinate.
-TARGET_ERROR = float(os.environ.get("TE", 2e-3))
+TARGET_ERROR = 2e-3
 # An iteration is undone if a step's square error is this many times the target, and is large in itself too.
 DIVERGENT_RATIO, DIVERGENT_ERROR = 100.0, 10.0
 # Fractions of the warm-up. After the last, only the step is tuned.
 STIFFNESS_SEARCHES = (0.15, 0.4, 0.75)
-SEARCH_DIRECTIONS = int(os.environ.get("SD", 40))
-MOST_STIFFNESS = float(os.environ.get("MS", 2.0))
+SEARCH_DIRECTIONS = 40
+MOST_STIFFNESS = 2.0
 
 
 @kernel
@@ -156,20 +155,24 @@ class Chain:
             pull = np.clip(1 - error / TARGET_ERROR, -3.0, 1.0) * max(0.2 * (1 - progress) ** 2, 0.02)
             state.step = min(state.step * math.exp(pull), LONGEST_STEP)
             if progress <= STIFFNESS_SEARCHES[-1]:
-                # The mean square of the gradient is the mean curvature.
-                state.curvature += (squares - state.curvature) / np.float32(max(2.0, state.iteration / 4))
+                # Brings each row of the scaled Hessian to length 1. Unlike the gradient's size, this ignores a drift.
+                state.curvature += (np.sqrt(squares * state.curvature) - state.curvature) / np.float32(
+                    max(1.0, state.iteration / 4)
+                )
                 state.scales[:] = np.maximum(state.curvature, 1.0) ** -0.5
         if any(state.iteration == int(fraction * self._warm_up) for fraction in STIFFNESS_SEARCHES):
             self._find_stiff_directions()
 
     def _travel(self, friction: float, tuning: bool) -> tuple[float | None, Floats]:
-        """The mean square energy error for each coordinate, or None on divergence, and the mean square gradient."""
+        """The mean square energy error for each coordinate, or None on divergence, and the mean square rate of
+        change of the gradient."""
         state = self._state
         size = len(state.position)
         limit = DIVERGENT_ERROR + math.sqrt(DIVERGENT_RATIO * TARGET_ERROR * size)
         squares, errors = np.zeros(size * tuning, dtype=np.float32), []
         energy = half_square(state.momentum) - state.log_density
         for _ in range(STEPS_IN_ITERATION):
+            earlier = state.gradient.copy() if tuning else squares
             self._half_kick()
             expected = energy + self._drift(friction)
             state.log_density = self._log_density(state.position, state.gradient)
@@ -179,8 +182,8 @@ class Chain:
             if not abs(errors[-1]) < limit:
                 return None, squares
             if tuning:
-                squares += np.square(state.gradient)
-        return float(np.mean(np.square(errors))) / size, squares / np.float32(STEPS_IN_ITERATION)
+                squares += np.square(state.gradient - earlier)
+        return float(np.mean(np.square(errors))) / size, squares / np.float32(STEPS_IN_ITERATION * state.step**2)
 
     def _half_kick(self) -> None:
         state, coupled = self._state, self._coupled
@@ -219,6 +222,5 @@ class Chain:
         projected = basis @ products.T
         stiffness, mixes = np.linalg.eigh((projected + projected.T) / 2)
         stiff = stiffness > MOST_STIFFNESS
-        if os.environ.get("V"): print("stiff", stiffness[::-1][:24].round(1))
         state.stiff_directions = mixes.T[stiff] @ basis
         state.slowing = 1 - np.sqrt(MOST_STIFFNESS / stiffness[stiff])

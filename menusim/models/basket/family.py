@@ -5,10 +5,12 @@ import numpy as np
 from menusim.errors import InputError, Problem
 from menusim.estimation.diagnostics import convergence_notes, have_converged
 from menusim.fits.fit import Estimate, Fit, Summary, Utilities
+from menusim.kernels.lanes import untiled
+from menusim.models.basket.draws import as_arrays, from_arrays
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.monitors import Monitors
 from menusim.models.basket.posterior import Posterior
-from menusim.models.basket.predictor import BasketPredictor, stored_arrays
+from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.basket.sampling import draws_to_store, sample
 from menusim.models.covariates import code_covariates
 from menusim.models.spec import Spec
@@ -50,19 +52,20 @@ def estimate(study: Study, spec: Spec, run: Run) -> Estimate:
         null_log_likelihood=posterior.null_log_likelihood(),
         parameters=posterior.population.prior.free_parameters,
     )
-    return Estimate(summary, result.traces, stored_arrays(posterior.layout, result.draws))
+    return Estimate(summary, result.traces, posterior.layout.arrays() | as_arrays(result.draws))
 
 
 def predictor(fit: Fit) -> BasketPredictor:
-    return BasketPredictor.from_arrays(fit.menu, len(fit.respondents), fit.estimate.arrays)
+    arrays = fit.estimate.arrays
+    return BasketPredictor(Layout.from_arrays(fit.menu, arrays), len(fit.respondents), from_arrays(arrays))
 
 
 def utilities(fit: Fit) -> Utilities:
     """Each item's utility at its base price, then its slope by its own price."""
     arrays, people = fit.estimate.arrays, len(fit.respondents)
-    layout = Layout(fit.menu, arrays["centres"], arrays["shown"])
-    tastes = np.moveaxis(arrays["tastes"].mean(axis=0, dtype=float), 1, 2).reshape(-1, len(fit.menu) + 1)[:people, :-1]
-    concern = arrays["tastes"][:, :, -1].reshape(len(arrays["tastes"]), -1)[:, :people].astype(float)
-    slopes = -np.exp(np.arcsinh(concern)).T @ arrays["slopes"] / len(concern) / layout.scales
+    layout = Layout.from_arrays(fit.menu, arrays)
+    tastes = untiled(arrays["tastes"].mean(axis=0, dtype=float), people)[:, :-1]
+    sensitivities = np.array([draw.sensitivities(people) for draw in from_arrays(arrays)], dtype=float)
+    slopes = -sensitivities.T @ arrays["slopes"][:, :-1] / len(sensitivities) / layout.scales
     names = (*fit.menu.names, *(f"{name}: price" for name in fit.menu.names))
     return Utilities(names, np.hstack([tastes + slopes * (fit.menu.base_prices - layout.centres), slopes]))

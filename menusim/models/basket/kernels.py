@@ -1,7 +1,7 @@
 """The basket model's hot loops. Each works on one tile of WIDTH people, or tasks, at a time.
 
 tastes      [item + 1, lane]   each item's utility at its centre price, then concern: the sinh of log price sensitivity
-offsets     [item, lane]       price offsets from the centre, or NOT_SHOWN
+offsets     [row, lane]        each item's price offset, or NOT_SHOWN; the menu's price level; then the waivers' logarithms
 logs        [register, lane]   logarithms of a program's inputs; those of the items are their utilities
 values      [register, lane]   a program's registers
 """
@@ -35,7 +35,7 @@ class Nests(NamedTuple):
 class Response(NamedTuple):
     """How people respond to prices, apart from their own sensitivity. Gradients by these have the same form."""
 
-    slopes: Floats  # [item]
+    slopes: Floats  # [item + 1]: by each item's offset, then by the price level
     spills: Floats  # [nest + 1]: the share of lost appeal that stays in each section, and then on the menu
 
 
@@ -114,14 +114,18 @@ def _start_people(scratch: Scratch, nests: Nests, tastes: Floats) -> Lanes:
 def _set_task(
     scratch: Scratch, nests: Nests, response: Response, tastes: Floats, sensitivity: Lanes, offsets: Floats
 ) -> None:
-    """Sets the inputs of the items and the waivers, whose logarithms follow the items' rows in `offsets`."""
+    """Sets the inputs of the items and the waivers."""
     items, menu, rows = len(nests.items), len(nests.starts) - 1, scratch.nests
-    for item in range(items):
+    level = response.slopes[items] * load(offsets, items)
+    for place in range(items):
+        item = nests.items[place]
+        if place == nests.starts[menu]:
+            level = spread(0.0)
         offset = load(offsets, item)
-        utility = _bounded(load(tastes, item) - sensitivity * response.slopes[item] * offset)
+        utility = _bounded(load(tastes, item) - sensitivity * (response.slopes[item] * offset + level))
         _set_input(scratch, FIRST_INPUT + item, where(offset < NOT_SHOWN, utility, LOG_ZERO))
-    for row in range(items, len(offsets)):
-        _set_input(scratch, FIRST_INPUT + row, load(offsets, row))
+    for row in range(items + 1, len(offsets)):
+        _set_input(scratch, FIRST_INPUT + row - 1, load(offsets, row))
     whole = spread(TINY)
     for nest in range(menu):
         appeal = spread(TINY)
@@ -179,7 +183,10 @@ def _run(program: Program, scratch: Scratch) -> None:
 
 @helper
 def _undo_shifts(scratch: Scratch, nests: Nests, spills: Floats, residuals: Floats, spill_slopes: Floats) -> None:
-    """Turns `residuals`, the slopes by the shifted utilities, into slopes by the utilities before the shift."""
+    """Turns `residuals`, the slopes by the shifted utilities, into slopes by the utilities before the shift.
+
+    Its last row becomes the slope by the utility of the price level.
+    """
     menu, rows = len(nests.starts) - 1, scratch.nests
     whole = spread(0.0)
     for nest in range(menu):
@@ -191,6 +198,7 @@ def _undo_shifts(scratch: Scratch, nests: Nests, spills: Floats, residuals: Floa
     store(load(spill_slopes, menu) - whole * load(rows, menu, LOG_RATIO), spill_slopes, menu)
     by_kept = -spills[menu] * whole / load(rows, menu, KEPT)
     by_usual = spills[menu] * whole / load(rows, menu, USUAL)
+    by_level = spread(0.0)
     for nest in range(menu):
         by_log_kept = by_kept * load(rows, nest, KEPT)
         by_shift = load(rows, nest, RESIDUAL) + by_log_kept
@@ -200,7 +208,10 @@ def _undo_shifts(scratch: Scratch, nests: Nests, spills: Floats, residuals: Floa
         by_weight = (by_log_kept - spills[nest] * by_shift) / load(rows, nest, APPEAL)
         for place in range(nests.starts[nest], nests.starts[nest + 1]):
             item = nests.items[place]
-            store(load(residuals, item) + by_weight * load(scratch.weights, item), residuals, item)
+            residual = load(residuals, item) + by_weight * load(scratch.weights, item)
+            store(residual, residuals, item)
+            by_level += residual
+    store(by_level, residuals, len(nests.items))
 
 
 @kernel
@@ -228,7 +239,7 @@ def forecast(
 def offset_gradient(
     program: Program, nests: Nests, response: Response, tastes: Floats, offsets: Floats, residuals: Floats, out: Floats
 ) -> None:
-    """Adds to `out` [item] the slopes by the offsets, given those by each person's utilities [tile, item, lane]."""
+    """Adds to `out` [item + 1] the slopes by the offsets, given those by the utilities [tile, item + 1, lane]."""
     scratch = _new_scratch(program, nests)
     unused = _lane_rows(len(response.spills))
     for tile in range(len(tastes)):
@@ -267,8 +278,8 @@ def log_likelihood(
     items = len(nests.items)
     scratch = _new_scratch(program, nests)
     _set_last_inputs(scratch, program, terms)
-    residuals, by_taste, by_offset = _lane_rows(items), _lane_rows(items), _lane_rows(items)
-    by_slope, by_spill, by_term = _lane_rows(items), _lane_rows(len(response.spills)), _lane_rows(len(terms))
+    residuals, by_taste, by_offset = _lane_rows(items + 1), _lane_rows(items + 1), _lane_rows(items + 1)
+    by_slope, by_spill, by_term = _lane_rows(items + 1), _lane_rows(len(response.spills)), _lane_rows(len(terms))
     result = 0.0
     for tile in range(len(tastes)):
         sensitivity = _start_people(scratch, nests, tastes[tile])
@@ -285,7 +296,7 @@ def log_likelihood(
             for term in range(len(terms)):
                 store(load(by_term, term) - answered * load(scratch.results, 1 + items + term), by_term, term)
             _undo_shifts(scratch, nests, response.spills, residuals, by_spill)
-            for item in range(items):
+            for item in range(items + 1):
                 residual = load(residuals, item)
                 store(load(by_taste, item) + residual, by_taste, item)
                 store(load(by_offset, item) + residual * load(answers.offsets, turn, item), by_offset, item)
@@ -294,15 +305,15 @@ def log_likelihood(
                 item = nests.items[place]
                 through_usual = load(scratch.nests, nest, USUAL_SLOPE) * load(scratch.usual, item)
                 store(load(by_taste, item) + through_usual, by_taste, item)
-        by_sensitivity = spread(0.0)
-        for item in range(items):
+        by_sensitivity, concern = spread(0.0), load(tastes, tile, items)
+        for item in range(items + 1):
             pull = -sensitivity * load(by_offset, item)
             store(load(by_slope, item) + pull, by_slope, item)
             by_sensitivity += response.slopes[item] * pull
             store(load(by_taste, item), tastes, tile, item)
             store(spread(0.0), by_taste, item)
             store(spread(0.0), by_offset, item)
-        store(by_sensitivity / (sensitivity - load(tastes, tile, items)), tastes, tile, items)
+        store(by_sensitivity / (sensitivity - concern), tastes, tile, items)
     _add_totals(by_slope, response_slopes.slopes)
     _add_totals(by_spill, response_slopes.spills)
     _add_totals(by_term, term_slopes)

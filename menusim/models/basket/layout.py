@@ -1,11 +1,12 @@
 """How a menu and its prices are laid out for the kernels. Fit and forecast share it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from menusim.arrays import Floats
+from menusim.arrays import Array, Floats
 from menusim.models.basket.kernels import LOG_ZERO, NOT_SHOWN, Nests
 from menusim.models.basket.normaliser import Normaliser
 from menusim.studies.menu import NO_PARENT, Menu
@@ -13,6 +14,8 @@ from menusim.studies.study import Study
 
 # A free or nearly free item is scaled as if it cost this part of the typical price.
 SMALLEST_RELATIVE_PRICE = 0.05
+# No offset counts for more than this in the price level.
+WIDEST_LEVEL = 0.5
 
 normaliser_of = lru_cache(maxsize=8)(Normaliser)
 
@@ -22,13 +25,23 @@ class Layout:
     menu: Menu
     centres: Floats  # [item]: the mean price that was shown
     shown: Floats  # [item]: the part of the tasks that offered it
+    level_weights: Floats  # [item]: its part in the menu's price level
 
     @classmethod
     def of(cls, study: Study) -> "Layout":
         offered = study.menu.on_offer(study.tasks.prices)
         times = offered.sum(axis=0)
         means = study.tasks.prices.sum(axis=0, where=offered) / np.maximum(times, 1)
-        return cls(study.menu, np.where(times > 0, means, study.menu.base_prices), times / len(study.tasks))
+        centres = np.where(times > 0, means, study.menu.base_prices)
+        bought = (study.tasks.chosen.sum(axis=0) + 0.5) * (study.menu.parents == NO_PARENT)
+        return cls(study.menu, centres, times / len(study.tasks), bought / bought.sum())
+
+    @classmethod
+    def from_arrays(cls, menu: Menu, arrays: Mapping[str, Array]) -> "Layout":
+        return cls(menu, arrays["centres"], arrays["shown"], arrays["level_weights"])
+
+    def arrays(self) -> dict[str, Array]:
+        return {"centres": self.centres, "shown": self.shown, "level_weights": self.level_weights}
 
     @cached_property
     def normaliser(self) -> Normaliser:
@@ -57,8 +70,23 @@ class Layout:
         return Nests(items.astype(np.uint32), starts.astype(np.uint32), self.shown.astype(np.float32))
 
     def offsets(self, prices: Floats) -> Floats:
-        """[..., item + waiver] from prices [..., item]."""
-        offsets = ((prices - self.centres) / self.scales).astype(np.float32)
-        offsets[~self.menu.on_offer(prices)] = NOT_SHOWN
-        waivers = np.where(self.normaliser.waived(prices), np.float32(0), np.float32(LOG_ZERO))
-        return np.concatenate([offsets, waivers], axis=-1)
+        """[..., item + 1 + waiver] from prices [..., item]."""
+        offsets, offered = (prices - self.centres) / self.scales, self.menu.on_offer(prices)
+        level = np.where(offered, _levelled(offsets), 0.0) @ self.level_weights
+        waivers = np.where(self.normaliser.waived(prices), 0.0, LOG_ZERO)
+        rows = [np.where(offered, offsets, NOT_SHOWN), level[..., None], waivers]
+        return np.concatenate(rows, axis=-1, dtype=np.float32)
+
+    def by_price(self, prices: Floats, by_offset: Floats) -> Floats:
+        """[item]: a gradient by the prices, given that by the offsets and the price level."""
+        through_level = (
+            by_offset[-1]
+            * self.level_weights
+            * (1 - (_levelled((prices - self.centres) / self.scales) / WIDEST_LEVEL) ** 2)
+        )
+        return np.where(self.menu.on_offer(prices), (by_offset[:-1] + through_level) / self.scales, 0.0)
+
+
+def _levelled(offsets: Floats) -> Floats:
+    """One absurd price must not make the rest of the menu look like a gift."""
+    return np.asarray(WIDEST_LEVEL * np.tanh(offsets / WIDEST_LEVEL))

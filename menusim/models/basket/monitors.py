@@ -6,8 +6,8 @@ import numpy as np
 
 from menusim.arrays import Floats
 from menusim.fits.fit import Coefficient
-from menusim.kernels.lanes import WIDTH
-from menusim.models.basket.posterior import Draw, Posterior
+from menusim.models.basket.draws import Draw
+from menusim.models.basket.posterior import Posterior
 from menusim.models.basket.predictor import BasketPredictor
 
 PRICE_RISE = 1.05
@@ -22,7 +22,11 @@ class Monitors:
         menu = posterior.layout.menu
         self._tastes = [*menu.names, PRICE_CONCERN]
         self._slopes = [f"{name}: price" for name in menu.names]
-        self._spills = [f"Demand kept in {name}" for name in (*menu.sections, "the menu")]
+        self._spills = [
+            *(f"Spill within {name}" for name in menu.sections),
+            "Menu spill",
+            "Adaptation to the price level",
+        ]
         self._effects = [f"{name} × {label}" for name in self._tastes for label in covariate_labels]
         judged = [
             *self._slopes,
@@ -41,12 +45,12 @@ class Monitors:
         where = posterior.population
         return np.concatenate(
             [
-                -sensitivities(draw, posterior.people).mean() * draw.response.slopes / layout.scales,
+                -draw.sensitivities(posterior.people).mean() * draw.response.slopes[:-1] / layout.scales,
                 shares,
                 [prices @ (PRICE_RISE * dearer - shares)[:-1]],
                 parameters[where.means],
                 where.deviations(parameters),
-                draw.response.spills,
+                -np.expm1(parameters[where.log_losses]),
                 parameters[where.covariate_effects].ravel(),
             ],
             dtype=np.float32,
@@ -60,9 +64,4 @@ class Monitors:
 
         by_item = [name for pair in zip(self._tastes, self._slopes, strict=False) for name in pair]
         spills = [name for name in self._spills if traces[name].any()]
-        return tuple(map(coefficient, [*by_item, PRICE_CONCERN, *spills, *self._effects]))
-
-
-def sensitivities(draw: Draw, people: int) -> Floats:
-    concern = draw.tastes[:, -1].reshape(len(draw.tastes) * WIDTH)[:people]
-    return np.asarray(np.exp(np.arcsinh(concern, dtype=np.float32)))
+        return tuple(map(coefficient, [*by_item, *spills, *self._effects]))

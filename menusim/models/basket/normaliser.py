@@ -4,7 +4,6 @@ Items that no rule ties to another are summed section by section, in a few steps
 time, and partial orders that leave the same choices open are merged, so no order is ever listed.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
@@ -17,11 +16,9 @@ from menusim.errors import InputError
 from menusim.models.basket.circuit import ONE, ZERO, Circuit
 from menusim.studies.menu import NO_PARENT, Menu, PickLimit
 
-OCCASIONS = int(os.environ.get("K", 4))
-# Orders are told apart by whether they draw on 0, 1, ... or at least this many sections.
-WIDEST = int(os.environ.get("W", 1))
-# A section's picks are told apart up to this many.
-MOST_PICKS = int(os.environ.get("C", 2))
+MOST_OCCASIONS = 8
+# A menu with no more sections than this has fewer occasions to shape its orders, and can afford finer counts.
+FEW_SECTIONS = 6
 MAX_PARTIAL_ORDERS = 2_000
 
 State = TypeVar("State", bound=Hashable)
@@ -32,12 +29,15 @@ class Inputs:
 
     def __init__(self, menu: Menu) -> None:
         sections = len(menu.sections)
-        self.occasions = min(OCCASIONS, sections)
-        self.widest = min(WIDEST, sections)
+        self.occasions = min(MOST_OCCASIONS, sections)
+        # Orders are told apart by whether they draw on 0, 1, ... or at least this many sections.
+        self.widest = min(3, sections) if sections <= FEW_SECTIONS else 1
+        # A section's picks are told apart up to this many.
+        self.most_picks = 4 if sections <= 2 else 3 if sections <= FEW_SECTIONS else 2
         self.items = len(menu)
         # A waiver (section, n) is 1 where no more than n of the section's picks are on offer, and otherwise 0.
         self.waivers = [(limit.section, n) for limit in menu.limits for n in range(limit.minimum)]
-        shapes = [(self.occasions, sections), (self.occasions, self.widest + 1), (sections, MOST_PICKS - 1)]
+        shapes = [(self.occasions, sections), (self.occasions, self.widest + 1), (sections, self.most_picks - 1)]
         ends = np.cumsum([np.prod(shape) for shape in shapes])
         self.shape_terms = int(ends[-1])
         parts = np.split(np.arange(self.shape_terms), ends[:-1])
@@ -146,7 +146,7 @@ class Normaliser:
         limit = self._limits[section]
         if limit.maximum is not None:
             return picks if picks <= limit.maximum else None
-        return min(picks, max(limit.minimum, MOST_PICKS))
+        return min(picks, max(limit.minimum, self.inputs.most_picks))
 
     def _decide(
         self, item: int, undecided: frozenset[int], circuit: Circuit, occasion: int, order: _Partial
@@ -197,7 +197,11 @@ class Normaliser:
 
     def _count_weight(self, circuit: Circuit, section: int, picks: int, bound: bool) -> int:
         limit = self._limits[section]
-        weight = ONE if picks < 2 else self._term(circuit, self.inputs.repeats[section, min(picks, MOST_PICKS) - 2])
+        weight = (
+            ONE
+            if picks < 2
+            else self._term(circuit, self.inputs.repeats[section, min(picks, self.inputs.most_picks) - 2])
+        )
         if bound and picks < limit.minimum:
             waiver = self.inputs.items + self.inputs.waivers.index((limit.section, picks))
             return circuit.product(weight, circuit.inputs[waiver])

@@ -4,13 +4,12 @@ A position is one float32 vector: each person's standard normal traits, as [tile
 population's coordinates. Everything in it is standard normal under the prior.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from menusim.arrays import Floats
 from menusim.estimation.langevin import half_square
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
+from menusim.models.basket.draws import Draw
 from menusim.models.basket.kernels import Answers, Response, log_likelihood
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.priors import population
@@ -20,14 +19,6 @@ from menusim.studies.menu import NO_PARENT
 from menusim.studies.study import Study
 
 START_SPREAD = 0.2
-
-
-class Draw(NamedTuple):
-    """All that a forecast needs of one position."""
-
-    tastes: Floats  # [tile, item + 1, lane]
-    response: Response
-    terms: Floats
 
 
 class Posterior:
@@ -62,7 +53,9 @@ class Posterior:
         tastes = aligned_zeros(len(traits), len(where.means), WIDTH)
         add_products(where.known_links, single, self._known, tastes)
         add_products(where.trait_links, single, traits, tastes)
-        response = Response(np.exp(single[where.log_slopes]), -np.expm1(single[where.log_losses]))
+        slopes, kept = np.exp(parameters[where.log_slopes]), -np.expm1(single[where.log_losses])
+        level_slope = -kept[-1] * (self.layout.level_weights @ slopes)
+        response = Response(np.append(slopes, level_slope).astype(np.float32), kept[:-1])
         return Draw(tastes, response, parameters[where.terms])
 
     def log_density(self, position: Floats, gradient: Floats) -> float:
@@ -78,8 +71,10 @@ class Posterior:
 
         by_parameter = np.zeros(len(parameters))
         by_parameter[where.terms] = by_term
-        by_parameter[where.log_slopes] = by_response.slopes * response.slopes
-        by_parameter[where.log_losses] = by_response.spills * (response.spills - 1)
+        losses, slopes = np.exp(parameters[where.log_losses]), response.slopes[:-1]
+        through_level = by_response.slopes[-1] * self.layout.level_weights
+        by_parameter[where.log_slopes] = (by_response.slopes[:-1] + (losses[-1] - 1) * through_level) * slopes
+        by_parameter[where.log_losses] = losses * np.append(-by_response.spills, through_level @ slopes)
         add_loading_slopes(where.known_links, self._known, tastes, by_parameter)
         add_loading_slopes(where.trait_links, traits, tastes, by_parameter)
         np.negative(position, out=gradient)
@@ -91,7 +86,7 @@ class Posterior:
     def null_log_likelihood(self) -> float:
         """With every order that the menu allows equally likely."""
         layout = self.layout
-        flat = Response(np.zeros(len(layout.menu), np.float32), np.zeros(len(layout.nests.starts), np.float32))
+        flat = Response(np.zeros(len(layout.menu) + 1, np.float32), np.zeros(len(layout.nests.starts), np.float32))
         inputs = layout.normaliser.inputs
         tastes = aligned_zeros(tiles_for(self.people), len(layout.menu) + 1, WIDTH)
         value, _, _ = self._utilities_less_normalisers(Draw(tastes, flat, np.zeros(inputs.shape_terms)))

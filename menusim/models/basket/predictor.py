@@ -1,57 +1,46 @@
 """Forecasts from a basket fit's stored draws."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from menusim.arrays import Array, Bools, Floats, Ints
+from menusim.arrays import Bools, Floats, Ints
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.models.basket.circuit import Program
-from menusim.models.basket.kernels import Response, forecast, offset_gradient
+from menusim.models.basket.draws import Draw
+from menusim.models.basket.kernels import forecast, offset_gradient
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.orders import draw_orders
-from menusim.models.basket.posterior import Draw
-from menusim.models.basket.questions import Questions, questions_of
+from menusim.models.basket.questions import questions_of
 from menusim.models.basket.shapes import Shapes, log_shape_weights, shapes_of
-from menusim.studies.menu import Menu
-
-
-def stored_arrays(layout: Layout, draws: Sequence[Draw]) -> dict[str, Array]:
-    return {
-        "centres": layout.centres,
-        "shown": layout.shown,
-        "tastes": np.array([draw.tastes for draw in draws], dtype=np.float16),
-        "slopes": np.array([draw.response.slopes for draw in draws]),
-        "spills": np.array([draw.response.spills for draw in draws]),
-        "terms": np.array([draw.terms for draw in draws]),
-    }
 
 
 class BasketPredictor:
-    def __init__(self, layout: Layout, people: int, draws: Sequence[Draw], shifts: Floats | None = None) -> None:
+    def __init__(self, layout: Layout, people: int, draws: Sequence[Draw]) -> None:
         self.layout, self.people, self.draws = layout, people, len(draws)
         self.questions = questions_of(layout.menu)
-        self._draws, self._shifts = draws, shifts
+        self._draws = draws
+        # Tastes are stored in float16, and most forecasts use only the first draws.
+        self._widened: dict[int, Floats] = {}
+        self._shifts: Floats | None = None
         self._last_offsets: tuple[bytes, Floats] = (b"", np.empty(0))
 
-    @classmethod
-    def from_arrays(cls, menu: Menu, people: int, arrays: dict[str, Array]) -> "BasketPredictor":
-        tastes = aligned_zeros(*arrays["tastes"].shape)
-        tastes[:] = arrays["tastes"]
-        responses = map(Response, arrays["slopes"], arrays["spills"])
-        draws = list(map(Draw, tastes, responses, arrays["terms"]))
-        return cls(Layout(menu, arrays["centres"], arrays["shown"]), people, draws)
-
     def shifted(self, offsets: Floats) -> "BasketPredictor":
-        shifts = np.append(offsets, 0.0).astype(np.float32)[:, None]
-        return BasketPredictor(self.layout, self.people, self._draws, shifts if self._shifts is None else shifts + self._shifts)
+        other, shifts = copy.copy(self), np.append(offsets, 0.0).astype(np.float32)[:, None]
+        other._shifts = shifts if self._shifts is None else shifts + self._shifts
+        return other
 
     def _tastes(self, draw: int, people: Ints | None = None) -> Floats:
-        tastes = self._draws[draw].tastes
+        stored = self._draws[draw].tastes
         if people is not None:
-            tastes = tiled(tastes[people // WIDTH, :, people % WIDTH])
+            tastes = tiled(stored[people // WIDTH, :, people % WIDTH])
+        elif draw in self._widened:
+            tastes = self._widened[draw]
+        else:
+            tastes = aligned_zeros(*stored.shape)
+            tastes[:] = stored
+            self._widened[draw] = tastes
         return tastes if self._shifts is None else tastes + self._shifts
 
     def _offsets(self, prices: Floats) -> Floats:
@@ -116,7 +105,7 @@ class BasketPredictor:
         self, people_by_draw: Mapping[int, Ints], prices: Floats, repeats: int, random: np.random.Generator
     ) -> Bools:
         """[order, item]: `repeats` orders from each of the people under each draw."""
-        waivers = self.layout.offsets(prices)[len(prices) :]
+        waivers = self.layout.offsets(prices)[len(prices) + 1 :]
         logs = []
         for draw, people in people_by_draw.items():
             shared = np.append(waivers, self._draws[draw].terms).astype(np.float32)[:, None]
@@ -126,15 +115,15 @@ class BasketPredictor:
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
         items = len(self.layout.menu)
         # The slope of an order's expected value by a utility is the covariance of that value with the item.
-        covariances = np.zeros((items, self.people), dtype=np.float32)
+        covariances = np.zeros((items + 1, self.people), dtype=np.float32)
         for sign in (1, -1):
             largest = (sign * values).max()
             if largest > 0:
                 logs = np.log(np.maximum(sign * values / largest, 1e-20))
                 rows = self.answer(self.questions.value_moments, draw, prices, extra_logs=logs)
                 mean, shares, products = rows[1], rows[2 : 2 + items], rows[2 + items :]
-                covariances += np.float32(sign * largest) * (products - mean * shares)
-        gradient = np.zeros(items)
+                covariances[:items] += np.float32(sign * largest) * (products - mean * shares)
+        gradient = np.zeros(items + 1)
         offset_gradient(
             self.questions.normaliser,
             self.layout.nests,
@@ -144,4 +133,4 @@ class BasketPredictor:
             tiled((covariances * weights).T),
             gradient,
         )
-        return np.asarray(gradient / self.layout.scales)
+        return self.layout.by_price(prices, gradient)

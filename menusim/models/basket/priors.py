@@ -3,7 +3,6 @@
 The sampler moves the coordinates. docs/basket-model.md states the same priors in the usual notation.
 """
 
-import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,8 +13,7 @@ from menusim.arrays import Floats, Ints
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.tastes import Links
 
-E = lambda name, default: float(os.environ.get(name, default))
-MOST_FACTORS = int(E("F", 4))
+MOST_FACTORS = 4
 # A scale that is learnt has a log-normal prior with this deviation.
 LOG_SCALE_DEVIATION = 0.7
 FIXED_SCALE = -1
@@ -105,7 +103,7 @@ class Population:
     means: Ints  # [taste]
     covariate_effects: Ints  # [taste, covariate]
     log_slopes: Ints  # [item]
-    log_losses: Ints  # [section + 1]: log(1 - spill)
+    log_losses: Ints  # [section + 2]: log(1 - spill) of each section and the menu, then log(1 - adaptation)
     terms: Ints  # [shape term]
     known_links: Links  # from 1 and the covariates
     trait_links: Links
@@ -134,19 +132,10 @@ def population(layout: Layout, shares: Floats, covariates: int) -> Population:
 
     traits = _LinkTable(len(tastes))
     factors = min(MOST_FACTORS, items // 2 + 1)
-    traits.add(tastes[:, None], np.arange(factors), _shared_by_section(prior, section, factors, 0.3, E("LD", 0.15)))
-    liked = np.flatnonzero(np.bincount(section[layout.nests.items[: layout.nests.starts[-1]]], minlength=section[-1] + 1)[section] > 1)
-    liked = liked[layout.menu.is_pick[liked]]
-    sections, which = np.unique(section[liked], return_inverse=True)
-    if E("SEC", 1):
-        section_deviations = prior.parameters(np.full(len(sections), 0.5))
-        prior.vary(section_deviations, 0.3)
-        traits.add(liked, which, section_deviations[which])
-    deviations = prior.parameters(np.append(np.full(items, 1.0), 0.5))
-    prior.vary(deviations[:items], 0.5, groups=0)
-    prior.vary(deviations[:items], 0.25, learnt=True)
-    prior.vary(deviations[items:], 0.3)
-    traits.add(tastes, tastes, deviations)
+    shared = np.append(np.full(items, 0.3), 0.15)[:, None]
+    traits.add(tastes[:, None], np.arange(factors), _shared_by_section(prior, section, factors, shared, 0.15))
+    traits.add(*_section_likings(prior, layout))
+    traits.add(tastes, tastes, _own_deviations(prior, layout))
 
     return Population(
         prior=prior,
@@ -162,44 +151,65 @@ def population(layout: Layout, shares: Floats, covariates: int) -> Population:
     )
 
 
-def _shared_by_section(prior: LinearPrior, section: Ints, columns: int, shared: float, own: float) -> Ints:
+def _shared_by_section(prior: LinearPrior, section: Ints, columns: int, shared: ArrayLike, own: float) -> Ints:
     """[taste, column] loadings that are alike within a section."""
     loadings = prior.parameters(np.zeros((len(section), columns)))
     if columns:
         prior.vary(loadings, shared, groups=section[:, None] * columns + np.arange(columns))
-        prior.vary(loadings, own, learnt=bool(E("LL", 1)))
+        prior.vary(loadings, own, learnt=True)
     return loadings
+
+
+def _section_likings(prior: LinearPrior, layout: Layout) -> tuple[Ints, Ints, Ints]:
+    """Ties the picks of each section that has several to one trait: their rows, the trait and its loading."""
+    menu = layout.menu
+    several = np.bincount(menu.section_index, menu.is_pick) > 1
+    picks = np.flatnonzero(menu.is_pick & several[menu.section_index])
+    sections, trait = np.unique(menu.section_index[picks], return_inverse=True)
+    deviations = prior.parameters(np.full(len(sections), 0.5))
+    prior.vary(deviations, 0.3)
+    return picks, trait, deviations[trait]
+
+
+def _own_deviations(prior: LinearPrior, layout: Layout) -> Ints:
+    """[taste]: of personal favourites, and of price concern."""
+    items = len(layout.menu)
+    deviations = prior.parameters(np.append(np.full(items, 1.0), 0.5))
+    prior.vary(deviations[:items], 0.6, groups=layout.menu.is_pick)
+    prior.vary(deviations[:items], 0.25, learnt=True)
+    prior.vary(deviations[items:], 0.3)
+    return deviations
 
 
 def _log_slopes(prior: LinearPrior, layout: Layout) -> Ints:
     log_slopes = prior.parameters(np.full(len(layout.menu), 0.5))
     prior.vary(log_slopes, 1.0, groups=0)
     prior.vary(log_slopes, 0.25 * np.log(layout.relative_prices), groups=0)
-    prior.vary(log_slopes, E("CS", 0.1), groups=layout.menu.section_index, learnt=True)
-    prior.vary(log_slopes, E("CI", 0.15), learnt=True)
+    prior.vary(log_slopes, 0.1, groups=layout.menu.section_index, learnt=True)
+    prior.vary(log_slopes, 0.15, learnt=True)
     return log_slopes
 
 
 def _log_losses(prior: LinearPrior, layout: Layout) -> Ints:
     """A spill is fixed at 0 where it would only rescale one item's price slope, or repeat the menu's spill."""
     sizes = np.diff(layout.nests.starts)
-    log_losses = prior.parameters(np.zeros(len(sizes) + 1))
+    # As in a nested logit, a rise in all prices is expected to lose less than the single rises add up to.
+    menu_wide = [-0.15, -0.1] if sizes.sum() > 1 else [0.0, 0.0]
+    log_losses = prior.parameters(np.append(np.zeros(len(sizes)), menu_wide))
     if np.count_nonzero(sizes) > 1 and sizes.max() > 1:
-        prior.vary(log_losses[:-1][sizes > 1], E("RS", 0.25), groups=0)
-        prior.vary(log_losses[:-1][sizes > 1], E("RSI", 0.1))
+        prior.vary(log_losses[:-2][sizes > 1], 0.25, groups=0)
+        prior.vary(log_losses[:-2][sizes > 1], 0.1)
     if sizes.sum() > 1:
-        prior.vary(log_losses[-1:], E("RM", 0.35))
+        prior.vary(log_losses[-2:], 0.2)
     return log_losses
 
 
 def _shape_terms(prior: LinearPrior, layout: Layout) -> Ints:
     inputs = layout.normaliser.inputs
     terms = prior.parameters(np.zeros(inputs.shape_terms))
-    prior.vary(terms[inputs.section_used], E("D", 1.0))
+    prior.vary(terms[inputs.section_used], 1.5)
     prior.vary(terms[inputs.width], 1.0, groups=np.arange(inputs.occasions)[:, None])
     prior.vary(terms[inputs.width], 1.5, groups=np.arange(inputs.widest + 1))
-    if E("WK", 0):
-        prior.vary(terms[inputs.width], E("WK", 0))
     prior.vary(terms[inputs.repeats], 1.5, groups=np.arange(inputs.repeats.shape[1]))
     prior.vary(terms[inputs.repeats], 1.0)
     return terms

@@ -29,7 +29,9 @@ class Questions:
     def shares(self) -> Program:
         """Each item's probability, then the empty order's."""
         circuit, root, items = self._circuit()
-        return circuit.program([root, *circuit.log_derivatives(root, items), circuit.without(circuit.steps_behind([root]), items)])
+        return circuit.program(
+            [root, *circuit.log_derivatives(root, items), circuit.without(circuit.steps_behind([root]), items)]
+        )
 
     @cached_property
     def sizes(self) -> Program:

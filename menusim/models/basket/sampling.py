@@ -1,6 +1,7 @@
 """Runs the basket model's chains in rounds, until they have converged."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,17 +12,17 @@ from menusim.arrays import Floats
 from menusim.estimation.diagnostics import diagnose, have_converged
 from menusim.estimation.langevin import Chain, half_square
 from menusim.fits.fit import Diagnostic
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.draws import Draw, as_arrays, from_arrays
 from menusim.models.basket.monitors import Monitors
-from menusim.models.basket.posterior import Draw, Posterior
+from menusim.models.basket.posterior import Posterior
 from menusim.models.spec import Spec
 from menusim.running import Run
 
-WARM_UP = 100
+WARM_UP = 70
 # The lengths at which a default fit may stop. The last is its limit.
 ROUNDS = (130, 200, 300, 450, 700, 1000, 1400, 2000)
-# Fewer draws are stored where more would make a what-if slow.
-STORED_TASTES, STORED_DRAWS = 8_500_000, range(24, 201)
+# Fewer draws are stored where more would make the file large.
+STORED_TASTES, STORED_DRAWS = 17_000_000, range(32, 201)
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -60,7 +61,7 @@ class _Recorder:
         if saved := run.checkpoints.load(self._key):
             self._restore(saved)
 
-    def advance_to(self, iterations: int, run: Run, report: "partial[None]") -> None:
+    def advance_to(self, iterations: int, run: Run, report: Callable[[], None]) -> None:
         while self.chain.iteration < self._warm_up + iterations:
             self.chain.advance()
             if self.chain.iteration > self._warm_up:
@@ -84,21 +85,13 @@ class _Recorder:
             del self.draws[max(self.draws, key=_rank)]
 
     def _saved(self) -> dict[str, Any]:
-        draws = self.draws.values()
-        return self.chain.saved() | {
-            "rows": np.array(self._rows),
-            "stored": list(self.draws),
-            "tastes": np.array([draw.tastes for draw in draws]),
-            "slopes": np.array([draw.response.slopes for draw in draws]),
-            "spills": np.array([draw.response.spills for draw in draws]),
-            "terms": np.array([draw.terms for draw in draws]),
-        }
+        own = {"rows": np.array(self._rows), "stored": list(self.draws)}
+        return self.chain.saved() | as_arrays(list(self.draws.values())) | own
 
     def _restore(self, saved: dict[str, Any]) -> None:
         self.chain.restore(saved)
         self._rows = list(saved["rows"])
-        draws = map(Draw, saved["tastes"], map(Response, saved["slopes"], saved["spills"]), saved["terms"])
-        self.draws = dict(zip(saved["stored"], draws, strict=True))
+        self.draws = dict(zip(saved["stored"], from_arrays(saved), strict=True))
 
 
 def sample(posterior: Posterior, monitors: Monitors, spec: Spec, run: Run) -> Sample:

@@ -7,7 +7,7 @@ import numpy as np
 
 from menusim.arrays import Bools, Floats, Ints
 from menusim.kernels.compile import kernel
-from menusim.models.basket.normaliser import MOST_PICKS, Inputs
+from menusim.models.basket.normaliser import Inputs
 from menusim.studies.menu import Menu
 
 
@@ -22,13 +22,15 @@ class Shapes(NamedTuple):
 def shapes_of(menu: Menu, inputs: Inputs, chosen: Bools) -> tuple[Shapes, Ints]:
     """The shapes, and which of them each order has."""
     picks = np.stack([chosen[:, menu.picks(section)].sum(axis=1) for section in menu.sections], axis=1)
-    picks, which, counts = np.unique(np.minimum(picks, MOST_PICKS), axis=0, return_inverse=True, return_counts=True)
+    picks, which, counts = np.unique(
+        np.minimum(picks, inputs.most_picks), axis=0, return_inverse=True, return_counts=True
+    )
     widths = np.minimum((picks > 0).sum(axis=1), inputs.widest)
     present = np.hstack(
         [
             picks > 0,
             widths[:, None] == np.arange(inputs.widest + 1),
-            (picks[:, :, None] == np.arange(2, MOST_PICKS + 1)).reshape(len(picks), inputs.repeats.size),
+            (picks[:, :, None] == np.arange(2, inputs.most_picks + 1)).reshape(len(picks), inputs.repeats.size),
         ]
     )
     terms = np.hstack([inputs.section_used, inputs.width, np.tile(inputs.repeats.ravel(), (inputs.occasions, 1))])
