@@ -1,7 +1,7 @@
 """The basket model's hot loops. Each works on one tile of WIDTH people, or tasks, at a time.
 
 tastes      [item + 1, lane]   each item's utility at its centre price, then concern: the sinh of log price sensitivity
-offsets     [row, lane]        each item's price offset, or NOT_SHOWN; the menu's price level; then the waivers' logarithms
+offsets     [row, lane]        each item's price offset or NOT_SHOWN, the menu's price level, the waivers' logarithms
 logs        [register, lane]   logarithms of a program's inputs; those of the items are their utilities
 values      [register, lane]   a program's registers
 """
