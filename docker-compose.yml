@@ -9,6 +9,8 @@ x-menusim: &menusim
     MENUSIM_DATABASE_URL: postgresql://menusim@postgres:5432/menusim
     MENUSIM_REDIS_URL: redis://redis:6379/0
     MENUSIM_PUBLIC_URL: ${MENUSIM_PUBLIC_URL:-}
+    MENUSIM_LOG_LEVEL: info
+    MENUSIM_METRICS_TOKEN: ${MENUSIM_METRICS_TOKEN:-}
     FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
     # Apart from the URL, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
@@ -23,7 +25,7 @@ services:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
+      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
       interval: 10s
       timeout: 10s
       start_period: 60s

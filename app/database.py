@@ -15,6 +15,7 @@ from menusim.errors import InputError
 
 # With secure_delete, deleted rows are overwritten in the file.
 SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864", "secure_delete=ON")
+SQLITE_FILE = "menusim.db"
 SQLITE_LOCK_SECONDS = 60
 CONNECT_SECONDS = 5
 
@@ -95,6 +96,18 @@ def after_commit(session: Session, action: Callable[[], None]) -> None:
     session.info["after_commit"].append(action)
 
 
+def scrub_after_commit(session: Session) -> None:
+    """SQLite's write-ahead log keeps copies of deleted rows until it is emptied."""
+    engine = session.get_bind().engine
+
+    def empty_the_log() -> None:
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    if engine.dialect.name == "sqlite":
+        after_commit(session, empty_the_log)
+
+
 def settings_of(session: Session) -> Settings:
     settings: Settings = session.info["settings"]
     return settings
@@ -103,7 +116,7 @@ def settings_of(session: Session) -> Settings:
 def _url(settings: Settings) -> URL:
     if settings.database_url is None:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return URL.create("sqlite", database=str(settings.data_dir.resolve() / "menusim.db"))
+        return URL.create("sqlite", database=str(settings.data_dir.resolve() / SQLITE_FILE))
     unusable = InputError("MENUSIM_DATABASE_URL must be postgresql://user:password@host/name or sqlite:///path.")
     try:
         url = make_url(settings.database_url)

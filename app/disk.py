@@ -3,7 +3,7 @@
 import errno
 import sqlite3
 
-OUT_OF_SPACE = "The server has run out of disk space, and nothing was saved. Ask an admin to free some, then try again."
+OUT_OF_SPACE = "The disk is full, and nothing was saved. Try again once there is free space."
 POSTGRESQL_DISK_FULL = "53100"
 
 

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 import app.accounts.api
 import app.accounts.pages
 import app.accounts.sign_in
+import app.archives.api
 import app.audit.api
 import app.audit.pages
 import app.fits.api
@@ -31,6 +32,7 @@ PAGES: list[APIRouter] = [
 ]
 API: list[APIRouter] = [
     app.accounts.api.router,
+    app.archives.api.router,
     app.audit.api.router,
     app.fits.api.router,
     app.fits.predictions.router,

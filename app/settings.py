@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     fit_cache_mb: int = Field(1024, ge=1)
     session_days: int = Field(14, ge=1, le=365)
     job_threads: int | None = Field(None, ge=1)
+    job_niceness: int = Field(10, ge=0, le=19)
     job_timeout_seconds: float = Field(60, ge=1)
     checkpoint_seconds: float = Field(30, gt=0)
     log_level: Literal["info", "warning", "error"] = "warning"

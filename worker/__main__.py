@@ -1,4 +1,4 @@
-"""A worker process: `python -m worker NAME LANE...`. `menusim serve` and `menusim worker` start these."""
+"""A worker process: `python -m worker LANE...`. `menusim serve` and `menusim worker` start these."""
 
 import logging
 import os
@@ -10,14 +10,13 @@ from threading import Thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database
+from app.jobs.processes import worker_name
 from app.logs import start_logging
 from app.schema import import_tables
 from app.settings import Settings
 from worker.runner import next_job, run_job
 
 POLL_SECONDS = 0.2
-# Where a machine is shared, the simulator's answers go first, and then the short jobs that someone is waiting for.
-QUICK_NICENESS, NICENESS = 5, 15
 
 log = logging.getLogger("worker")
 
@@ -49,13 +48,13 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
-def main(name: str, lanes: Sequence[str]) -> None:
-    if hasattr(os, "nice"):
-        os.nice(QUICK_NICENESS if "quick" in lanes else NICENESS)
+def main(lanes: Sequence[str]) -> None:
     Thread(target=exit_with_parent, daemon=True).start()
     import_tables()
-    settings = Settings()
+    settings, name = Settings(), worker_name(os.getpid())
     start_logging(settings.log_level)
+    if "quick" not in lanes and hasattr(os, "nice"):
+        os.nice(settings.job_niceness)
     if settings.redis_url:
         consume_redis(Database(settings), settings.redis_url, name, lanes)
     else:
@@ -63,4 +62,4 @@ def main(name: str, lanes: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:])
+    main(sys.argv[1:])

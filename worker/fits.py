@@ -23,6 +23,5 @@ def run_fit(work: Work) -> None:
     checking = Run(lambda *_: work.run.progress(FITTING_SHARE, "Checking against the holdouts"), work.run.threads)
     checking.progress(0, "")
     measures = measure(fit, study, checking)
-    with fit_file(fit) as file, work.finish() as (session, job):
+    with fit_file(fit) as file, work.finish() as (session, _):
         store_results(session, session.get_one(FitRow, row.id), fit, file, measures)
-        job.result = {"fit_id": row.id}

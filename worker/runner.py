@@ -43,7 +43,9 @@ def run_job(database: Database, job_id: int, worker: str | None = None) -> None:
         if job := claim(database, job_id, worker):
             _attempt(Work(database, job))
     except OperationalError as error:
-        log.warning("The database failed, so the job is left for the sweep to queue again: %s", error.orig)
+        log.warning(
+            "The database failed, and the job is left for the sweep", extra={"fields": {"error": str(error.orig)}}
+        )
     finally:
         logs.job_id.reset(mark)
 

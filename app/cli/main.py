@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import counts, fit, predict, report, serve, users
+from app.cli import archives, counts, fit, predict, report, serve, users
 from app.cli.options import SelectionCommand, SpecCommand
 from menusim.errors import MenusimError
 
@@ -29,6 +29,10 @@ cli.command()(serve.check)
 cli.command()(users.add_user)
 cli.command()(users.reset_password)
 cli.command()(users.token)
+cli.command()(archives.backup)
+cli.command()(archives.restore)
+cli.command()(archives.export_study)
+cli.command()(archives.import_study)
 
 
 def main() -> None:
@@ -46,10 +50,13 @@ def explain(error: Exception) -> str | None:
     """The message for an error that the user can mend."""
     from pydantic import ValidationError
 
+    from app.disk import OUT_OF_SPACE, is_out_of_space
     from app.validation_errors import message_naming_fields, problems_of
 
     if isinstance(error, ValidationError):
         return message_naming_fields(problems_of(error.errors()))
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    if is_out_of_space(error):
+        return OUT_OF_SPACE
     return str(error) if isinstance(error, MenusimError) else None

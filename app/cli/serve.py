@@ -35,6 +35,11 @@ def open_database(data_dir: Path | None, migrating: bool = True) -> Database:
     try:
         if migrating:
             schema.migrate(database)
+        elif not schema.is_current(database):
+            raise MenusimError(
+                "This database is empty, or of another version of menusim. "
+                "Check --data-dir and MENUSIM_DATABASE_URL, or run 'menusim migrate'."
+            )
     except DBAPIError as error:
         raise MenusimError(f"The database cannot be opened: {error.orig}") from error
     except CommandError as error:

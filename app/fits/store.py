@@ -56,8 +56,12 @@ def queue_fit(
     row = FitRow(study_id=study.id, comparison_id=comparison_id, job=job, name=name, spec=spec.model_dump(mode="json"))
     session.add(row)
     session.flush()
-    job.result_url = f"/fits/{row.id}"
+    point_job_at(row)
     return row
+
+
+def point_job_at(row: FitRow) -> None:
+    row.job.result, row.job.result_url = {"fit_id": row.id}, f"/fits/{row.id}"
 
 
 def fit_file(fit: Fit) -> IO[bytes]:

@@ -2,12 +2,12 @@
 
 import logging
 import os
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
-from uuid import uuid4
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -19,6 +19,10 @@ from app.jobs.tables import Job
 WORKER_LANES = (("quick",), ("normal", "batch"))
 
 log = logging.getLogger(__name__)
+
+
+def worker_name(process_id: int) -> str:
+    return f"{socket.gethostname()}:{process_id}"
 
 
 @contextmanager
@@ -38,14 +42,13 @@ def worker_processes(database: Database) -> Iterator[None]:
 def _keep_running(database: Database, lanes: Sequence[str], stop: Event) -> None:
     environment = os.environ | database.settings.as_environment()
     while not stop.is_set():
-        name = uuid4().hex
         # -P keeps a user's app.py from shadowing the package. Its own group keeps Ctrl-C from the child.
-        command = [sys.executable, "-P", "-m", "worker", name, *lanes]
+        command = [sys.executable, "-P", "-m", "worker", *lanes]
         with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, process_group=0) as process:
             while process.poll() is None and not stop.wait(0.2):
                 pass
         if not stop.is_set():
             log.warning("A worker ended with status %d, and will start again", process.returncode)
         with suppress(SQLAlchemyError):  # Then the sweep does it later.
-            recover(database, Job.worker == name, planned=stop.is_set())
+            recover(database, Job.worker == worker_name(process.pid), planned=stop.is_set())
         stop.wait(1)

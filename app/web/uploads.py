@@ -7,8 +7,12 @@ from fastapi import UploadFile
 from menusim.reading.sources import File, check_size
 
 
-def uploaded_file(upload: UploadFile, fallback_name: str) -> File:
+def uploaded_name(upload: UploadFile, fallback: str) -> str:
     # Some clients send the whole path.
-    name = "".join(filter(str.isprintable, PureWindowsPath(upload.filename or "").name))[-200:] or fallback_name
+    return "".join(filter(str.isprintable, PureWindowsPath(upload.filename or "").name))[-200:] or fallback
+
+
+def uploaded_file(upload: UploadFile, fallback_name: str) -> File:
+    name = uploaded_name(upload, fallback_name)
     check_size(name, upload.size or 0)
     return File(name, upload.file.read())

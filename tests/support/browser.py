@@ -2,37 +2,16 @@
 
 import os
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from app.accounts.access import SESSION_COOKIE
+from tests.support.processes import read_url, running
 from tests.support.services import require
 
-MENUSIM = os.environ.get("MENUSIM_TEST_PROGRAM") or shutil.which("menusim", path=Path(sys.executable).parent)
 PATIENCE_MS = 1000 * float(os.environ.get("MENUSIM_TEST_PATIENCE", 120))
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@contextmanager
-def running(settings, *arguments, cwd=None):
-    environment = os.environ | settings.as_environment()
-    with subprocess.Popen(
-        [MENUSIM, *arguments], env=environment, cwd=cwd, stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def read_url(process):
-    """The address that ends the next line of output."""
-    return process.stdout.readline().split()[-1]
 
 
 @pytest.fixture

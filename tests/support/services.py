@@ -6,8 +6,11 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
+import psycopg
 import pytest
 
 
@@ -31,35 +34,84 @@ def wait_until(check, seconds=180):
     return value
 
 
-@pytest.fixture(scope="session")
-def postgres_url():
-    """The URL of a server, without a database name."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    require(initdb, "PostgreSQL is not installed")
-    port = free_port()
-    # PostgreSQL refuses to run as root.
-    user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+class Postgres:
+    """`url` has no database name."""
+
+    def __init__(self, folder):
+        initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+        require(initdb, "PostgreSQL is not installed")
+        self._programs, self._folder, self._port = Path(initdb).parent, folder, free_port()
+        self.url = f"postgresql://menusim@127.0.0.1:{self._port}"
+        # PostgreSQL refuses to run as root.
+        self._user = "postgres" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "--auth=trust", "--username=menusim", "--encoding=UTF8", "--no-locale", "--no-sync")
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", "data", *arguments]
+        subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        options = f"-p {self._port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off"
+        self._run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def create_database(self, template="template0"):
+        """The URL of a new database."""
+        name = f"test_{uuid4().hex}"
+        with psycopg.connect(f"{self.url}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return f"{self.url}/{name}"
+
+
+class Redis:
+    """It keeps nothing on disk, so it always starts empty."""
+
+    def __init__(self, folder):
+        require(shutil.which("redis-server"), "Redis is not installed")
+        self._folder, self._port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
+        self._process = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.PIPE, text=True)
+        assert any("Ready to accept" in line for line in self._process.stdout)
+
+    def crash(self):
+        self._process.kill()
+        self._process.communicate()
+
+
+@contextmanager
+def started(kind):
     with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [Path(initdb).with_name(program), "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "--auth=trust", "--username=menusim", "--encoding=UTF8", "--no-locale", "--no-sync")
-        options = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off"
-        run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
-        yield f"postgresql://menusim@127.0.0.1:{port}"
-        run("pg_ctl", "stop", "--mode=immediate")
+        service = kind(folder)
+        service.start()
+        try:
+            yield service
+        finally:
+            service.crash()
 
 
-@pytest.fixture
-def redis_url(tmp_path):
-    require(shutil.which("redis-server"), "Redis is not installed")
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
-        assert any("Ready to accept" in line for line in process.stdout)
-        yield f"redis://127.0.0.1:{port}/0"
-        process.kill()
+@contextmanager
+def outage(service):
+    service.crash()
+    try:
+        yield
+    finally:
+        service.start()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with started(Postgres) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with started(Redis) as service:
+        yield service

@@ -2,9 +2,7 @@
 
 import shutil
 from functools import cache, cached_property
-from uuid import uuid4
 
-import psycopg
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
@@ -49,10 +47,13 @@ class Site:
         with self.database.begin() as session:
             return issue_token(session, kind, user)[1]
 
-    def client(self, role=None, name=None):
+    async def serve(self, scope, receive, send):
         self.app.state.database = self.database
+        await self.app(scope, receive, send)
+
+    def client(self, role=None, name=None):
         headers = {"Authorization": f"Bearer {self.secret('api', role, name)}"} if role else {}
-        return TestClient(self.app, headers=headers, follow_redirects=False)
+        return TestClient(self.serve, headers=headers, follow_redirects=False)
 
     admin = cached_property(lambda self: self.client("admin"))
     analyst = cached_property(lambda self: self.client("analyst"))
@@ -90,21 +91,14 @@ def _migrated(settings):
     return settings
 
 
-def _create_database(server_url, name, template="template0"):
-    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-    return f"{server_url}/{name}"
-
-
 @pytest.fixture(scope="session")
 def sqlite_template(tmp_path_factory):
     return _migrated(Settings(data_dir=tmp_path_factory.mktemp("template"), database_url=None, redis_url=None))
 
 
 @pytest.fixture(scope="session")
-def postgres_template(postgres_url):
-    _migrated(Settings(database_url=_create_database(postgres_url, "migrated")))
-    return "migrated"
+def postgres_template(postgres):
+    return _migrated(Settings(database_url=postgres.create_database())).database_url.rpartition("/")[2]
 
 
 @pytest.fixture(scope="session")
@@ -120,14 +114,18 @@ def sqlite_settings(sqlite_template, tmp_path):
 
 
 @pytest.fixture
-def postgres_settings(postgres_url, postgres_template):
-    url = _create_database(postgres_url, f"test_{uuid4().hex}", postgres_template)
-    return Settings(database_url=url, redis_url=None)
+def postgres_settings(postgres, postgres_template):
+    return Settings(database_url=postgres.create_database(postgres_template), redis_url=None)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def site(request, shared_app):
-    site = Site(request.getfixturevalue(f"{request.param}_settings"), shared_app)
+def site(request):
+    return request.getfixturevalue(f"{request.param}_site")
+
+
+@pytest.fixture
+def postgres_site(postgres_settings, shared_app):
+    site = Site(postgres_settings, shared_app)
     yield site
     site.database.engine.dispose()
 
