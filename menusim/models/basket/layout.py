@@ -14,7 +14,7 @@ from menusim.studies.study import Study
 
 # A free or nearly free item is scaled as if it cost this part of the typical price.
 SMALLEST_RELATIVE_PRICE = 0.05
-# No offset counts for more than this in the price level.
+# No offset counts for more than this in the price level, or one absurd price would make the rest look like a gift.
 WIDEST_LEVEL = 0.5
 
 normaliser_of = lru_cache(maxsize=8)(Normaliser)
@@ -72,21 +72,15 @@ class Layout:
     def offsets(self, prices: Floats) -> Floats:
         """[..., item + 1 + waiver] from prices [..., item]."""
         offsets, offered = (prices - self.centres) / self.scales, self.menu.on_offer(prices)
-        level = np.where(offered, _levelled(offsets), 0.0) @ self.level_weights
+        # An item that is off the menu counts as one whose price is out of reach.
+        levels = np.where(offered, np.tanh(offsets / WIDEST_LEVEL), 1.0) - (1 - self.shown)
+        level = WIDEST_LEVEL * levels @ self.level_weights
         waivers = np.where(self.normaliser.waived(prices), 0.0, LOG_ZERO)
         rows = [np.where(offered, offsets, NOT_SHOWN), level[..., None], waivers]
         return np.concatenate(rows, axis=-1, dtype=np.float32)
 
     def by_price(self, prices: Floats, by_offset: Floats) -> Floats:
         """[item]: a gradient by the prices, given that by the offsets and the price level."""
-        through_level = (
-            by_offset[-1]
-            * self.level_weights
-            * (1 - (_levelled((prices - self.centres) / self.scales) / WIDEST_LEVEL) ** 2)
-        )
-        return np.where(self.menu.on_offer(prices), (by_offset[:-1] + through_level) / self.scales, 0.0)
-
-
-def _levelled(offsets: Floats) -> Floats:
-    """One absurd price must not make the rest of the menu look like a gift."""
-    return np.asarray(WIDEST_LEVEL * np.tanh(offsets / WIDEST_LEVEL))
+        flattening = 1 - np.tanh((prices - self.centres) / self.scales / WIDEST_LEVEL) ** 2
+        by_own = by_offset[:-1] + by_offset[-1] * self.level_weights * flattening
+        return np.where(self.menu.on_offer(prices), by_own / self.scales, 0.0)

@@ -6,7 +6,9 @@ time, and partial orders that leave the same choices open are merged, so no orde
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -55,6 +57,14 @@ class _Partial(NamedTuple):
     bound: frozenset[int] = frozenset()  # sections whose minimum applies because their shared parent is in the order
 
 
+# Each move gives what a partial order may become on an occasion, with the factor that this adds to its weight.
+Plan = list[Callable[[Circuit, int, _Partial], Iterable[tuple[_Partial, int]]]]
+
+
+class _Entangled(Exception):
+    pass
+
+
 class Normaliser:
     def __init__(self, menu: Menu) -> None:
         self.menu = menu
@@ -81,19 +91,32 @@ class Normaliser:
 
     def build(self, extra_inputs: int = 0) -> tuple[Circuit, int]:
         """The circuit and its root. Inputs are the items' weights, the waivers, the shape terms, then the extras."""
+        return self._sum(self._best_plan, self.inputs.occasions, extra_inputs)
+
+    @cached_property
+    def _best_plan(self) -> Plan:
+        costs = []
+        for order in (self._fewest_waiting(), self._bundles_first()):
+            plan = self._plan(order)
+            with suppress(_Entangled):
+                costs.append((len(self._sum(plan, occasions=min(2, self.inputs.occasions))[0].steps), plan))
+        if not costs:
+            raise InputError(
+                "The menu's bundles and requirements are too entangled to sum over exactly. Put a maximum on "
+                "the picks from the bundles' section, or remove some 'bundle_of' entries."
+            )
+        return min(costs, key=itemgetter(0))[1]
+
+    def _sum(self, plan: Plan, occasions: int, extra_inputs: int = 0) -> tuple[Circuit, int]:
         inputs = self.inputs
         circuit = Circuit(inputs.items + len(inputs.waivers) + inputs.shape_terms + extra_inputs)
-        plan = self._plan()
         terms = []
-        for occasion in range(inputs.occasions):
+        for occasion in range(occasions):
             partials = {_Partial(): ONE}
             for move in plan:
                 partials = _advance(circuit, partials, partial(move, circuit, occasion))
                 if len(partials) > MAX_PARTIAL_ORDERS:
-                    raise InputError(
-                        "The menu's bundles and requirements are too entangled to sum over exactly. Put a maximum on "
-                        "the picks from the bundles' section, or remove some 'bundle_of' entries."
-                    )
+                    raise _Entangled
             terms += [(node, self._term(circuit, inputs.width[occasion, p.width])) for p, node in partials.items()]
         return circuit, circuit.sum_of_products(terms)
 
@@ -113,25 +136,35 @@ class Normaliser:
     def _neighbours(self, item: int) -> set[int]:
         return {*self._rivals[item], *self._children[item], int(self.menu.parents[item])} & self._tied
 
-    def _plan(self) -> list[Callable[[Circuit, int, _Partial], Iterable[tuple[_Partial, int]]]]:
-        """Decides tied items in an order that leaves few others waiting, and closes each section once it can."""
+    def _fewest_waiting(self) -> Iterator[int]:
+        """The tied items in an order that leaves few others waiting, which suits bundles that share few parts."""
         neighbours = {item: self._neighbours(item) for item in self._tied}
+        undecided, waiting = set(self._tied), set[int]()
+        while undecided:
+            item = min(undecided, key=lambda i: (len((waiting | neighbours[i]) & undecided - {i}), i not in waiting, i))
+            undecided.remove(item)
+            waiting = (waiting | neighbours[item]) & undecided
+            yield item
+
+    def _bundles_first(self) -> list[int]:
+        """Then the rest by section, which suits a menu that allows few bundles in an order."""
+        menu = self.menu
+        return sorted(self._tied, key=lambda item: (not menu.items[item].bundle_of, menu.section_index[item], item))
+
+    def _plan(self, order: Iterable[int]) -> Plan:
+        """Decides the tied items in this order, and closes each section once it can."""
         awaited = {
             section: self._tied & {*self.menu.picks(name).tolist(), self._anchors[section]}
             for section, name in enumerate(self.menu.sections)
         }
-        undecided, waiting = set(self._tied), set[int]()
-        plan: list[Callable[[Circuit, int, _Partial], Iterable[tuple[_Partial, int]]]] = []
-        while True:
-            for section in [section for section, items in awaited.items() if not items & undecided]:
-                plan.append(partial(self._close, section))
-                del awaited[section]
-            if not undecided:
-                return plan
-            item = min(undecided, key=lambda i: (len((waiting | neighbours[i]) & undecided - {i}), i not in waiting, i))
+        undecided = set(self._tied)
+        plan: Plan = []
+        for item in order:
             undecided.remove(item)
-            waiting = (waiting | neighbours[item]) & undecided
             plan.append(partial(self._decide, item, frozenset(undecided)))
+            plan += [partial(self._close, s) for s, items in awaited.items() if item in items and not items & undecided]
+        # Steps before the first section closes are the same on every occasion, so untied sections come last.
+        return plan + [partial(self._close, section) for section, items in awaited.items() if not items]
 
     def _item_weight(self, circuit: Circuit, item: int) -> int:
         """The weight of an item with any choice of its untied upgrades."""
