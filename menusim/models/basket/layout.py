@@ -59,7 +59,7 @@ class Layout:
     @cached_property
     def scales(self) -> Floats:
         """The price change that makes an offset of 1: halfway between equal amounts and equal percentages."""
-        return self.typical_price * np.sqrt(self.relative_prices)
+        return np.asarray(self.typical_price * np.sqrt(self.relative_prices))
 
     @cached_property
     def nests(self) -> Nests:

@@ -6,7 +6,7 @@ population's coordinates. Everything in it is standard normal under the prior.
 
 import numpy as np
 
-from menusim.arrays import Floats
+from menusim.arrays import Array, Floats
 from menusim.estimation.langevin import half_square
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.models.basket.draws import Draw
@@ -126,7 +126,7 @@ def _answers(study: Study, layout: Layout) -> Answers:
     turn_starts = np.append(0, np.cumsum(turns))
     turn = turn_starts[tile] + tasks.turn
 
-    def by_turn(rows: Floats, padding: Floats | float) -> Floats:
+    def by_turn(rows: Array, padding: Floats | float) -> Floats:
         result = aligned_zeros(turn_starts[-1], rows.shape[1], WIDTH)
         result[:] = np.reshape(padding, (-1, 1))
         result[turn, :, lane] = rows

@@ -51,7 +51,7 @@ class LinearPrior:
             np.full(parameters.size, self.coordinates + len(distinct) if learnt else FIXED_SCALE),
         )
         self.coordinates += len(distinct) + learnt
-        self._entries = _Entries(*map(np.append, self._entries, entries))
+        self._entries = _Entries._make(map(np.append, self._entries, entries))
 
     @property
     def free_parameters(self) -> int:
@@ -59,7 +59,7 @@ class LinearPrior:
 
     def _sizes(self, coordinates: Floats) -> Floats:
         scales = np.append(np.exp(LOG_SCALE_DEVIATION * coordinates), 1.0)
-        return self._entries.size * scales[self._entries.scale]
+        return np.asarray(self._entries.size * scales[self._entries.scale])
 
     def values(self, coordinates: Floats) -> Floats:
         terms = self._sizes(coordinates) * coordinates[self._entries.coordinate]

@@ -108,7 +108,7 @@ def sample(posterior: Posterior, monitors: Monitors, spec: Spec, run: Run) -> Sa
 
     for end in (spec.iterations,) if spec.iterations else ROUNDS:
         run.map(partial(_Recorder.advance_to, iterations=end, run=run, report=partial(report, end)), recorders)
-        columns = np.moveaxis([each.rows(end) for each in recorders], -1, 0)
+        columns = np.array([each.rows(end) for each in recorders]).transpose(2, 0, 1)
         diagnostics = diagnose(dict(zip(monitors.names[: monitors.judged], columns, strict=False)))
         if have_converged(diagnostics):
             break
