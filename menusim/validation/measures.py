@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field
 from menusim.arrays import Bools, Floats
 from menusim.errors import InputError
 from menusim.fits.fit import Fit
+from menusim.profiles.study import ProfileStudy
 from menusim.running import Run
 from menusim.studies.selection import select
-from menusim.studies.study import Study
+from menusim.studies.study import Study, StudyOfKind
 from menusim.validation.prediction import order_log_likelihoods, predict
 from menusim.validation.shares import (
     GroupError,
@@ -41,6 +42,10 @@ class Measures(BaseModel):
     holdout_orders: int = 0
     hit_rate: float | None = Field(None, description="Mean predicted probability of the chosen items, in percent")
     hit_rate_large_orders: float | None = Field(None, description="The same, in orders of more than five items")
+    first_choice_hit_rate: float | None = Field(
+        None, description="In a pick-one study, the percentage of tasks whose likeliest answer was the one given"
+    )
+    chance_hit_rate: float | None = Field(None, description="What a guess at random would score there")
     predicted_items: float | None = Field(None, description="Average number of items in an order")
     observed_items: float | None = None
     holdout_log_likelihood: float | None = Field(
@@ -71,17 +76,25 @@ def fit_measures(fit: Fit) -> Measures:
     )
 
 
-def measure(fit: Fit, study: Study, run: Run | None = None) -> Measures:
-    """`study` is the whole study that was fitted. The fit's own cleaning and holdouts are applied to it here."""
-    measures, study = fit_measures(fit), select(study, fit.spec.selection).study
+def holdouts_of(fit: Fit, study: StudyOfKind) -> dict[Holdouts, StudyOfKind]:
+    """`study` is what the fit's selection keeps of the study that was fitted."""
     fitted = study.tasks.respondent[~study.held_out]
     # In another study, tasks that look held out may have been fitted.
     if (len(fitted), study.respondents.take(np.unique(fitted)).ids) != (fit.task_count, fit.respondents.ids):
         raise InputError("These are not the responses that were fitted. Use that file, or 'predict' for another.")
     strangers = study.respondents.holdout[study.tasks.respondent]
     samples: dict[Holdouts, Bools] = {"holdout respondents": strangers, "holdout tasks": study.held_out & ~strangers}
-    parts = {name: study.keep_tasks(tasks) for name, tasks in samples.items() if tasks.any()}
-    if not parts:
+    return {name: study.keep_tasks(tasks) for name, tasks in samples.items() if tasks.any()}
+
+
+def measure(fit: Fit, study: Study | ProfileStudy, run: Run | None = None) -> Measures:
+    """`study` is the whole study that was fitted. The fit's own cleaning and holdouts are applied to it here."""
+    if isinstance(study, ProfileStudy):
+        from menusim.profiles.measures import measure_profiles  # It builds on this module.
+
+        return measure_profiles(fit, study, run)
+    measures, study = fit_measures(fit), select(study, fit.spec.selection).study
+    if not (parts := holdouts_of(fit, study)):
         measures.notes.append(NO_HOLDOUTS)
         return measures
     predicted = {name: predict(fit, part, run=run) for name, part in parts.items()}

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.arrays import Floats, Ints
 from menusim.errors import InputError
 from menusim.fits.fit import Fit
 from menusim.running import Run
 from menusim.studies.baskets import distinct_rows
-from menusim.studies.study import Respondents, Study
+from menusim.studies.study import Respondents, Study, Survey
 from menusim.writing.tables import Sheet
 
 STRANGER = -1
@@ -60,7 +61,7 @@ def predict(fit: Fit, study: Study, new_respondents: bool = False, run: Run | No
         return fit.predictor.probabilities(draw, prices[rows], who)[:-1]
 
     if len(known):
-        result[known] = _own_average(fit, evaluate, known, people[known], run)
+        result[known] = _own_average(fit.predictor.draws, evaluate, known, people[known], run)
     if len(strangers):
         first, list_of_task, counts = distinct_rows(np.nan_to_num(prices[strangers], nan=-1.0))
         lists = strangers[first]
@@ -71,7 +72,7 @@ def predict(fit: Fit, study: Study, new_respondents: bool = False, run: Run | No
         if exact.any():
             shares[exact] = run.map(lambda row: _population_shares(fit, prices[row]), lists[exact])
         if not exact.all():
-            shares[~exact] = _sampled_average(fit, evaluate, lists[~exact], run)
+            shares[~exact] = _sampled_average(fit, fit.predictor.draws, evaluate, lists[~exact], run)
         result[strangers] = shares[list_of_task]
     return np.clip(result, 0.0, 1.0, out=result)
 
@@ -88,28 +89,35 @@ def prediction_sheet(study: Study, probabilities: Floats) -> Sheet:
 def order_log_likelihoods(fit: Fit, study: Study, run: Run | None = None) -> Floats:
     """[task]: the log of the probability of each whole order, averaged over draws. Minus infinity if it has none."""
     tasks, people, run = study.tasks, _people(fit, study, False), run or Run()
-    known: Bools = people != STRANGER
-    likelihoods = np.zeros(len(tasks))
 
     def evaluate(draw: int, rows: Ints, who: Ints) -> Floats:
         logs = fit.predictor.log_likelihoods(draw, tasks.prices[rows], who, tasks.chosen[rows])
         return np.exp(logs, dtype=float)
 
-    if known.any():
-        likelihoods[known] = _own_average(fit, evaluate, np.flatnonzero(known), people[known], run)
-    if not known.all():
-        likelihoods[~known] = _sampled_average(fit, evaluate, np.flatnonzero(~known), run)
+    likelihoods = average_over_draws(fit, fit.predictor.draws, evaluate, people, run)
     return np.log(likelihoods, out=np.full(len(tasks), -np.inf), where=likelihoods > 0)
+
+
+def average_over_draws(fit: Fit, draws: int, evaluate: Evaluate, people: Ints, run: Run) -> Floats:
+    """[task, ...]. `people` is [task]: a position in the fit, or STRANGER."""
+    known, strangers = np.flatnonzero(people != STRANGER), np.flatnonzero(people == STRANGER)
+    parts = [_own_average(draws, evaluate, known, people[known], run)] if len(known) else []
+    parts += [_sampled_average(fit, draws, evaluate, strangers, run)] if len(strangers) else []
+    return np.asarray(np.concatenate(parts)[np.argsort(np.concatenate([known, strangers]))])
 
 
 def _people(fit: Fit, study: Study, new_respondents: bool) -> Ints:
     if study.menu.names != fit.menu.names:
         raise InputError("The study's items are not the fit's. Read the responses with the menu of the fit.")
-    if fit.predictor.people == 1:
+    return people_of_tasks(fit, study, fit.predictor.people == 1, new_respondents)
+
+
+def people_of_tasks(fit: Fit, study: Survey[Any], all_alike: bool, new_respondents: bool) -> Ints:
+    if all_alike:
         return np.zeros(len(study.tasks), dtype=np.intp)
     if new_respondents:
         return np.full(len(study.tasks), STRANGER)
-    return match_respondents(fit, study.respondents)[study.tasks.respondent]
+    return np.asarray(match_respondents(fit, study.respondents)[study.tasks.respondent])
 
 
 def _population_shares(fit: Fit, prices: Floats) -> Floats:
@@ -118,24 +126,24 @@ def _population_shares(fit: Fit, prices: Floats) -> Floats:
     return np.asarray(np.mean(draws, axis=0, dtype=float))
 
 
-def _own_average(fit: Fit, evaluate: Evaluate, rows: Ints, people: Ints, run: Run) -> Floats:
+def _own_average(draws: int, evaluate: Evaluate, rows: Ints, people: Ints, run: Run) -> Floats:
     def average(start: int) -> Floats:
         part = slice(start, start + COLUMNS_IN_CALL)
         total = evaluate(0, rows[part], people[part]).astype(float)
-        for draw in range(1, fit.predictor.draws):
+        for draw in range(1, draws):
             total += evaluate(draw, rows[part], people[part])
         run.progress(start / len(rows), "Predicting")
-        return total.T / fit.predictor.draws
+        return total.T / draws
 
     return np.concatenate(run.map(average, range(0, len(rows), COLUMNS_IN_CALL)))
 
 
-def _sampled_average(fit: Fit, evaluate: Evaluate, rows: Ints, run: Run) -> Floats:
+def _sampled_average(fit: Fit, draws: int, evaluate: Evaluate, rows: Ints, run: Run) -> Floats:
     """Each row gets its own evenly spread sample of the respondents, by weight, dealt out over the draws.
 
     The samples differ from row to row, so their errors cancel in any average over tasks.
     """
-    draws, weights = fit.predictor.draws, fit.respondents.weights
+    weights = fit.respondents.weights
     pairs = min(max(SAMPLED_PAIRS // len(rows), MIN_SAMPLED_PAIRS), draws * len(weights))
     each = -(-pairs // draws)
     edges = np.cumsum(weights)[:-1] / weights.sum()
