@@ -15,6 +15,7 @@ class Problem:
     row: int | None = None
     column: str | None = None
     field: str | None = None
+    value: str | None = None
 
     def __str__(self) -> str:
         place = [self.file, self.row and f"row {self.row}", self.column and f"column '{self.column}'"]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from menusim.reading.cells import Cells
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import header_key, name_key, quoted
 from menusim.reading.numbers import BLANKS, DecimalMark, readings, why_unreadable
 from menusim.reading.sources import Source
 from menusim.reading.table import Table, read_table
@@ -31,7 +31,7 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
     base_prices = _amounts(cells, "base_price")
     for row in (row for row, price in enumerate(base_prices) if price is None):
         cells.problems.append(table.problem("The price is missing. Enter the item's usual price.", row, price_column))
-    costs, levels = _amounts(cells, "cost"), _price_levels(cells)
+    costs, levels = _amounts(cells, "cost"), price_levels_as_written(cells)
     known = {name_key(name): name for name in names}
 
     def references(row: int, column: str) -> tuple[str, ...]:
@@ -45,7 +45,7 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
             name=names[row],
             section=sections[row],
             base_price=base_prices[row] or 0.0,
-            price_levels=levels[row],
+            price_levels=tuple(sorted(set(levels[row]))),
             cost=costs[row],
             requires=next(iter(references(row, "requires")), None),
             bundle_of=references(row, "bundle_of"),
@@ -59,6 +59,13 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
         ]
     cells.check()
     return menu
+
+
+def unused_menu_columns(table: Table) -> list[str]:
+    """A note if the file has columns that a menu does not."""
+    known = {"", *map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS)}
+    unused = [quoted(name) for name in table.header if header_key(name) not in known]
+    return [f"Not used from the menu file: column {', '.join(unused)}."] if unused else []
 
 
 def _names(cells: Cells, column: int) -> list[str]:
@@ -84,14 +91,14 @@ def _amounts(cells: Cells, name: str) -> list[float | None]:
     return [None if math.isnan(value) else value for value in cells.numbers([column])[:, 0].tolist()]
 
 
-def _price_levels(cells: Cells) -> list[tuple[float, ...]]:
+def price_levels_as_written(cells: Cells) -> list[tuple[float, ...]]:
     table, column = cells.table, cells.table.find("price_levels")
     parts = [
         [part.strip() for part in table.cell(row, column).split(JOINER) if name_key(part) not in BLANKS]
         for row in range(len(table))
     ]
     mark = cells.mark_for([readings(part) for row in parts for part in row])
-    levels = []
+    levels: list[tuple[float, ...]] = []
     for row, texts in enumerate(parts):
         if column is not None and isinstance(number := table.values[table.codes[row, column]], float):
             levels.append((number,))
@@ -99,7 +106,7 @@ def _price_levels(cells: Cells) -> list[tuple[float, ...]]:
         values = {text: readings(text).under(mark) for text in texts}
         for text in (text for text, value in values.items() if value is None):
             cells.problems.append(table.problem(f"{why_unreadable(text)} Join levels with '{JOINER}'.", row, column))
-        levels.append(tuple(sorted({value for value in values.values() if value is not None})))
+        levels.append(tuple(value for text in texts if (value := values[text]) is not None))
     return levels
 
 

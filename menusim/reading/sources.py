@@ -1,27 +1,22 @@
-"""Files as bytes, and the rows that they hold. A new file format adds its sheets here."""
+"""Files as bytes, and the rows that a format finds in them."""
 
-import csv
-import io
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-
-import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from typing import Literal
 
 from menusim.errors import InputError, Problem
 
 MAX_FILE_BYTES = 300 * 2**20
 MAX_UNPACKED_BYTES = 600 * 2**20
-DELIMITERS = ",;\t|"
-ZIP_SIGNATURE = b"PK\x03\x04"
-OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
+MAX_ROWS = 12_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
 
 # A workbook's numbers stay numbers, so that 1.234 in one is never ambiguous.
 Cell = str | float
+Format = Literal["text", "workbook", "spss", "cho"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +27,13 @@ class File:
     def error(self, message: str, row: int | None = None) -> InputError:
         return InputError(Problem(message, self.name, row))
 
+    def check_shape(self, rows: int, columns: int) -> None:
+        if columns > MAX_COLUMNS:
+            raise self.error(f"There are more than {MAX_COLUMNS:,} columns. Remove those that the study does not use.")
+        most_rows = min(MAX_ROWS, MAX_CELLS // max(columns, 1))
+        if rows > most_rows:
+            raise self.error(f"There are more than {most_rows:,} rows, the limit for {columns:,} columns. Use fewer.")
+
 
 Source = File | str | PathLike[str]
 
@@ -40,9 +42,18 @@ Source = File | str | PathLike[str]
 class Sheet:
     """One way to see a file as rows: a workbook's sheet, or text split at one delimiter."""
 
+    format: Format
     rows: Callable[[], Iterator[Sequence[Cell]]]
     name: str | None = None
     delimiter: str | None = None
+    # Formats that have no header row of their own put one first, and give the place of each later row here.
+    row_numbers: Sequence[int] | None = None
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    label_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+def cell_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def open_source(source: Source) -> File:
@@ -66,58 +77,3 @@ def check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         message = f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB. Remove unused columns."
         raise InputError(Problem(message, name))
-
-
-def sheets_of(file: File) -> list[Sheet]:
-    if file.data.startswith((ZIP_SIGNATURE, OLD_EXCEL_SIGNATURE)):
-        return _workbook_sheets(file)
-    text = charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None:
-        raise file.error("This is neither text nor a workbook. Save it as CSV (UTF-8) or Excel.")
-    encoding = "utf_8_sig" if text.encoding == "utf_8" else text.encoding
-    return [Sheet(partial(_text_rows, file, encoding, delimiter), delimiter=delimiter) for delimiter in DELIMITERS]
-
-
-def _text_rows(file: File, encoding: str, delimiter: str) -> Iterator[Sequence[Cell]]:
-    lines = io.TextIOWrapper(io.BytesIO(file.data), encoding, newline="")
-    # Strict, because a quote that is never closed would otherwise swallow the rows after it.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    done = 0
-    try:
-        for done, row in enumerate(reader, 1):  # noqa: B007
-            yield row
-    except csv.Error as error:
-        message = f'The row cannot be split into cells ({error}). Look for a stray or unclosed quotation mark (").'
-        raise file.error(message, done + 1) from error
-
-
-def _workbook_sheets(file: File) -> list[Sheet]:
-    try:
-        if file.data.startswith(ZIP_SIGNATURE):
-            _check_unpacked_size(file)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise _unreadable_workbook(file) from error
-    return [
-        Sheet(partial(_workbook_rows, file, workbook, sheet.name), name=sheet.name)
-        for sheet in workbook.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ]
-
-
-def _check_unpacked_size(file: File) -> None:
-    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise file.error(f"Unpacked, the workbook is over {MAX_UNPACKED_BYTES // 2**20} MB. Save it as CSV.")
-
-
-def _workbook_rows(file: File, workbook: CalamineWorkbook, name: str) -> Iterator[Sequence[Cell]]:
-    try:
-        for row in workbook.get_sheet_by_name(name).iter_rows():
-            yield [cell if type(cell) is float else str(cell) for cell in row]
-    except CalamineError as error:
-        raise _unreadable_workbook(file) from error
-
-
-def _unreadable_workbook(file: File) -> InputError:
-    return file.error("This is not a readable workbook. Remove any password, and save it again as .xlsx or CSV.")

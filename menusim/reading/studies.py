@@ -9,8 +9,8 @@ import numpy as np
 from menusim.arrays import Bools, Floats, Ints
 from menusim.errors import InputError, Problem
 from menusim.reading.cells import BLANK_FLAG, Cells, not_on_menu
-from menusim.reading.menus import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, menu_from
-from menusim.reading.names import header_key, name_key, quoted
+from menusim.reading.menus import read_menu
+from menusim.reading.names import name_key, quoted
 from menusim.reading.numbers import DecimalMark
 from menusim.reading.respondents import SHARED_COLUMNS, Interviews
 from menusim.reading.sources import Source
@@ -42,14 +42,12 @@ def read_files(
     responses: Source, menu: Source | Menu, decimal_mark: DecimalMark | None = None, answers: bool = True
 ) -> Reading:
     """Without `answers`, the choices are not read and need not be there: nothing counts as chosen."""
-    notes = []
-    if not isinstance(menu, Menu):
-        menu_table = read_table(menu, REQUIRED_COLUMNS)
-        menu = menu_from(menu_table, decimal_mark)
-        known = {"", *map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS)}
-        if unused := [quoted(name) for name in menu_table.header if header_key(name) not in known]:
-            notes.append(f"Not used from the menu file: column {', '.join(unused)}.")
-    table = read_table(responses, ("respondent", "task", *LONG_COLUMNS))
+    menu = menu if isinstance(menu, Menu) else read_menu(menu, decimal_mark)
+    return study_from(read_table(responses, ("respondent", "task", *LONG_COLUMNS)), menu, decimal_mark, answers)
+
+
+def study_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None = None, answers: bool = True) -> Reading:
+    """From the canonical table. Without `answers`, the choices need not be there and nothing counts as chosen."""
     cells = Cells(table, decimal_mark)
     interviews = Interviews(cells)
     if len(interviews.task_ids) * len(menu) > MAX_ANSWERS:
@@ -67,7 +65,7 @@ def read_files(
     _check_prices_are_money(table, menu, prices)
     tasks = Tasks(interviews.respondent_of_task, interviews.task_ids, holdout, seconds, prices, chosen)
     rows = table.row_numbers[interviews.first_row_of_task]
-    return Reading(Study(menu, respondents, tasks), "wide" if is_wide else "long", (*notes, *interviews.notes), rows)
+    return Reading(Study(menu, respondents, tasks), "wide" if is_wide else "long", tuple(interviews.notes), rows)
 
 
 def _item_columns(table: Table) -> dict[tuple[str, str], int]:

@@ -4,30 +4,29 @@ A survey file repeats a few hundred values millions of times. So a table holds e
 of their codes. Whatever interprets cells works on the distinct values, and spreads the result with one lookup.
 """
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, islice
+from operator import itemgetter
+from struct import Struct
 
 import numpy as np
 
 from menusim.arrays import Ints
 from menusim.errors import InputError, Problem
-from menusim.reading.names import header_key, quoted, suggestion
-from menusim.reading.sources import Cell, File, Sheet, Source, open_source, sheets_of
+from menusim.reading.formats import sheets_of
+from menusim.reading.headers import locate_header, trimmed
+from menusim.reading.names import header_key, name_key, quoted, suggestion
+from menusim.reading.sources import Cell, File, Format, Sheet, Source, cell_text, open_source
 
-MAX_ROWS = 12_000_000
-MAX_COLUMNS = 5_000
-MAX_CELLS = 100_000_000
-HEADER_SEARCH_ROWS = 50
 CELLS_IN_CHUNK = 20_000
 EMPTY = 0
-# Invisible characters, and the apostrophe that keeps a spreadsheet from running a cell as a formula.
-_NOT_CONTENT = re.compile(r"[\ufeff\u200b\u2060\x00\x1a]|^'(?=[=+\-@])")
+LONGEST_VALUE = 200
+
+# For a row of a column that was made from other tables: the table, row and column that its cell came from.
+Origin = Callable[[int], tuple["Table", int, int | None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +34,34 @@ class Table:
     file: str
     header: tuple[str, ...]  # "" over a column without a name
     codes: Ints  # [row, column]: positions in `values`
-    values: list[Cell]  # distinct and trimmed. The first is ""
+    values: Sequence[Cell]  # trimmed. The first is "", and no other cell is empty
     row_numbers: Ints  # as a spreadsheet shows them
-    header_row: int
-    delimiter: str | None
-    sheet: str | None
+    header_row: int | None
+    format: Format = "text"
+    delimiter: str | None = None
+    sheet: str | None = None
+    sheets: Sequence[str] = ()
+    # By column name: its question's text, and the code behind each of its value labels.
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    label_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    origins: Sequence[Origin] = ()
 
     def __len__(self) -> int:
         return len(self.codes)
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return [header_key(name) for name in self.header]
+    def _columns_by_key(self) -> dict[tuple[bool, str], list[int]]:
+        columns = defaultdict(list)
+        for column, name in enumerate(self.header):
+            columns[True, name_key(name)].append(column)
+            # Punctuation tells Q1_11 from Q11_1.
+            if not any(map(str.isdigit, name)):
+                columns[False, header_key(name)].append(column)
+        return dict(columns)
 
     def find(self, name: str) -> int | None:
-        matches = [column for column, key in enumerate(self._keys) if key == header_key(name)]
+        columns = self._columns_by_key
+        matches = columns.get((True, name_key(name))) or columns.get((False, header_key(name)), [])
         if len(matches) > 1:
             raise InputError(self.header_problem("Two columns have this name. Remove or rename one.", matches[1]))
         return matches[0] if matches else None
@@ -71,93 +83,107 @@ class Table:
         return "" if column is None else self.text(self.codes[row, column])
 
     def problem(self, message: str, row: int | None = None, column: int | None = None) -> Problem:
+        if self.origins:
+            table, source_row, source_column = self.origins[column or 0](row or 0)
+            return table.problem(
+                message, None if row is None else source_row, None if column is None else source_column
+            )
         return Problem(
             message,
             self.file,
             None if row is None else int(self.row_numbers[row]),
             None if column is None else self.header[column],
+            value=None if row is None or column is None else self.cell(row, column)[:LONGEST_VALUE],
         )
 
     def header_problem(self, message: str, column: int | None = None) -> Problem:
+        if self.origins and column is not None:
+            table, _, source_column = self.origins[column](0)
+            return table.header_problem(message, source_column)
         return Problem(message, self.file, self.header_row, None if column is None else self.header[column])
 
 
-def cell_text(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else f"{cell:.15g}"
-
-
-def read_table(source: Source, expected: Sequence[str] = ()) -> Table:
+def read_table(source: Source, expected: Sequence[str] = (), sheet_name: str | None = None) -> Table:
     """The `expected` column names pick out the sheet, the delimiter and the header row. They need not all be there."""
     file = open_source(source)
-    sheet, header_row = _locate_header(file, {header_key(name) for name in expected})
+    sheets = sheets_of(file)
+    names = [sheet.name for sheet in sheets if sheet.name]
+    if sheet_name and len(names) > 1:
+        if sheet_name not in names:
+            raise file.error(f"There is no sheet {quoted(sheet_name)}. Choose from {', '.join(map(quoted, names))}.")
+        sheets = [sheets[names.index(sheet_name)]]
+    sheet, header_row, *_ = locate_header(file, sheets, expected)
     rows = islice(sheet.rows(), header_row - 1, None)
-    header = [cell_text(_trim(cell)) for cell in next(rows)]
-    while not header[-1]:
+    header = [cell_text(trimmed(cell)) for cell in next(rows)]
+    while header and not header[-1]:
         header.pop()
-    if len(header) > MAX_COLUMNS:
-        raise file.error(f"There are more than {MAX_COLUMNS:,} columns. Remove those that the study does not use.")
-    codes, values = _encode(file, chain([header], rows), len(header), header_row, sheet)
+    codes, values = _encode(file, chain([header], rows), max(len(header), 1), header_row, sheet)
     # Files that were joined end to end repeat their header.
     has_data = codes.any(axis=1) & (codes != codes[0]).any(axis=1)
+    descriptions = sheet.descriptions
+    if extra_rows := _question_rows(codes, values):
+        descriptions = {name: cell_text(values[code]) for name, code in zip(header, codes[1], strict=True)}
+        for row in extra_rows:
+            has_data &= (codes != codes[row]).any(axis=1)
     kept = np.flatnonzero(has_data)
     if not len(kept):
         raise file.error("There are no rows under the header. Export the file again.", header_row)
-    codes = codes[1:] if has_data[1:].all() else codes[kept]
-    return Table(file.name, tuple(header), codes, values, kept + header_row, header_row, sheet.delimiter, sheet.name)
+    has_header = sheet.row_numbers is None
+    return Table(
+        file.name,
+        tuple(header),
+        codes[kept[0] :] if has_data[kept[0] :].all() else np.asfortranarray(codes[kept]),
+        values,
+        kept + header_row if has_header else np.array(sheet.row_numbers)[kept - 1],
+        header_row if has_header else None,
+        sheet.format,
+        sheet.delimiter,
+        sheet.name,
+        names,
+        descriptions,
+        sheet.label_codes,
+    )
 
 
-def _locate_header(file: File, expected: set[str]) -> tuple[Sheet, int]:
-    """The first row that holds the most expected names or, failing that, the most cells."""
-    candidates = []
-    for sheet in sheets_of(file):
-        scores = []
-        # Text split at the wrong delimiter may be malformed. The right one reports its faults when it is read.
-        with suppress(*([InputError] if sheet.delimiter else [])):
-            for row in islice(sheet.rows(), HEADER_SEARCH_ROWS):
-                cells = [text for cell in row[: MAX_COLUMNS + 1] if (text := cell_text(_trim(cell)))]
-                matches = len(expected & {header_key(text[:100]) for text in cells})
-                scores.append((matches, 0 if matches else len(cells)))
-        if scores and max(scores) > (0, 0):
-            candidates.append((max(scores), sheet, scores.index(max(scores)) + 1))
-    if not candidates:
-        raise file.error("No header row was found. Put the column names in the first row, without stray quotes.")
-    best = max(score for score, _, _ in candidates)
-    winners = [(sheet, row) for score, sheet, row in candidates if score == best]
-    if len(winners) > 1 and winners[0][0].name and best[0]:
-        names = " and ".join(quoted(sheet.name or "") for sheet, _ in winners)
-        raise file.error(f"The sheets {names} have the same columns. Join them, or hide all but one.")
-    return winners[0]
+def _question_rows(codes: Ints, values: Sequence[Cell]) -> list[int]:
+    """Qualtrics puts the questions' texts under the header and then, in newer files, their ids."""
+    texts = [[cell_text(values[code]) for code in row] for row in codes[1:3].tolist()]
+    if len(texts) == 2 and any(text.startswith('{"ImportId"') for text in texts[1]):
+        return [1, 2]
+    return [1] if texts and "responseid" in map(header_key, texts[0]) else []
 
 
 def _encode(
     file: File, rows: Iterator[Sequence[Cell]], width: int, first_row: int, sheet: Sheet
 ) -> tuple[Ints, list[Cell]]:
-    code_of: defaultdict[Cell, int] = defaultdict(count(1).__next__, {"": EMPTY})
-    most_rows = min(MAX_ROWS, MAX_CELLS // width)
-    chunks, done = [], 0
+    """Each column's codes are adjacent in memory."""
+    file.check_shape(0, width)
+    packed = Struct("=i").pack
+    code_of: defaultdict[Cell, bytes] = defaultdict(map(packed, count(1)).__next__, {"": packed(EMPTY)})
+    chunks, done, short_rows = [], 0, []
     while chunk := list(islice(rows, CELLS_IN_CHUNK // width)):
         if set(map(len, chunk)) != {width}:
-            chunk = [_fit(file, row, width, number, sheet) for number, row in enumerate(chunk, first_row + done)]
+            numbered = list(enumerate(chunk, first_row + done))
+            short_rows += [number for number, row in numbered if len(row) < width and any(map(trimmed, row))]
+            chunk = [_fit(file, row, width, number, sheet) for number, row in numbered]
         done += len(chunk)
-        if done > most_rows + 1:
-            raise file.error(f"There are more than {most_rows:,} rows, the limit for {width:,} columns. Use fewer.")
-        chunks.append(np.fromiter(map(code_of.__getitem__, chain.from_iterable(chunk)), np.int32, len(chunk) * width))
-    trimmed: dict[Cell, int] = {}
-    recode = np.array([trimmed.setdefault(_trim(cell), len(trimmed)) for cell in code_of], dtype=np.int32)
-    if len(trimmed) < len(recode):
-        for codes in chunks:
-            codes[:] = recode[codes]
-    return np.concatenate(chunks).reshape(done, width), list(trimmed)
+        file.check_shape(done - 1, width)
+        # One getter looks up a whole chunk without returning to Python. Given two keys or more, it returns a tuple.
+        joined = b"".join(itemgetter("", *chain.from_iterable(chunk))(code_of))
+        chunks.append(np.frombuffer(joined, np.int32)[1:].reshape(-1, width))
+    # Some programs leave out empty cells at the end of every row. A lone short row has lost something.
+    if len(short_rows) == 1 and done > 20:
+        message = "The row has fewer cells than every other. Complete or remove it, or export the whole file again."
+        raise file.error(message, short_rows[0])
+    distinct: dict[Cell, int] = {}
+    recode = np.array([distinct.setdefault(trimmed(cell), len(distinct)) for cell in code_of], dtype=np.int32)
+    if len(distinct) < len(recode):
+        chunks = [recode[codes] for codes in chunks]
+    return np.concatenate(chunks, out=np.empty((done, width), np.int32, order="F")), list(distinct)
 
 
 def _fit(file: File, row: Sequence[Cell], width: int, number: int, sheet: Sheet) -> Sequence[Cell]:
-    if any(_trim(cell) != "" for cell in row[width:]):
+    if any(trimmed(cell) != "" for cell in row[width:]):
         remedy = f"Put quotes around any value that contains {sheet.delimiter!r}." if sheet.delimiter else ""
         raise file.error(f"The row has more cells than the header has names. {remedy or 'Name every column.'}", number)
     return [*row[:width], *[""] * (width - len(row))]
-
-
-def _trim(cell: Cell) -> Cell:
-    if not isinstance(cell, str) or cell.isalnum() & cell.isascii():
-        return cell
-    return unicodedata.normalize("NFC", _NOT_CONTENT.sub("", cell.strip()).strip())

@@ -81,8 +81,12 @@ def _plain(cell: Any) -> Any:
     return int(cell) if isinstance(cell, bool) else cell
 
 
+def spreadsheet_text(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
 def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else _plain(cell)
+    return spreadsheet_text(cell) if isinstance(cell, str) else _plain(cell)
 
 
 def _sheet_name(name: str, taken: set[str]) -> str:

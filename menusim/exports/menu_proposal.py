@@ -1,0 +1,54 @@
+"""A menu for responses that came without one."""
+
+import numpy as np
+
+from menusim.arrays import Floats
+from menusim.errors import InputError
+from menusim.reading.cells import Cells
+from menusim.reading.numbers import DecimalMark
+from menusim.reading.table import Table
+from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH, Item, Menu
+
+ONLY_SECTION = "Menu"
+MOST_LEVELS = 12
+
+
+def menu_from_responses(table: Table, decimal_mark: DecimalMark | None) -> Menu:
+    """From the canonical table. An item's base price is the middle one of its prices."""
+    cells = Cells(table, decimal_mark)
+    if table.find("item") is None:
+        columns = [
+            at
+            for at, name in enumerate(table.header)
+            if name.startswith("price_") and f"chosen_{name[6:]}" in table.header
+        ]
+        names = [table.header[at].removeprefix("price_") for at in columns]
+        prices = list(cells.numbers(columns).T) if columns else []
+    else:
+        item_column, price_column = table.require("item", "price")
+        items, names = cells.labels(item_column, required=True)
+        shown = cells.numbers([price_column])[:, 0]
+        prices = [shown[items == at] for at in range(min(len(names), MAX_ITEMS))]
+    cells.check()
+    if not 0 < len(names) <= MAX_ITEMS or max(map(len, names)) > MAX_NAME_LENGTH:
+        message = f"A menu has 1 to {MAX_ITEMS:,} items, with names of up to {MAX_NAME_LENGTH} characters."
+        raise InputError(table.problem(f"{message} Check which columns hold the items, or add a menu file."))
+    return Menu(tuple(_item(name, each) for name, each in zip(names, prices, strict=True)))
+
+
+def proposal_notes(menu: Menu) -> list[str]:
+    notes = ["There is no menu file, so the menu is proposed from the responses. Check its sections and base prices."]
+    if all(
+        item.price_levels and all(level.is_integer() and level <= MOST_LEVELS for level in item.price_levels)
+        for item in menu.items
+    ):
+        notes.append("Every price is a small whole number. If these are level codes, add a menu with 'price_levels'.")
+    return notes
+
+
+def _item(name: str, prices: Floats) -> Item:
+    shown = prices[~np.isnan(prices)]
+    levels = np.unique(shown)
+    are_levels = len(levels) <= MOST_LEVELS
+    middle = np.quantile(levels if are_levels else shown, 0.5, method="lower") if len(shown) else 0.0
+    return Item(name, ONLY_SECTION, float(middle), tuple(levels.tolist()) if are_levels else ())

@@ -1,0 +1,25 @@
+"""What survey tools and people call the usual columns, the likeliest name first."""
+
+import re
+
+RESPONDENT = (
+    *("respondent", "sys_RespNum", "ResponseId", "respID", "respondent_id", "respondent_number", "resp_num", "resp"),
+    *("uuid", "record", "case_id", "participant", "participant_id", "unit_id", "id", "case", "serial", "person"),
+)
+TASK = ("task", "qID", "question", "task_id", "task_number", "set", "choice_set", "ques", "obsID", "screen", "scenario")
+CONCEPT = ("concept", "altID", "alternative", "alt", "concept_id", "profile", "option")
+ITEM = ("item", "item_id", "item_name", "product", "dish")
+CHOSEN = ("chosen", "choice", "response", "selected", "y", "answer", "quantity", "qty", "bought", "ordered")
+PRICE = ("price", "price_shown", "price_level", "prix", "preis", "precio", "prijs")
+VERSION = ("version", "vers_CBCONJOINT", "question_set", "block", "design_version")
+FINISHED = ("finished", "complete", "completed")
+DURATION = ("seconds", "Duration (in seconds)", "sys_ElapsedTime", "qtime")
+
+PRICE_WORD = re.compile(r"price|prc|prix|preis|precio|prijs", re.I)
+CHOSEN_WORD = re.compile(r"chosen|choice|select|pick|qty|quantity|bought|order|basket", re.I)
+# Bookkeeping that describes the interview or the file, not the respondent.
+SYSTEM = re.compile(
+    r"sys_.*|q_.*|(start|end|recorded)_?date|date|status|progress|distributionchannel|externalreference|responseset"
+    r"|profileid|obsid|qid|record|uuid|none_option|would_buy|v\d+|.*_cbconjoint|[fk]-\d+-\d+(-\d+)?",
+    re.I,
+)

@@ -1,0 +1,37 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import charset_normalizer
+
+from menusim.reading.sources import Cell, File, Sheet
+
+DELIMITERS = ",;\t|"
+
+
+def encoding_of(file: File) -> str:
+    text = charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if text is None:
+        raise file.error("This is neither text nor a workbook. Save it as CSV (UTF-8) or Excel.")
+    return "utf_8_sig" if text.encoding == "utf_8" else text.encoding
+
+
+def sheets(file: File) -> list[Sheet]:
+    encoding = encoding_of(file)
+    return [Sheet("text", partial(_rows, file, encoding, delimiter), delimiter=delimiter) for delimiter in DELIMITERS]
+
+
+def _rows(file: File, encoding: str, delimiter: str) -> Iterator[Sequence[Cell]]:
+    lines = io.TextIOWrapper(io.BytesIO(file.data), encoding, newline="")
+    # Strict, because a quote that is never closed would otherwise swallow the rows after it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    done = 0
+    try:
+        for done, row in enumerate(reader, 1):  # noqa: B007
+            yield row
+    except csv.Error as error:
+        message = f'The row cannot be split into cells ({error}). Look for a stray or unclosed quotation mark (").'
+        raise file.error(message, done + 1) from error

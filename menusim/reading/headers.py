@@ -1,0 +1,77 @@
+"""Finds the sheet, the delimiter and the header row of a file."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from statistics import median
+from typing import NamedTuple
+
+from menusim.errors import InputError
+from menusim.reading.names import header_key, quoted
+from menusim.reading.sources import MAX_COLUMNS, Cell, File, Sheet, cell_text
+
+SEARCH_ROWS = 50
+# A title or a note above the header fills fewer cells than this share of the fullest row.
+HEADER_FULLNESS = 0.6
+# Invisible characters, and the apostrophe that keeps a spreadsheet from running a cell as a formula.
+_NOT_CONTENT = re.compile(r"[\ufeff\u200b\u2060\x00\x1a]|^'(?=[=+\-@])")
+
+
+class Header(NamedTuple):
+    sheet: Sheet
+    row: int
+    known_names: int
+    # Among text split at several delimiters, the right one has wide rows from the earliest row on.
+    rank: tuple[int, ...]
+
+
+def trimmed(cell: Cell) -> Cell:
+    if not isinstance(cell, str) or cell.isalnum() & cell.isascii():
+        return cell
+    return unicodedata.normalize("NFC", _NOT_CONTENT.sub("", cell.strip()).strip())
+
+
+def locate_header(file: File, sheets: Sequence[Sheet], expected: Sequence[str]) -> Header:
+    keys = {header_key(name) for name in expected}
+    headers = [header for sheet in sheets if (header := _best_header(sheet, keys))]
+    if not headers:
+        raise file.error("No header row was found. Put the column names in the first row, without stray quotes.")
+    best = max(headers, key=lambda header: (header.known_names, header.rank))
+    alike = [header for header in headers if header.sheet.name and _names(header) == _names(best)]
+    if len(alike) > 1:
+        names = " and ".join(quoted(header.sheet.name or "") for header in alike)
+        raise file.error(f"The sheets {names} have the same columns. Join them, or hide all but one.")
+    return best
+
+
+def _names(header: Header) -> set[str]:
+    return {header_key(text) for text in _texts(next(islice(header.sheet.rows(), header.row - 1, None)))}
+
+
+def _texts(row: Sequence[Cell]) -> list[str]:
+    return [text[:100] for cell in row[: MAX_COLUMNS + 1] if (text := cell_text(trimmed(cell)))]
+
+
+def _best_header(sheet: Sheet, expected: set[str]) -> Header | None:
+    if sheet.row_numbers is not None:
+        return Header(sheet, 1, 0, ())
+    rows = []
+    # Text split at the wrong delimiter may be malformed. The right one reports its faults when it is read.
+    with suppress(*([InputError] if sheet.delimiter else [])):
+        for row in islice(sheet.rows(), SEARCH_ROWS):
+            rows.append(row)
+    texts = [_texts(row) for row in rows]
+    if not any(texts):
+        return None
+    fullest = max(map(len, texts))
+    at = next(index for index, cells in enumerate(texts) if len(cells) > HEADER_FULLNESS * fullest)
+    # One known name could be chance: a title, or an answer such as "Price".
+    matches = [len(expected & {header_key(text) for text in set(cells)}) for cells in texts[: at + 3]]
+    known = max(matches) if max(matches) >= min(2, len(expected)) else 0
+    at = matches.index(known) if known else at
+    if sheet.name:
+        return Header(sheet, at + 1, known, (sum(map(len, texts[at:])),))
+    widths = [len(row) for row in rows[at + 1 :] if row] or [0]
+    return Header(sheet, at + 1, known, (median(widths) >= max(2, len(texts[at]) / 2), -at, len(texts[at])))
