@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import text
-from app.cli.options import Decimal, Json, MenuFile, Responses, check_output, selection_of
+from app.cli.options import Decimal, Json, MenuFile, Responses, check_output, export_of, files_of, selection_of
 from app.cli.text import figure
 
 if TYPE_CHECKING:
@@ -23,18 +23,20 @@ def inspect(
     """Show what was understood of a study, and preview cleaning and holdouts."""
     from pydantic_core import to_json
 
-    from menusim.reading.studies import read_files
+    from menusim.exports.reading import read_unattended
     from menusim.studies.overview import overview_of
     from menusim.studies.selection_preview import preview_selection
+    from menusim.studies.study import Study
 
-    selection, reading = selection_of(context), read_files(responses, menu, decimal_mark)
+    selection, reading = selection_of(context), read_unattended(files_of(context, responses, menu, decimal_mark))
+    assert isinstance(reading.study, Study)
     overview = overview_of(reading.study, reading.notes, reading.rows)
     undecided = overview.broken_rules and not selection.rule_breaks
     preview = None if undecided else preview_selection(reading.study, selection)
     if json:
-        typer.echo(to_json({"layout": reading.layout, "overview": overview, "selection": preview}, indent=2))
+        typer.echo(to_json({"mapping": reading.mapping, "overview": overview, "selection": preview}, indent=2))
         return
-    typer.echo(f"{responses.name} has a row for each {'task' if reading.layout == 'wide' else 'item shown'}.")
+    typer.echo(f"{responses.name} has a row for each {reading.mapping.rows}.")
     _print_overview(overview)
     if preview:
         _print_preview(preview)
@@ -88,18 +90,19 @@ def counts(
     decimal_mark: Decimal = None,
 ) -> None:
     """Count what was chosen, by item, price, section and basket, with chi-square tests of the prices."""
-    from menusim.reading.studies import read_files
     from menusim.studies.counts import count_study
     from menusim.studies.selection import select
+    from menusim.studies.study import Study
     from menusim.writing.counts import count_sheets
     from menusim.writing.tables import save_sheets
 
-    selection, reading = selection_of(context), read_files(responses, menu, decimal_mark)
-    selected = select(reading.study, selection)
-    text.notes([*reading.notes, *selected.notes])
+    selection, study = selection_of(context), export_of(context, responses, menu, decimal_mark).study
+    assert isinstance(study, Study)
+    selected = select(study, selection)
+    text.notes(selected.notes)
     result = count_study(selected.study, sample, top, significance)
     if out:
-        check_output(out, responses, menu)
+        check_output(out, responses, menu, context=context)
         save_sheets(out, count_sheets(result))
     if json:
         typer.echo(result.model_dump_json(indent=2))

@@ -6,16 +6,15 @@ from typing import Annotated
 import typer
 
 from app.cli import text
-from app.cli.options import Decimal, Responses, check_output, spec_of
+from app.cli.options import AnyMenu, Decimal, Responses, check_output, export_of, spec_of
 from app.cli.progress import Threads, progress_bar
-from menusim.errors import InputError
 
 
 def fit(
     context: typer.Context,
     responses: Responses,
     out: Annotated[Path, typer.Option(help="Where to save the fit.")],
-    menu: Annotated[Path | None, typer.Option(help="The menu, as CSV or Excel.")] = None,
+    menu: AnyMenu = None,
     decimal_mark: Decimal = None,
     threads: Threads = None,
 ) -> None:
@@ -23,18 +22,17 @@ def fit(
     from app.cli.report import convergence_warning
     from menusim.fits.file import save_fit
     from menusim.fits.fitting import fit_study
-    from menusim.reading.studies import read_files
+    from menusim.profiles.overview import profile_notes
     from menusim.studies.notes import study_notes
+    from menusim.studies.study import Study
 
-    if menu is None:
-        raise InputError("Name the menu file with --menu. Studies without a menu cannot be fitted.")
-    spec = spec_of(context)
-    check_output(out, responses, menu)
-    reading = read_files(responses, menu, decimal_mark)
-    early_notes = [*reading.notes, *study_notes(reading.study)]
+    spec = spec_of(context) if menu else spec_of(context, model="profiles")
+    check_output(out, responses, menu, context=context)
+    study = export_of(context, responses, menu, decimal_mark).study
+    early_notes = study_notes(study) if isinstance(study, Study) else profile_notes(study)
     text.notes(early_notes)
     with progress_bar(threads) as run:
-        result = fit_study(reading.study, spec, run)
+        result = fit_study(study, spec, run)
     save_fit(result, out)
     text.notes([*(note for note in result.summary.notes if note not in early_notes), *convergence_warning(result)])
     typer.echo(

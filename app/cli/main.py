@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from app.cli import archives, counts, fit, predict, report, serve, users
-from app.cli.options import SelectionCommand, SpecCommand
+from app.cli import archives, counts, designs, exports, fit, predict, report, serve, users
+from app.cli.options import ExportCommand, SelectionCommand, SpecCommand
 from menusim.errors import MenusimError
 
 BAD_INPUT = 2
@@ -18,11 +18,16 @@ cli = typer.Typer(
     rich_markup_mode=None,
 )
 cli.command()(serve.serve)
+cli.command(cls=ExportCommand)(exports.mapping)
+cli.command(cls=ExportCommand)(exports.convert)
+cli.command()(exports.template)
 cli.command(cls=SelectionCommand)(counts.inspect)
 cli.command(cls=SelectionCommand)(counts.counts)
 cli.command(cls=SpecCommand)(fit.fit)
-cli.command()(report.report)
-cli.command()(predict.predict)
+cli.command(cls=ExportCommand)(report.report)
+cli.command(cls=ExportCommand)(predict.predict)
+cli.command()(designs.design)
+cli.command()(designs.evaluate_design)
 cli.command()(serve.worker)
 cli.command()(serve.migrate)
 cli.command()(serve.check)

@@ -10,19 +10,26 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_origin
 import typer
 from typer.core import TyperCommand
 
+from app.cli import text
 from menusim.errors import InputError, Problem
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
     from pydantic.fields import FieldInfo
 
+    from menusim.exports.files import Role
+    from menusim.exports.reading import Export, Files
     from menusim.models.spec import Spec
+    from menusim.reading.numbers import DecimalMark
+    from menusim.reading.sources import Source
+    from menusim.studies.menu import Menu
     from menusim.studies.selection import Selection
 
 Model = TypeVar("Model", bound="BaseModel")
 
-Responses = Annotated[Path, typer.Argument(metavar="RESPONSES", help="The responses, as CSV or Excel.")]
+Responses = Annotated[Path, typer.Argument(metavar="RESPONSES", help="The responses: CSV, Excel, SPSS or .cho.")]
 MenuFile = Annotated[Path, typer.Option("--menu", help="The menu, as CSV or Excel.")]
+AnyMenu = Annotated[Path | None, typer.Option("--menu", help="The menu. A pick-one study has none.")]
 FitFile = Annotated[Path, typer.Argument(metavar="FIT", help="A file that 'menusim fit' wrote.")]
 Decimal = Annotated[
     Literal[".", ","] | None, typer.Option("--decimal-mark", help="Only needed to settle numbers such as 1.250.")
@@ -30,20 +37,25 @@ Decimal = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
-class SelectionCommand(TyperCommand):
-    """Adds an option for each field, but only when the command is used: importing the models slows `--help`."""
+EXPORT_FILES = {
+    "mapping": "How the export is laid out, as 'menusim mapping' or the import page saved it.",
+    "design": "The design, if the responses only name each respondent's version.",
+    "demographics": "A row for each respondent, by id.",
+    "labels": "The names of a pick-one study's level codes, in a column for each attribute.",
+}
 
-    def fields(self) -> dict[str, FieldInfo]:
-        from menusim.studies.selection import Selection
 
-        return dict(Selection.model_fields)
+class ExportCommand(TyperCommand):
+    """Adds options, but only when the command is used: importing the models behind some of them slows `--help`."""
+
+    def kinds(self) -> dict[str, Any]:
+        return {name: Annotated[Path | None, typer.Option(help=about)] for name, about in EXPORT_FILES.items()}
 
     @cached_property
     def _options(self) -> list[Any]:
         def declaration() -> None: ...
 
-        clean = Annotated[bool, typer.Option("--clean", help="Use --speeder-fraction 0.4 and --empty-fraction 0.75.")]
-        kinds = {name: _option(name, field) for name, field in self.fields().items()} | {"clean": clean}
+        kinds = self.kinds()
         parameters = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             for name, kind in kinds.items()
@@ -62,6 +74,20 @@ class SelectionCommand(TyperCommand):
         values = {option.name: ctx.params.pop(option.name) for option in self._options}
         ctx.obj = {name: value for name, value in values.items() if value not in (None, (), [])}
         return super().invoke(ctx)
+
+
+class SelectionCommand(ExportCommand):
+    """Also adds an option for each field."""
+
+    def fields(self) -> dict[str, FieldInfo]:
+        from menusim.studies.selection import Selection
+
+        return dict(Selection.model_fields)
+
+    def kinds(self) -> dict[str, Any]:
+        clean = Annotated[bool, typer.Option("--clean", help="Use --speeder-fraction 0.4 and --empty-fraction 0.75.")]
+        options = {name: _option(name, field) for name, field in self.fields().items()}
+        return super().kinds() | options | {"clean": clean}
 
 
 class SpecCommand(SelectionCommand):
@@ -88,6 +114,23 @@ def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def files_of(context: typer.Context, responses: Path, menu: Path | Menu | None, mark: DecimalMark | None) -> Files:
+    """For a command that is registered with `cls=ExportCommand`, or a class below it."""
+    from menusim.exports.reading import open_files
+
+    others: dict[Role, Source | None] = {role: context.obj.get(role) for role in ("design", "demographics", "labels")}
+    return open_files(responses, menu, others, context.obj.get("mapping"), mark)
+
+
+def export_of(context: typer.Context, responses: Path, menu: Path | Menu | None, mark: DecimalMark | None) -> Export:
+    """Reads the study, and prints what was left out or assumed."""
+    from menusim.exports.reading import read_unattended
+
+    export = read_unattended(files_of(context, responses, menu, mark))
+    text.notes(export.notes)
+    return export
+
+
 def selection_of(context: typer.Context) -> Selection:
     """For a command that is registered with `cls=SelectionCommand`."""
     from menusim.studies.selection import Selection
@@ -96,11 +139,11 @@ def selection_of(context: typer.Context) -> Selection:
     return selection.with_usual_cleaning() if context.obj.get("clean") else selection
 
 
-def spec_of(context: typer.Context) -> Spec:
+def spec_of(context: typer.Context, **defaults: Any) -> Spec:
     """For a command that is registered with `cls=SpecCommand`."""
     from menusim.models.spec import Spec
 
-    return _validate(Spec, context.obj | {"selection": selection_of(context)})
+    return _validate(Spec, defaults | context.obj | {"selection": selection_of(context)})
 
 
 def _validate(model: type[Model], given: dict[str, Any]) -> Model:
@@ -114,11 +157,12 @@ def _validate(model: type[Model], given: dict[str, Any]) -> Model:
         named = [
             (each.field.partition(".")[0] if each.field else "", each.message) for each in problems_of(error.errors())
         ]
-        raise InputError([Problem(f"{_flag(name)}: {text}" if name else text) for name, text in named]) from error
+        raise InputError([Problem(f"{_flag(name)}: {why}" if name else why) for name, why in named]) from error
 
 
-def check_output(path: Path, *inputs: Path | None) -> None:
-    """Before any long work, and so that no input is overwritten."""
+def check_output(path: Path, *inputs: Path | None, context: typer.Context | None = None) -> None:
+    """Before any long work, and so that no input is overwritten. `context` adds an export's other files."""
+    inputs += tuple(Path(context.obj[name]) for name in EXPORT_FILES if context and name in context.obj)
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(Problem("Name a file in a folder that exists.", str(path)))
     if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):

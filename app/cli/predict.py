@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from app.cli import text
-from app.cli.options import Decimal, FitFile, Responses
+from app.cli.options import Decimal, FitFile, Responses, files_of
 from app.cli.progress import Threads, progress_bar
 from menusim.wording import counted
 
 
 def predict(
+    context: typer.Context,
     fit: FitFile,
     responses: Responses,
     new_respondents: Annotated[
@@ -22,13 +23,16 @@ def predict(
 ) -> None:
     """Print each item's probability in each task of a file. The choices need not be there."""
     from app.cli.report import convergence_warning
+    from menusim.exports.reading import unanswered_table
     from menusim.fits.file import load_fit
-    from menusim.reading.studies import read_files
+    from menusim.reading.studies import study_from
     from menusim.validation import prediction
     from menusim.writing.tables import write_csv
 
     result = load_fit(fit)
-    study = read_files(responses, result.menu, decimal_mark, answers=False).study
+    files = files_of(context, responses, result.menu or None, decimal_mark)
+    table, mark = unanswered_table(files), files.given.decimal_mark
+    study = study_from(table, result.menu, mark, answers=False).study
     people = study.respondents
     text.notes(convergence_warning(result))
     if result.predictor.people > 1:

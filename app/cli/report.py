@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli import text
-from app.cli.options import Decimal, FitFile, Json, check_output
+from app.cli.options import Decimal, FitFile, Json, check_output, export_of
 from app.cli.progress import Threads, progress_bar
 from app.cli.text import figure
 from menusim.errors import InputError
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def report(
+    context: typer.Context,
     fit: FitFile,
     json: Json = False,
     draws: Annotated[bool, typer.Option("--draws", help="Print the population's draws as CSV.")] = False,
@@ -36,7 +37,6 @@ def report(
     from pydantic_core import to_json
 
     from menusim.fits.file import load_fit
-    from menusim.reading.studies import read_study
     from menusim.validation.measures import fit_measures, measure
     from menusim.writing.tables import write_csv
 
@@ -50,8 +50,9 @@ def report(
         return
     measures = fit_measures(result)
     if responses:
+        study = export_of(context, responses, result.menu or None, decimal_mark).study
         with progress_bar(threads) as run:
-            measures = measure(result, read_study(responses, result.menu, decimal_mark), run)
+            measures = measure(result, study, run)
     if json:
         typer.echo(to_json(_as_json(result, measures), indent=2, inf_nan_mode="null"))
     else:
@@ -161,7 +162,7 @@ def _print_holdout_measures(measures: Measures) -> None:
         {
             "Hit rate": figure(measures.hit_rate, 1, "%"),
             "Hit rate, over five items": figure(measures.hit_rate_large_orders, 1, "%"),
-            "Items per order": f"{figure(measures.predicted_items)} predicted, {figure(measures.observed_items)} observed",
+            "Items per order": f"{figure(measures.predicted_items)}, and {figure(measures.observed_items)} observed",
             "Log-likelihood of an order": figure(measures.holdout_log_likelihood, 3),
             "The same, item by item": figure(measures.holdout_item_log_likelihood, 3),
         }

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from menusim.arrays import Ints
+from menusim.errors import InputError
 from menusim.exports.columns import Column, column_of, first_of_groups, table_of
 from menusim.exports.files import Tables
 from menusim.exports.frame import Frame
@@ -36,6 +37,16 @@ class Canonical:
 
 
 def canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answers: bool = True) -> Canonical:
+    try:
+        return _canonical_table(tables, mapping, menu, answers)
+    except InputError as error:
+        # What the mapping lacks, the header of the responses lacks too.
+        file, row = tables.responses.file, tables.responses.header_row
+        problems = [each if each.file else replace(each, file=file, row=row) for each in error.problems]
+        raise InputError(problems) from error
+
+
+def _canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answers: bool) -> Canonical:
     frame, levels = Frame(tables, mapping), dict[str, list[str]]()
     shared = _shared_columns(frame)
     if mapping.kind == "menu":

@@ -123,7 +123,7 @@ class Frame:
             ids = self._ids(self.table, self.mapping.respondent)
             return ids if self.repeats == 1 else ids.take(self.source_rows)
         if self.mapping.rows != "respondent":
-            raise mapping_error("Name the column that holds the respondent's id.", "respondent")
+            raise mapping_error("No column holds the respondent's id. Add 'respondent', or map one.", "respondent")
         return counting_column(self.source_rows, self.beside)
 
     @cached_property
@@ -133,7 +133,7 @@ class Frame:
         if self.mapping.task is not None:
             return self.column(self.mapping.task, "task")
         if self.mapping.rows == "option":
-            raise mapping_error("Name the column that holds the task's id.", "task")
+            raise mapping_error("No column holds the task's id. Add 'task', or map one.", "task")
         return counting_column(places_in_groups(self.respondent.numbered()[0]), self.beside)
 
     @cached_property

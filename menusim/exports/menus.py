@@ -39,9 +39,9 @@ class MenuColumns:
     def read(self) -> tuple[dict[str, Column], Bools]:
         """The columns, and the frame's rows that belong to answered tasks."""
         if self.mapping.price is None:
-            raise mapping_error("Name the columns that hold the prices, or add the design file.", "price")
+            raise mapping_error("No columns hold the prices. Add 'price_<item>' or a design file, or map them.", "price")
         if self.answers and self.mapping.chosen is None and not self.mapping.picks:
-            raise mapping_error("Name the columns that say what was chosen.", "chosen")
+            raise mapping_error("No columns say what was chosen. Add 'chosen_<item>', or map them.", "chosen")
         frame, is_long = self.frame, self.mapping.rows == "option"
         columns, reached = self._long(self.mapping.price) if is_long else self._wide(self.mapping.price)
         frame.notes += self._ticks.notes()
@@ -61,7 +61,7 @@ class MenuColumns:
     def _long(self, price_column: ItemColumns) -> tuple[dict[str, Column], Bools]:
         frame, mapping = self.frame, self.mapping
         if mapping.option is None:
-            raise mapping_error("Name the column that holds the item.", "option")
+            raise mapping_error("No column holds the item. Add 'item', or map one.", "option")
         item = frame.column(mapping.option, "option").convert(self._item)
         price = frame.column(_one(price_column, "price"), "price", self._price_label)
         if mapping.prices == "codes":

@@ -99,7 +99,7 @@ def without_guessing(files: Files, read: Callable[[Mapping], Result]) -> Result:
         return read(proposal.mapping)
     remedy = "Check the mapping that 'menusim mapping' or the import page proposes, and pass it."
     unsure = Problem(f"The layout would have to be guessed. {' '.join(proposal.doubts)} {remedy}", table.file)
-    is_nearly_own = table.find("respondent") is not None or table.find("task") is not None
+    is_nearly_own = table.find("respondent") is not None or table.find("chosen") is not None
     if files.given.model_fields_set - {"decimal_mark", "sheet"} or files.tables.design or not is_nearly_own:
         raise InputError(unsure)
     # The file may be in the product's own layout, with a slip that only looks like another tool's coding.
