@@ -8,6 +8,8 @@ import app.accounts.sign_in
 import app.archives.api
 import app.audit.api
 import app.audit.pages
+import app.designs.api
+import app.designs.pages
 import app.fits.api
 import app.fits.pages
 import app.fits.predictions
@@ -25,6 +27,7 @@ OPEN: list[APIRouter] = [
 PAGES: list[APIRouter] = [
     app.accounts.pages.router,
     app.audit.pages.router,
+    app.designs.pages.router,
     app.fits.pages.router,
     app.imports.pages.router,
     app.jobs.pages.router,
@@ -34,6 +37,7 @@ API: list[APIRouter] = [
     app.accounts.api.router,
     app.archives.api.router,
     app.audit.api.router,
+    app.designs.api.router,
     app.fits.api.router,
     app.fits.predictions.router,
     app.imports.api.router,

@@ -23,10 +23,20 @@ NONE_NAME = "None option"
 def position_of(name: str, known: Iterable[str], what: str, field: str) -> int:
     """Finds a name as people type it. `what` completes "... is not", as in "an attribute"."""
     names = list(known)
+    if name in names:
+        return names.index(name)
     keys = [name_key(each) for each in names]
     if name_key(name) not in keys:
         raise InputError(Problem(f"{quoted(name)} is not {what}.{suggestion(name, names)}", field=field))
     return keys.index(name_key(name))
+
+
+def refuse_repeats(names: Iterable[str], message: str, field: str) -> None:
+    seen = set()
+    for name in names:
+        if name_key(name) in seen:
+            raise InputError(Problem(message.format(quoted(name)), field=field))
+        seen.add(name_key(name))
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Attribute:
     def table(self) -> Floats:
         """[level, parameter]. Numeric values are measured from the middle of their range."""
         if self.values is not None:
-            return np.array(self.values)[:, None] - (min(self.values) + max(self.values)) / 2
+            return np.array([[value - (min(self.values) + max(self.values)) / 2] for value in self.values])
         return np.vstack([np.eye(len(self.levels) - 1), -np.ones(len(self.levels) - 1)])
 
     @property

@@ -17,7 +17,7 @@ VALUES_IN_CHUNK = 500_000
 MOST_POINTS = 16_384
 FEWEST_POINTS = 32
 # Multiplications that one evaluation may take, which sets how many prior points it uses.
-EVALUATION_WORK = 4e9
+EVALUATION_WORK = 2e9
 # Directions with less information than this share of the most are not estimable.
 RANK_TOLERANCE = 1e-10
 SIMULATED_RESPONDENTS = 1024

@@ -36,6 +36,10 @@ def check_total(tasks: int, versions: int, most: int = MAX_TASKS) -> None:
         raise refusal(message, "versions")
 
 
+def check_size(plan: Plan) -> None:
+    check_total(plan.spec.tasks, plan.spec.versions, int(MAX_SWEEP_WORK / (plan.rows * plan.coding.size**2)))
+
+
 def unestimable_terms(coding: Coding, directions: Floats) -> str:
     involved = np.abs(directions).max(axis=1) > 1e-6
     names = [coding.term_name(term) for term in coding.terms if involved[term.columns].any()]
@@ -45,9 +49,11 @@ def unestimable_terms(coding: Coding, directions: Floats) -> str:
 def _check_settings(plan: Plan) -> None:
     spec, attributes = plan.spec, len(plan.coding.attributes)
     check_total(spec.tasks + spec.holdout_tasks + len(spec.fixed_tasks), spec.versions)
-    check_total(spec.tasks, spec.versions, int(MAX_SWEEP_WORK / (plan.rows * plan.coding.size**2)))
+    check_size(plan)
     if spec.constant_attributes >= attributes:
-        raise refusal(f"At least one attribute must vary. Hold at most {attributes - 1} constant.", "constant_attributes")
+        raise refusal(
+            f"At least one attribute must vary. Hold at most {attributes - 1} constant.", "constant_attributes"
+        )
     if spec.hide_constants and spec.constant_attributes and plan.constant_levels_matter:
         message = "With a none option or interactions, the levels of constant attributes affect the choice. Show them."
         raise refusal(message, "hide_constants")
@@ -67,7 +73,8 @@ def _prohibition_fault(coding: Coding, profiles: Ints) -> str | None:
             level = quoted(attribute.levels[min(missing)])
             return f"The prohibitions leave no profile with the level {level} of {quoted(attribute.name)}."
     if (directions := _blind_spots(coding, profiles)).size:
-        return f"Under the prohibitions, no design can estimate all the effects of {unestimable_terms(coding, directions)}."
+        terms = unestimable_terms(coding, directions)
+        return f"Under the prohibitions, no design can estimate all the effects of {terms}."
     return None
 
 
@@ -82,7 +89,8 @@ def _check_prohibitions(plan: Plan) -> None:
     # Narrow prohibitions are kept first, so that one sweeping rule takes the blame before many small ones.
     counts = plan.coding.level_counts
     breadth = [math.prod(len(set(levels)) / counts[a] for a, levels in each.items()) for each in plan.prohibitions]
-    kept, culprits = np.argsort(breadth, kind="stable").tolist(), []
+    kept = np.argsort(breadth, kind="stable").tolist()
+    culprits: list[int] = []
     while len(culprits) < MOST_CULPRITS and (not culprits or fails(kept)):
         culprits.append(kept.pop(bisect_left(range(1, len(kept)), True, key=lambda size: fails(kept[:size]))))
     described = [f"{number + 1} ({_described(plan, number)})" for number in sorted(culprits)]
@@ -152,7 +160,8 @@ def _every_task(plan: Plan) -> Ints | None:
     tasks = tasks[extra == 0 if spec.exact_constants else extra >= 0]
     if spec.avoid_dominance:
         tasks = tasks[~rules.dominated(tasks, plan.ranks)[1]]
-    return tasks[np.unique(rules.question_ids(tasks, not plan.constant_levels_matter), return_index=True)[1]]
+    questions = rules.question_ids(tasks, not plan.constant_levels_matter)
+    return np.asarray(tasks[np.unique(questions, return_index=True)[1]])
 
 
 def question_count(plan: Plan) -> float:
@@ -178,7 +187,9 @@ def _check_variety(plan: Plan) -> None:
         raise refusal(f"No task keeps all the rules. {remedy}", "concepts")
     if (directions := unestimable(plan.coding.encode_tasks(tasks) / plan.coding.scales)).size:
         terms = unestimable_terms(plan.coding, directions)
-        raise refusal(f"The tasks that keep all the rules cannot estimate all the effects of {terms}. {remedy}", "tasks")
+        raise refusal(
+            f"The tasks that keep all the rules cannot estimate all the effects of {terms}. {remedy}", "tasks"
+        )
     spare = len(tasks) - spec.holdout_tasks - len(spec.fixed_tasks)
     if spare < spec.tasks:
         fewer = f"Use at most {counted(spare, 'task')}." if spare > 0 else "Use fewer holdout tasks."

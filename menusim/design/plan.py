@@ -1,18 +1,17 @@
 """A profile spec with its names resolved into positions and arrays."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from menusim.arrays import Floats, Ints
-from menusim.design.coding import Attribute, Coding
+from menusim.design.coding import Attribute, Coding, refuse_repeats
 from menusim.design.priors import Prior, build_prior
 from menusim.design.rules import Allowed, Prohibition, allowed_profiles, preference_ranks
 from menusim.design.spec import MAX_PARAMETERS, AttributeSpec, ProfileSpec, refusal
 from menusim.errors import InputError
-from menusim.reading.names import header_key, name_key, quoted
+from menusim.reading.names import header_key, quoted
 from menusim.reading.numbers import parse_number
 
 # The columns that a design file has before its attributes, in each layout.
@@ -66,7 +65,7 @@ def make_plan(spec: ProfileSpec) -> Plan:
 
 
 def build_coding(spec: ProfileSpec) -> Coding:
-    _refuse_repeats((each.name for each in spec.attributes), "Two attributes are named {}. Rename one.", "attributes")
+    refuse_repeats((each.name for each in spec.attributes), "Two attributes are named {}. Rename one.", "attributes")
     attributes = tuple(_attribute(each, f"attributes.{index}") for index, each in enumerate(spec.attributes))
     mains, pairs = Coding(attributes), {}
     for names in spec.interactions:
@@ -81,19 +80,11 @@ def build_coding(spec: ProfileSpec) -> Coding:
     return coding
 
 
-def _refuse_repeats(names: Iterable[str], message: str, field: str) -> None:
-    seen = set()
-    for name in names:
-        if name_key(name) in seen:
-            raise refusal(message.format(quoted(name)), field)
-        seen.add(name_key(name))
-
-
 def _attribute(spec: AttributeSpec, field: str) -> Attribute:
     name, of_levels = quoted(spec.name).replace("{", "{{").replace("}", "}}"), f"{field}.levels"
     if header_key(spec.name) in map(header_key, RESERVED_NAMES):
         raise refusal(f"{quoted(spec.name)} names a column of the design file. Rename the attribute.", f"{field}.name")
-    _refuse_repeats(spec.levels, f"{name} lists the level {{}} twice. Remove one.", of_levels)
+    refuse_repeats(spec.levels, f"{name} lists the level {{}} twice. Remove one.", of_levels)
     if HIDDEN_MARK in spec.levels:
         message = f"In a design file, {HIDDEN_MARK} marks an attribute that is left out. Use ★ in {quoted(spec.name)}."
         raise refusal(message, of_levels)

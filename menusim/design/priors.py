@@ -175,6 +175,8 @@ def _direction(attribute: Attribute, belief: Belief) -> Floats:
     if not attribute.values:
         return np.linspace(-1, 1, count)[np.argsort(order)][:-1]
     if list(order) not in (list(rising), list(rising[::-1])):
-        message = f"{quoted(attribute.name)} is numeric, so it can only rise or fall. Make it categorical for this order."
+        message = (
+            f"{quoted(attribute.name)} is numeric, so it can only rise or fall. Make it categorical for this order."
+        )
         raise refusal(message, field)
     return np.array([1.0 if order[0] == rising[0] else -1.0])

@@ -6,17 +6,17 @@ import numpy as np
 
 from menusim.arrays import Bools, Ints
 from menusim.design import rules
-from menusim.design.chain import Chain
 from menusim.design.coding import ABSENT
-from menusim.design.constants import balanced_constants
 from menusim.design.criteria import unestimable
 from menusim.design.designs import ProfileDesign, Questionnaire, with_holdouts
 from menusim.design.feasibility import loosening, question_count, unestimable_terms
-from menusim.design.layout import Layout
 from menusim.design.plan import Plan
-from menusim.design.search import Search
+from menusim.design.search.chain import Chain
+from menusim.design.search.constants import balanced_constants
+from menusim.design.search.layout import Layout
+from menusim.design.search.stages import Search
+from menusim.design.search.versions import split_into_versions, spread_constants
 from menusim.design.spec import refusal
-from menusim.design.versions import split_into_versions, spread_constants
 from menusim.errors import InputError
 from menusim.running import Run
 

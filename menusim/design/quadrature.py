@@ -47,7 +47,7 @@ def spherical_radial(dimensions: int, rotations: int, generator: np.random.Gener
 
 
 def matched_normals(sets: int, count: int, dimensions: int, generator: np.random.Generator) -> Floats:
-    """[set, point, dimension]: small samples with mean 0, variance 1 and, if there are enough points, no correlation."""
+    """[set, point, dimension]: small samples with mean 0, variance 1 and, given enough points, no correlation."""
     ranks = generator.random((sets, count // 2, dimensions)).argsort(axis=1)
     half = ndtri(0.5 + (ranks + generator.random(ranks.shape)) / count) * generator.choice([-1, 1], ranks.shape)
     if count // 2 >= dimensions:

@@ -1,16 +1,12 @@
 """What to design. The page, the API and the command line all use these values."""
 
-import json
-import tomllib
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-import charset_normalizer
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from menusim.errors import InputError, Problem
-from menusim.reading.names import quoted, suggestion
-from menusim.reading.sources import File
-from menusim.reading.table import cell_text
+from menusim.reading.numbers import parse_number
+from menusim.reading.sources import cell_text
 from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH, MAX_PRICE
 
 MAX_ATTRIBUTES = 40
@@ -21,7 +17,6 @@ MAX_TASKS = 20_000
 MAX_TASKS_IN_VERSION = 500
 MAX_DRAWS = 20_000
 MAX_PRICE_LEVELS = 12
-MAX_SPEC_BYTES = 50 * 2**20
 
 
 def _is_number(value: object) -> bool:
@@ -39,6 +34,13 @@ def _tidy(text: str) -> str:
     return tidy
 
 
+def _typed_number(value: Any) -> Any:
+    try:
+        return parse_number(value) if isinstance(value, str) else value
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -49,7 +51,7 @@ Number = Annotated[float, Field(ge=-1e12, le=1e12)]
 Deviation = Annotated[float, Field(ge=0, le=1e12)]
 Vector = Annotated[tuple[Number, ...], Field(max_length=MAX_PARAMETERS)]
 Deviations = Annotated[tuple[Deviation, ...], Field(max_length=MAX_PARAMETERS)]
-Price = Annotated[float, Field(ge=0, le=MAX_PRICE)]
+Price = Annotated[float, Field(ge=0, le=MAX_PRICE), BeforeValidator(_typed_number)]
 Degree = Literal["low", "medium", "high"]
 
 
@@ -159,47 +161,7 @@ class MenuSpec(_Layout):
 
 
 DesignSpec = ProfileSpec | MenuSpec
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def refusal(message: str, field: str) -> InputError:
     return InputError(Problem(message, field=field))
-
-
-def spec_data(file: File) -> dict[str, Any]:
-    """The keys of a TOML or JSON file."""
-    if len(file.data) > MAX_SPEC_BYTES:
-        raise file.error(f"A design spec can be at most {MAX_SPEC_BYTES // 2**20} MB. Use fewer draws.")
-    text = str(charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
-    is_json = text.lstrip().startswith("{")
-    try:
-        return dict(json.loads(text)) if is_json else tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise file.error(f"This is not valid {'JSON' if is_json else 'TOML'}: {error}.") from error
-
-
-def parse_spec(data: dict[str, Any], file: str | None = None) -> DesignSpec:
-    model = MenuSpec if data.get("kind") == "menu" or "items" in data else ProfileSpec
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        problems: dict[str, Problem] = {}
-        for each in error.errors():
-            # A union reports once for each of its members, with the member's type in the path.
-            path = [str(part) for part in each["loc"] if not set(str(part)) & set("[-")]
-            field = ".".join(path)
-            if any(other.startswith(f"{field}.") for other in problems):
-                continue
-            message = f"{each['msg'].removeprefix('Value error, ')}."
-            if each["type"] == "extra_forbidden":
-                known = [*model.model_fields, *PriorSpec.model_fields, *Belief.model_fields]
-                message = f"There is no such setting here.{suggestion(path[-1], set(known) - {path[-1]})}"
-            problems.setdefault(field, Problem(f"{quoted(_readable(path, data))}: {message}", file, field=field))
-        raise InputError(list(problems.values())) from error
-
-
-def _readable(path: list[str], data: dict[str, Any]) -> str:
-    """The path with an attribute's name in place of its position."""
-    if len(path) > 1 and path[0] == "attributes" and isinstance(data["attributes"], dict):
-        path = [path[0], list(data["attributes"])[int(path[1])], *path[2:]]
-    return ".".join(path)

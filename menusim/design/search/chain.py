@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from menusim.arrays import Bools, Floats, Ints
-from menusim.design.exchange import Pace, Points, Tasks, Work, check_tasks, restart, visit
-from menusim.design.layout import RIDGE, Layout
+from menusim.design.search.exchange import Pace, Points, Tasks, Work, check_tasks, restart, visit
+from menusim.design.search.layout import RIDGE, Layout
 
 # A panel's criterion treats a version as if at least this many respondents, with different tastes, answered in all.
 FEWEST_RESPONDENTS = 3

@@ -8,9 +8,9 @@ import numpy as np
 
 from menusim.arrays import Floats, Ints
 from menusim.design.coding import Attribute, Coding
-from menusim.design.exchange import HOLD, SHIFT, SWAP, Points, Space, Tasks, Work, check_tasks
 from menusim.design.plan import Plan
 from menusim.design.quadrature import matched_normals
+from menusim.design.search.exchange import HOLD, SHIFT, SWAP, Points, Space, Tasks, Work, check_tasks
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.kernels.normals import new_stream
 
@@ -59,7 +59,7 @@ class Layout:
         if prior.respondent_sd is None:
             return points
         tastes = matched_normals(sets, count, len(prior.mean), generator)
-        return points + prior.respondent_sd * generator.permutation(tastes, axis=1)
+        return np.asarray(points + prior.respondent_sd * generator.permutation(tastes, axis=1))
 
     def points(self, scouts: Floats | None, judges: Floats, weights: Floats) -> Points:
         """Both are [set, point, parameter]. Without scouts, walks use the judges."""
@@ -136,7 +136,9 @@ def _moves(plan: Plan) -> Ints:
     spec, moves = plan.spec, []
     for attribute, levels in enumerate(plan.coding.level_counts):
         moves += [(SHIFT, attribute, concept, by) for concept in range(spec.concepts) for by in range(1, levels)]
-        moves += [(SWAP, attribute, *pair) for pair in combinations(range(spec.concepts), 2)] * (1 + (spec.concepts == 2))
+        moves += [(SWAP, attribute, *pair) for pair in combinations(range(spec.concepts), 2)] * (
+            1 + (spec.concepts == 2)
+        )
         if spec.constant_attributes and spec.constant_choice == "efficient":
             moves += [(HOLD, attribute, 0, by) for by in range(2)]
     return np.array(moves, dtype=np.intp)

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from menusim.arrays import Bools, Ints
-from menusim.design.budget import FEWEST_SWEEPS, Budget
-from menusim.design.chain import Chain, PanelChain
-from menusim.design.exchange import Pace, Points
-from menusim.design.layout import Layout
 from menusim.design.quadrature import spherical_radial_size
+from menusim.design.search.budget import FEWEST_SWEEPS, Budget
+from menusim.design.search.chain import Chain, PanelChain
+from menusim.design.search.exchange import Pace, Points
+from menusim.design.search.layout import Layout
 from menusim.kernels.lanes import WIDTH, tiles_for
 from menusim.running import Run
 
@@ -28,15 +28,20 @@ class Stage(NamedTuple):
     first_heat: float
     last_heat: float
     tiles: int
+    sweeps: int  # in a chain, where the budget allows
+    copies: int = 1  # chains for each design that the stage takes over
 
 
 STAGES = (
-    Stage("Exploring", 0.55, 0.022, 0.005, 8),
-    Stage("Refining the best", 0.35, 0.013, 0.003, 16),
-    Stage("Polishing", 0.1, 0.0, 0.0, 128),
+    Stage("Exploring", 0.4, 0.017, 0.004, 6, 300),
+    Stage("Refining the best", 0.3, 0.013, 0.004, 8, 500, 2),
+    Stage("Refining the best", 0.25, 0.012, 0.003, 12, 500, 4),
+    Stage("Polishing", 0.05, 0.0, 0.0, 128, 100),
 )
-WALK_HEAT = 0.08
-SWEEPS_IN_CHAIN = 700
+WALK_HEAT = 0.06
+# The heats suit a task of this many comparisons times parameters. A move matters less in a larger one.
+USUAL_TASK_SIZE = 11
+
 MOST_CHAINS = 400
 POINT_SETS = 32
 COOLING_STEPS = 20
@@ -73,16 +78,16 @@ class Search:
         return self._ranked([*method(another), self._scored(first)])[0].tasks.levels
 
     def _anneal(self, start: Callable[[np.random.Generator], Chain]) -> list[Chain]:
-        exploring, refining, polishing = STAGES
-        count = self._sweeps(exploring) // SWEEPS_IN_CHAIN
-        count = min(max(count // 2 * 2, 2), MOST_CHAINS)
-        chains = self._cool(exploring, self.run.map(start, self.generator.spawn(count)))
-        chains = self._ranked(chains + self._cool(refining, self._copies(chains[: -(-count // 6)], count // 2)))
-        return chains + self._cool(polishing, self._copies(chains[:4], min(count, 4)))
+        chains = self._cool(STAGES[0], self.run.map(start, self._generators(STAGES[0])))
+        for stage in STAGES[1:]:
+            generators = enumerate(self._generators(stage))
+            copies = [chains[number // stage.copies % len(chains)].fork(each) for number, each in generators]
+            chains = self._ranked(chains + self._cool(stage, copies))
+        return chains
 
-    def _copies(self, chains: list[Chain], count: int) -> list[Chain]:
-        generators = self.generator.spawn(max(count, 2))
-        return [chains[number % len(chains)].fork(each) for number, each in enumerate(generators)]
+    def _generators(self, stage: Stage) -> list[np.random.Generator]:
+        """One for each of the stage's chains: an even number, so that two threads end together."""
+        return self.generator.spawn(min(max(self._sweeps(stage) // stage.sweeps // 2 * 2, 2), MOST_CHAINS))
 
     def _tiles(self, stage: Stage) -> int:
         return self.budget.tiles(stage.tiles, stage.tiles * FEWEST_SWEEPS // (2 if stage.first_heat else 12))
@@ -99,14 +104,14 @@ class Search:
         slices = min(max(COOLING_STEPS, int(seconds / SECONDS_IN_SLICE)), sweeps * self.size)
         if self.layout.is_panel:
             slices = min(slices, sweeps * self.layout.plan.spec.versions)
-        # A move changes one attribute of one profile, so its effect shrinks as a task grows.
-        walk_heat = WALK_HEAT * min(1.0, math.sqrt(11 / (self.layout.plan.coding.size * self.layout.plan.rows)))
+        smallness = min(1.0, USUAL_TASK_SIZE / (self.layout.plan.coding.size * self.layout.plan.rows))
+        walk_heat = WALK_HEAT * smallness**0.8
 
         def cool(chain: Chain) -> Chain:
             if self._is_late():
                 return chain
             work = chain.begin(points)
-            for heat in np.linspace(stage.first_heat, stage.last_heat, slices):
+            for heat in np.linspace(stage.first_heat, stage.last_heat, slices) * smallness:
                 if self._is_late():
                     break
                 chain.advance(points, work, math.ceil(sweeps * self.size / slices), Pace(steps, walk_heat, heat))
@@ -155,7 +160,9 @@ class Search:
 
     @staticmethod
     def _ranked(chains: list[Chain]) -> list[Chain]:
-        return sorted(chains, key=lambda chain: -chain.score if math.isfinite(chain.score) else math.inf)
+        """Best first. Of chains that have reached one design, one is kept."""
+        distinct = {round(chain.score, 4) if math.isfinite(chain.score) else -math.inf: chain for chain in chains}
+        return [distinct[score] for score in sorted(distinct, reverse=True)]
 
     def _is_late(self) -> bool:
         self.cut_short |= time.monotonic() > self.deadline

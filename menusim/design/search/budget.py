@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from menusim.design.layout import Layout
+from menusim.design.search.layout import Layout
 from menusim.kernels.lanes import WIDTH
 
 # Modelled processor seconds at an effort of 1.
-USUAL_SECONDS = 16.0
+MOST_SECONDS = 30.0
 # Small problems are solved long before that.
 SWEEPS_FOR_EACH_PARAMETER_SQUARED = 400
 FEWEST_SWEEPS = 24
@@ -22,7 +22,7 @@ class Budget:
     def seconds(self) -> float:
         plan = self.layout.plan
         enough = SWEEPS_FOR_EACH_PARAMETER_SQUARED * plan.coding.size**2 * self.sweep_seconds(self._most_steps, 8)
-        return min(plan.spec.effort * min(USUAL_SECONDS, enough), plan.spec.time_limit)
+        return min(plan.spec.effort * min(MOST_SECONDS, enough), plan.spec.time_limit)
 
     @property
     def _most_steps(self) -> int:

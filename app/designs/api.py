@@ -1,0 +1,172 @@
+from datetime import datetime
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
+from pydantic import BaseModel, BeforeValidator, Field
+
+from app.accounts.access import Analyst, require_analyst
+from app.designs import store
+from app.designs.store import VisibleDesign
+from app.jobs.api import JobView
+from app.web.dependencies import Body, Db, Id, Name, View
+from app.web.pagination import Page, Paging
+from app.web.rendering import download_table
+from app.web.uploads import uploaded_file
+from menusim.design.evaluation import efficiency_against
+from menusim.design.findings import USUAL_RESPONDENTS, Evaluation, Precision, Respondents, Target
+from menusim.design.generate import checked_plan
+from menusim.design.plan import Plan
+from menusim.design.preview import TaskView, tasks_of_version
+from menusim.design.reading import read_design
+from menusim.design.spec import DesignSpec
+from menusim.design.spec_files import parse_spec, spec_data
+from menusim.design.writing import FileLayout, design_sheets
+from menusim.errors import InputError
+
+router = APIRouter(tags=["designs"], dependencies=[Depends(require_analyst)])
+
+USUAL_MENU_SIZES = {"tasks": 9, "versions": 100}
+
+
+def _parsed(value: Any) -> DesignSpec:
+    """As on the command line, since the errors of a union would speak of both kinds."""
+    if not isinstance(value, dict):
+        raise ValueError("Give the spec as an object.")
+    return parse_spec(value)
+
+
+class Wanted(Body):
+    spec: Annotated[DesignSpec, BeforeValidator(_parsed)]
+
+
+class NewDesign(Wanted):
+    name: Name = "Design"
+
+
+class DesignChanges(Body):
+    name: Name
+
+
+class DesignView(View):
+    id: int
+    name: str
+    kind: Literal["profiles", "menu"]
+    uploaded: bool
+    versions: int
+    tasks: int = Field(description="In each version, apart from holdouts")
+    job: JobView
+    created_at: datetime
+
+
+class Parameters(BaseModel):
+    parameters: list[str] = Field(description="In the order that a prior's numbers take. For a menu, its items")
+
+
+class Comparison(BaseModel):
+    relative_efficiency: float = Field(description="At 0.8, this design needs 1 / 0.8 times the other's respondents")
+
+
+def _spec_data(spec: UploadFile | None, menu: UploadFile | None) -> dict[str, Any]:
+    return spec_data(uploaded_file(spec, "spec") if spec else None, uploaded_file(menu, "menu") if menu else None)
+
+
+@router.post("/designs", status_code=202)
+def start_design(session: Db, user: Analyst, new: NewDesign) -> DesignView:
+    """Queues the search, or refuses a spec that no design can satisfy."""
+    checked_plan(new.spec)
+    return DesignView.model_validate(store.queue_design(session, user, new.name, new.spec))
+
+
+@router.post("/design-uploads", status_code=202)
+def upload_design(
+    session: Db,
+    user: Analyst,
+    design: UploadFile,
+    spec: UploadFile | None = None,
+    menu: UploadFile | None = None,
+    name: Annotated[Name | None, Form()] = None,
+) -> DesignView:
+    """Stores a design that was made elsewhere, and queues its evaluation under the spec's prior and rules."""
+    file = uploaded_file(design, "Design")
+    read, wanted = read_design(file, _spec_data(spec, menu))
+    name = name or PurePath(file.name).stem.strip() or "Design"
+    return DesignView.model_validate(store.queue_design(session, user, name, wanted, read))
+
+
+@router.post("/design-specs/check")
+def check_design_spec(wanted: Wanted) -> Parameters:
+    """Refuses what `POST /designs` would, and starts nothing."""
+    plan = checked_plan(wanted.spec)
+    return Parameters(parameters=plan.coding.parameter_names if isinstance(plan, Plan) else list(plan.menu.names))
+
+
+@router.post("/design-specs/read")
+def read_design_spec_files(spec: UploadFile | None = None, menu: UploadFile | None = None) -> DesignSpec:
+    """A TOML or JSON spec, a menu file, or both, as the spec that `POST /designs` takes."""
+    if not (spec or menu):
+        raise InputError("Choose a spec file or a menu file.")
+    return parse_spec(({} if spec else USUAL_MENU_SIZES) | _spec_data(spec, menu))
+
+
+@router.get("/designs")
+def list_designs(session: Db, paging: Paging) -> Page[DesignView]:
+    """Newest first."""
+    return paging.of(session, store.all_designs(), DesignView.model_validate)
+
+
+@router.get("/designs/{design_id}")
+def read_stored_design(design: VisibleDesign) -> DesignView:
+    return DesignView.model_validate(design)
+
+
+@router.patch("/designs/{design_id}")
+def rename_design(design: VisibleDesign, changes: DesignChanges) -> DesignView:
+    design.name = changes.name
+    return DesignView.model_validate(design)
+
+
+@router.delete("/designs/{design_id}", status_code=204)
+def delete_design(session: Db, design: VisibleDesign) -> None:
+    store.delete_design(session, design)
+
+
+@router.get("/designs/{design_id}/spec")
+def read_design_spec(design: VisibleDesign) -> DesignSpec:
+    """Saved as a .json file, it works with `menusim design`."""
+    return store.spec_of(design)
+
+
+@router.get("/designs/{design_id}/evaluation")
+def read_design_evaluation(design: VisibleDesign) -> Evaluation:
+    return store.evaluation_of(design)
+
+
+@router.get("/designs/{design_id}/precision")
+def read_design_precision(
+    design: VisibleDesign, respondents: Respondents = USUAL_RESPONDENTS, target: Target | None = None
+) -> Precision:
+    """Standard errors with so many respondents, and the respondents needed to bring all of them within the target."""
+    return store.evaluation_of(design).precision(respondents, target)
+
+
+@router.get("/designs/{design_id}/comparison")
+def compare_designs(session: Db, design: VisibleDesign, against: Id) -> Comparison:
+    """Under this design's prior, for equal numbers of respondents."""
+    own, other = store.load_design(design), store.load_design(store.get_design(session, against))
+    return Comparison(relative_efficiency=efficiency_against(own, other, store.spec_of(design)))
+
+
+@router.get("/designs/{design_id}/tasks")
+def read_design_tasks(design: VisibleDesign, version: Id = 1) -> list[TaskView]:
+    """One version's tasks, as a respondent meets them."""
+    return tasks_of_version(store.load_design(design), version)
+
+
+@router.get("/designs/{design_id}/file", response_class=Response)
+def download_design(
+    design: VisibleDesign, format: Literal["csv", "xlsx"] = "csv", layout: FileLayout = "standard"
+) -> Response:
+    """A workbook also has the level codes and the evaluation."""
+    sheets = design_sheets(store.load_design(design), layout, store.evaluation_of(design) if design.is_done else None)
+    return download_table(sheets, f"{design.name}{'' if layout == 'standard' else f' ({layout})'}.{format}")

@@ -1,0 +1,85 @@
+"""Judges a price design, by a logit for each item in the relative changes of all the prices."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from menusim.arrays import Floats, Ints
+from menusim.design.criteria import RANK_TOLERANCE, Information
+from menusim.design.designs import MenuDesign
+from menusim.design.findings import Balance, Effect, Evaluation
+from menusim.design.menus.plan import MenuPlan
+from menusim.reading.names import quoted
+from menusim.reading.sources import cell_text
+from menusim.wording import counted, listed
+
+ITEMS_IN_ORDER = 2.5
+LARGEST_SHARE = 0.3
+
+
+def _changes(design: MenuDesign) -> tuple[Ints, Floats]:
+    """The items whose price varies and, as [task, such item], its change from its average. That is 0 if not shown."""
+    prices = design.prices[~design.questionnaire.holdout]
+    varying = np.flatnonzero(np.fmax.reduce(prices) > np.fmin.reduce(prices))
+    return varying, np.nan_to_num(prices[:, varying] / np.nanmean(prices[:, varying], axis=0) - 1)
+
+
+def price_information(design: MenuDesign) -> Information:
+    """On the effects of relative price changes, from one respondent for each version, with unit error variance."""
+    changes = _changes(design)[1]
+    spectrum, axes = np.linalg.eigh(changes.T @ changes)
+    if not len(spectrum) or spectrum[0] <= RANK_TOLERANCE * spectrum[-1]:
+        return Information(-math.inf, len(spectrum))
+    return Information(float(np.log(spectrum).sum()), len(spectrum), np.sqrt(axes**2 @ (1 / spectrum)))
+
+
+def evaluate_prices(design: MenuDesign, plan: MenuPlan) -> Evaluation:
+    questionnaire, menu = design.questionnaire, design.menu
+    prices, versions = design.prices[~questionnaire.holdout], questionnaire.version_count
+    (varying, changes), found = _changes(design), price_information(design)
+    sizes = np.linalg.norm(changes, axis=0)
+    correlations = (changes / sizes).T @ (changes / sizes)
+    share, effects, efficiency = min(ITEMS_IN_ORDER / len(menu), LARGEST_SHARE), [], 0.0
+    if found.standard_errors is not None:
+        # The elasticity is (1 - share) times the coefficient, whose information is share * (1 - share) for each task.
+        errors = found.standard_errors * math.sqrt(versions * (1 - share) / share)
+        effects = [
+            Effect(name=menu.names[item], standard_error=each) for item, each in zip(varying, errors, strict=True)
+        ]
+        efficiency = math.exp((found.value - 2 * np.log(sizes).sum()) / len(varying))
+    return Evaluation(
+        kind="menu",
+        versions=versions,
+        tasks=questionnaire.tasks_per_version,
+        holdouts=questionnaire.holdout.sum() / versions,
+        parameters=len(varying),
+        efficiency=efficiency,
+        balance=list(_balance(design, prices)),
+        effects=effects,
+        notes=list(_notes(plan, prices, varying, bool(effects))),
+        largest_correlation=np.abs(np.triu(correlations, 1)).max(initial=0.0),
+        level_variation=correlations.sum() / max(len(varying), 1),
+        assumed_share=share,
+    )
+
+
+def _balance(design: MenuDesign, prices: Floats) -> Iterator[Balance]:
+    for item, column in zip(design.menu.items, prices.T, strict=True):
+        shown = column[~np.isnan(column)]
+        levels, counts = np.unique(np.r_[shown, item.price_levels], return_counts=True)
+        counts -= np.isin(levels, item.price_levels)
+        texts = [cell_text(level) for level in levels]
+        yield Balance(name=item.name, levels=texts, counts=counts.tolist(), shown=len(shown) / len(column))
+
+
+def _notes(plan: MenuPlan, prices: Floats, varying: Ints, estimable: bool) -> Iterator[str]:
+    if not estimable:
+        yield "Some prices move in step with others, or none moves, so their effects cannot be told apart."
+    if fixed := np.setdiff1d(np.arange(len(plan.menu)), varying).tolist():
+        yield f"The price never changes for {listed([quoted(plan.menu.names[item]) for item in fixed])}."
+    broken = np.zeros(len(prices), dtype=bool)
+    for item in np.flatnonzero(plan.cheaper.any(axis=1)):
+        broken |= (prices[:, [item]] >= prices[:, plan.cheaper[item]]).any(axis=1)
+    if broken.any():
+        yield f"A price ladder is broken in {counted(broken.sum(), 'task')}."

@@ -1,0 +1,130 @@
+"""A menu spec with its names resolved, and the refusal of one that no design can satisfy."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from menusim.arrays import Bools, Floats, Ints
+from menusim.design.coding import position_of, refuse_repeats
+from menusim.design.feasibility import check_total
+from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec, refusal
+from menusim.reading.names import name_key, quoted
+from menusim.studies.menu import Item, Menu
+from menusim.studies.menu_checks import menu_faults
+from menusim.wording import counted
+
+USUAL_STEP = 0.1
+HOLDOUTS = 3
+MAX_PRICES = 2_000_000
+MAX_LEVELS_IN_ALL = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class MenuPlan:
+    spec: MenuSpec
+    menu: Menu  # every item has its price levels, from low to high
+    cheaper: Bools  # [item, other]: a ladder puts the item below the other, directly or not
+    availability: list[tuple[Ints, float]]  # items that are shown or left out together, and how often they are shown
+
+    @property
+    def task_count(self) -> int:
+        return self.spec.tasks * self.spec.versions
+
+    @cached_property
+    def level_counts(self) -> Ints:
+        return np.array([len(item.price_levels) for item in self.menu.items])
+
+    @cached_property
+    def prices(self) -> Floats:
+        """[item, level], padded with the highest."""
+        most = self.level_counts.max()
+        return np.array([(item.price_levels + item.price_levels[-1:] * most)[:most] for item in self.menu.items])
+
+
+def make_menu_plan(spec: MenuSpec) -> MenuPlan:
+    menu = _menu(spec)
+    cheaper = np.zeros((len(menu), len(menu)), dtype=bool)
+    for ladder in spec.ladders:
+        steps = [position_of(name, menu.names, "on the menu", "ladders") for name in ladder]
+        cheaper[steps[:-1], steps[1:]] = True
+    for middle in np.flatnonzero(cheaper.any(axis=0)):
+        cheaper[cheaper[:, middle]] |= cheaper[middle]
+    availability = []
+    for name, share in spec.availability.items():
+        at = position_of(name, menu.names + menu.sections, "an item or a section", "availability")
+        availability.append(
+            (np.array([at]) if at < len(menu) else np.flatnonzero(menu.section_index == at - len(menu)), share)
+        )
+    return MenuPlan(spec, menu, cheaper, availability)
+
+
+def _menu(spec: MenuSpec) -> Menu:
+    names = [each.item for each in spec.items]
+    refuse_repeats(names, "{} is on the menu twice. Remove or rename one.", "items")
+    sections: dict[str, str] = {}
+    menu = Menu(
+        tuple(
+            Item(
+                each.item,
+                sections.setdefault(name_key(each.section), each.section),
+                each.base_price,
+                _price_levels(each),
+                requires=each.requires and names[position_of(each.requires, names, "on the menu", "items")],
+            )
+            for each in spec.items
+        )
+    )
+    for fault in menu_faults(menu)[:1]:
+        raise refusal(fault.message, "items")
+    return menu
+
+
+def _price_levels(item: ItemSpec) -> tuple[float, ...]:
+    if item.price_levels or not item.base_price:
+        return tuple(sorted(set(item.price_levels or [0.0])))
+    decimals = max(2, -math.floor(math.log10(max(USUAL_STEP * item.base_price, 1e-9))))
+    step = round(USUAL_STEP * item.base_price, decimals)
+    return tuple(sorted({round(item.base_price - step, 9), item.base_price, round(item.base_price + step, 9)}))
+
+
+def check_menu_plan(plan: MenuPlan) -> None:
+    spec = plan.spec
+    check_total(spec.tasks + HOLDOUTS * spec.holdouts, spec.versions, min(MAX_TASKS, MAX_PRICES // len(plan.menu)))
+    if plan.level_counts.sum() > MAX_LEVELS_IN_ALL:
+        message = f"The menu has {plan.level_counts.sum():,} price levels, and the limit is {MAX_LEVELS_IN_ALL:,}."
+        raise refusal(f"{message} Test fewer prices.", "items")
+    varying = int((plan.level_counts > 1).sum())
+    if not varying:
+        raise refusal("No price can vary. Give at least one item two price levels.", "items")
+    _check_ladders(plan)
+    shares = np.ones(len(plan.menu))
+    for items, share in plan.availability:
+        shares[items] *= share
+    shown = np.array([shares[plan.menu.lineage(item)].prod() for item in range(len(shares))])
+    fewest = max(varying + 1, math.ceil((plan.level_counts / shown).max()))
+    if plan.task_count < fewest:
+        raise refusal(
+            f"{counted(plan.task_count, 'task')} cannot show every level and separate the effects of "
+            f"{counted(varying, 'price')}. Use at least {math.ceil(fewest / spec.tasks):,} versions, or "
+            f"{math.ceil(fewest / spec.versions):,} tasks.",
+            "versions",
+        )
+
+
+def _check_ladders(plan: MenuPlan) -> None:
+    """Levels can be used equally often if, and only if, the ladder holds between prices of equal rank."""
+    items = plan.menu.items
+    for item in np.flatnonzero(plan.cheaper.diagonal())[:1]:
+        raise refusal(f"The ladders put {quoted(items[item].name)} below itself. Remove one of its steps.", "ladders")
+    for low, high in ((items[first], items[second]) for first, second in np.argwhere(plan.cheaper)):
+        few, many = len(low.price_levels), len(high.price_levels)
+        pairs = [(low.price_levels[((at + 1) * few - 1) // many], price) for at, price in enumerate(high.price_levels)]
+        for below, above in pairs + [(low.base_price, high.base_price)] * plan.spec.holdouts:
+            if below >= above:
+                raise refusal(
+                    f"{quoted(low.name)} cannot always cost less than {quoted(high.name)} with every price in equal "
+                    f"use. Lower its price of {below:g} to under {above:g}, or raise that one.",
+                    "ladders",
+                )

@@ -1,0 +1,47 @@
+"""A version's tasks as a respondent would meet them."""
+
+import math
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from menusim.design.coding import ABSENT
+from menusim.design.designs import Design, MenuDesign
+from menusim.errors import InputError, Problem
+
+
+class Offer(BaseModel):
+    item: str
+    section: str
+    price: float
+    requires: str | None
+
+
+class TaskView(BaseModel):
+    task: int
+    holdout: bool
+    attributes: list[str] = Field([], description="Those that the task shows")
+    profiles: list[list[str | None]] = Field([], description="Each profile's level of those attributes")
+    none_option: bool = False
+    offers: list[Offer] = Field([], description="The items that a menu task shows")
+
+
+def tasks_of_version(design: Design, version: int) -> list[TaskView]:
+    questionnaire = design.questionnaire
+    if not 1 <= version <= questionnaire.version_count:
+        raise InputError(Problem(f"Choose a version from 1 to {questionnaire.version_count}.", field="version"))
+    views = []
+    for number, task in enumerate(np.flatnonzero(questionnaire.versions == version), 1):
+        views.append(view := TaskView(task=number, holdout=bool(questionnaire.holdout[task])))
+        if isinstance(design, MenuDesign):
+            view.offers = [
+                Offer(item=item.name, section=item.section, price=price, requires=item.requires)
+                for item, price in zip(design.menu.items, design.prices[task].tolist(), strict=True)
+                if not math.isnan(price)
+            ]
+            continue
+        levels = design.levels[task, design.shown[task]]
+        shown = {at: each for at, each in enumerate(design.coding.attributes) if (levels[:, at] != ABSENT).any()}
+        view.attributes, view.none_option = [each.name for each in shown.values()], design.coding.none_option
+        view.profiles = [[(*each.levels, None)[profile[at]] for at, each in shown.items()] for profile in levels]
+    return views

@@ -1,0 +1,66 @@
+"""Specs from files and requests, with each fault named as its writer would know it."""
+
+import json
+import tomllib
+from typing import Any
+
+import charset_normalizer
+from pydantic import ValidationError
+
+from menusim.design.spec import Belief, DesignSpec, MenuSpec, PriorSpec, ProfileSpec
+from menusim.errors import InputError, Problem
+from menusim.reading.menus import read_menu
+from menusim.reading.names import quoted, suggestion
+from menusim.reading.sources import File, Source, open_source
+
+MAX_SPEC_BYTES = 50 * 2**20
+
+
+def spec_data(spec: Source | None, menu: Source | None = None) -> dict[str, Any]:
+    """The keys of a TOML or JSON file. A menu file supplies the `items`."""
+    data = _keys(open_source(spec)) if spec else {}
+    if menu:
+        fields = ("section", "base_price", "price_levels", "requires")
+        items = read_menu(menu).items
+        data["items"] = [{"item": item.name} | {name: getattr(item, name) for name in fields} for item in items]
+    return data
+
+
+def _keys(file: File) -> dict[str, Any]:
+    if len(file.data) > MAX_SPEC_BYTES:
+        raise file.error(f"A design spec can be at most {MAX_SPEC_BYTES // 2**20} MB. Use fewer draws.")
+    text = str(
+        charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    )
+    is_json = text.lstrip().startswith("{")
+    try:
+        return dict(json.loads(text)) if is_json else tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise file.error(f"This is not valid {'JSON' if is_json else 'TOML'}: {error}.") from error
+
+
+def parse_spec(data: dict[str, Any], file: str | None = None) -> DesignSpec:
+    model = MenuSpec if data.get("kind") == "menu" or "items" in data else ProfileSpec
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems: dict[str, Problem] = {}
+        for each in error.errors():
+            # A union reports once for each of its members, with the member's type in the path.
+            path = [str(part) for part in each["loc"] if not set(str(part)) & set("[-")]
+            field = ".".join(path)
+            if any(other.startswith(f"{field}.") for other in problems):
+                continue
+            message = f"{each['msg'].removeprefix('Value error, ').removesuffix('.')}."
+            if each["type"] == "extra_forbidden":
+                known = [*model.model_fields, *PriorSpec.model_fields, *Belief.model_fields]
+                message = f"There is no such setting here.{suggestion(path[-1], set(known) - {path[-1]})}"
+            problems.setdefault(field, Problem(f"{quoted(_readable(path, data))}: {message}", file, field=field))
+        raise InputError(list(problems.values())) from error
+
+
+def _readable(path: list[str], data: dict[str, Any]) -> str:
+    """The path with an attribute's name in place of its position."""
+    if len(path) > 1 and path[0] == "attributes" and isinstance(data["attributes"], dict):
+        path = [path[0], str(list(data["attributes"])[int(path[1])]), *path[2:]]
+    return ".".join(path)

@@ -1,0 +1,79 @@
+// What the two design forms share: loading a spec, checking it as the user types, and sending it.
+import { api, ApiError } from "../api.js";
+import { find, findAll } from "../dom.js";
+import { clearErrors, onSubmit, showErrors } from "../forms.js";
+
+const PAUSE_MILLISECONDS = 400;
+export const form = find("#new-design");
+const verdict = find("#verdict");
+
+export const refusal = (message, field) => new ApiError(422, { message, problems: [{ message, field }] });
+
+export function readFile(name, file) {
+  const body = new FormData();
+  body.append(name, file);
+  return api("POST", "/api/v1/design-specs/read", body);
+}
+
+/** The fields that are named after the spec's keys. */
+export function settings(names) {
+  const value = (field) => (field.type === "checkbox" ? field.checked : field.type === "number" ? field.valueAsNumber : field.value);
+  const fields = names.map((name) => form.elements[name]).filter((field) => field.value !== "");
+  return Object.fromEntries(fields.map((field) => [field.name, value(field)]));
+}
+
+export function fillSettings(names, spec) {
+  for (const field of names.filter((name) => name in spec).map((name) => form.elements[name])) {
+    const [current, initial] = field.type === "checkbox" ? ["checked", "defaultChecked"] : ["value", "defaultValue"];
+    field[current] = spec[field.name];
+    if (field.matches("input") && field[current] !== field[initial]) field.closest("details")?.setAttribute("open", "");
+  }
+}
+
+/** `read` gives the form's spec, `fill` shows one, and `describe` turns a good one's parameters into a line of text. */
+export async function startForm({ kind, read, fill, describe }) {
+  let timer, pending;
+
+  async function check() {
+    pending?.abort();
+    const { signal } = (pending = new AbortController());
+    if (findAll(":required", form).some((field) => !field.value)) return verdict.replaceChildren();
+    try {
+      const spec = read();
+      const { parameters } = await api("POST", "/api/v1/design-specs/check", { spec }, { signal });
+      Object.assign(verdict, { textContent: describe(parameters, spec), className: "verdict muted" });
+      clearErrors(form);
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!(error instanceof ApiError)) throw error;
+      Object.assign(verdict, { textContent: error.problems[0]?.message ?? error.message, className: "verdict bad" });
+    }
+  }
+
+  function load(spec) {
+    if (spec.kind !== kind) throw refusal("This spec is for the other kind of design. Start that kind from Designs.", "spec");
+    fill(spec);
+    check();
+  }
+
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(check, PAUSE_MILLISECONDS);
+  });
+  onSubmit(form, async ({ name }) => {
+    try {
+      location.assign(`/designs/${(await api("POST", "/api/v1/designs", { name, spec: read() })).id}`);
+    } catch (error) {
+      // These messages name their setting in words.
+      for (const problem of error.problems ?? []) if (!form.elements[problem.field]) problem.field = null;
+      throw error;
+    }
+  });
+  onSubmit(find("#load form"), async () => {
+    load(await readFile("spec", find("#load [type=file]").files[0]));
+    find("#load").close();
+  });
+  if (form.dataset.source) await api("GET", form.dataset.source).then(load).catch((error) => showErrors(form, error));
+}
+
+export const changed = () => form.dispatchEvent(new Event("input"));
