@@ -1,0 +1,139 @@
+import csv
+import io
+import json
+import sys
+
+import numpy as np
+import openpyxl
+import pytest
+
+from app.cli.main import main
+from menusim.design.generate import generate
+from menusim.design.reading import read_design
+from menusim.design.spec_files import parse_spec
+from menusim.design.writing import design_sheets
+from menusim.errors import InputError
+from menusim.reading.sources import File
+from menusim.writing.tables import csv_bytes, workbook_bytes
+
+SPEC = {
+    "tasks": 6,
+    "versions": 3,
+    "concepts": 2,
+    "effort": 0.001,
+    "holdout_tasks": 2,
+    "constant_attributes": 1,
+    "hide_constants": True,
+    "attributes": {"Brand": ["=1+1", "Café, bar", "None"], "Size": ["2", "1"], "Change": [-5, 0, 2.5]},
+}
+TOML = 'tasks = 6\nconcepts = 2\neffort = 0.01\n[attributes]\nx = ["a", "b"]\ny = ["c", "d", "e"]\n'
+
+
+@pytest.fixture(scope="module")
+def design():
+    return generate(parse_spec(SPEC))
+
+
+@pytest.fixture
+def menusim(monkeypatch, capsys, tmp_path):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["menusim", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        output = capsys.readouterr()
+        assert ended.value.code == status, output.err
+        return output.err if status else output.out
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "spec.toml").write_text(TOML)
+    return run
+
+
+@pytest.mark.parametrize("layout", ["standard", "sawtooth", "qualtrics"])
+@pytest.mark.parametrize("save", [lambda sheets: csv_bytes(sheets[0]), workbook_bytes])
+def test_each_layout_is_read_back(design, layout, save):
+    read, _ = read_design(File("design", save(design_sheets(design, layout))), SPEC)
+    assert (read.levels == design.levels).all()
+    assert (read.questionnaire.versions == design.questionnaire.versions).all()
+    assert (read.questionnaire.holdout == (design.questionnaire.holdout & (layout != "qualtrics"))).all()
+
+
+def test_the_layouts_have_their_columns(design):
+    standard, sawtooth, qualtrics = (design_sheets(design, each)[0] for each in ("standard", "sawtooth", "qualtrics"))
+    assert standard.header == ["version", "task", "concept", "holdout_task", "Brand", "Size", "Change"]
+    assert qualtrics.header == ["question_set", "question", "choice", "Brand", "Size", "Change"]
+    rows = np.array(list(sawtooth.rows))
+    assert rows[:5, :3].tolist() == [[0, 1, 1], [0, 1, 2], [0, 2, 1], [0, 2, 2], [1, 1, 1]]
+    assert (rows[4:6, 3:] == design.levels[0] + 1).all()
+    assert len(rows) == 2 * (2 + 18)
+
+
+def test_a_level_never_becomes_a_formula_and_a_number_stays_one(design):
+    text = csv_bytes(design_sheets(design)[0]).decode()
+    assert ",'=1+1," in text
+    assert ",-5\r\n" in text
+    book = openpyxl.load_workbook(io.BytesIO(workbook_bytes(design_sheets(design))))
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {"s", "n"}
+
+
+def test_rows_in_any_order_and_tasks_of_unequal_size():
+    rows = b"Task;Concept;x\n20;2;b\n3;1;a\n20;1;C\n3;3;c\n3;2;b\n"
+    read, spec = read_design(File("d.csv", rows))
+    assert spec.attributes[0].levels == ("b", "a", "C")
+    assert read.levels[..., 0].tolist() == [[1, 0, 2], [2, 0, -1]]
+    assert read.shown.tolist() == [[True] * 3, [True, True, False]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("task,x\n1,a", "column 'concept' is missing"),
+        ("task,concept,y\n1,1,a\n1,2,b", "column 'x' is missing"),
+        ("task,concept,x\n1,1,a\n1,2,q", "row 3, column 'x': 'q' is not a level"),
+        ("task,concept,x\n1,1,a\n1,1,b", "row 3, column 'task': An earlier row"),
+        ("task,concept,x\n1,1,a\n1,2,b\n2,1,a", "row 4, column 'task': The task has one profile"),
+        ("task,concept,x\n1,1,a\n,2,b", "row 3, column 'task': The cell is empty"),
+        ("task,concept,holdout_task,x\n1,1,1,a\n1,2,1,b", "Every task is held out"),
+    ],
+)
+def test_a_faulty_design_file_is_explained(rows, message):
+    with pytest.raises(InputError, match=message):
+        read_design(File("d.csv", rows.encode()), {"attributes": {"x": ["a", "b"]}})
+
+
+def test_the_commands_make_and_judge_a_design(menusim, tmp_path):
+    assert menusim("design", "spec.toml", "--out", "design.csv", "--seed", "3") == ""
+    text = (tmp_path / "design.csv").read_text()
+    assert next(csv.reader(io.StringIO(text))) == ["task", "concept", "x", "y"]
+    assert menusim("design", "spec.toml", "--seed", "3") == text
+    menusim("design", "spec.toml", "--out", "coded.xlsx", "--layout", "sawtooth")
+    judging = ["evaluate-design", "design.csv", "--spec", "spec.toml"]
+    found = json.loads(menusim(*judging, "--against", "coded.xlsx", "--json"))
+    assert found["relative_efficiency"] == pytest.approx(1)
+    assert [each["counts"] for each in found["balance"]] == [[6, 6], [4, 4, 4]]
+    assert "with 40 respondents" in menusim(*judging, "--respondents", "40")
+    assert "Task 6" in menusim(*judging, "--preview", "1")
+
+
+def test_the_commands_make_and_judge_a_menu_design(menusim, tmp_path):
+    (tmp_path / "spec.toml").write_text("tasks = 9\n[availability]\nTea = 0.67\n")
+    (tmp_path / "menu.csv").write_text("item,section,base_price\nTea,Drinks,2\nIced tea,Drinks,3\n")
+    menusim("design", "spec.toml", "--menu", "menu.csv", "--out", "design.csv")
+    lines = (tmp_path / "design.csv").read_text().splitlines()
+    assert [lines[0], *lines[-3:]] == [
+        "task,holdout_task,price_Tea,price_Iced tea",
+        "10,1,1.8,2.7",
+        "11,1,2.0,3.0",
+        "12,1,2.2,3.3",
+    ]
+    found = json.loads(menusim("evaluate-design", "design.csv", "--json"))
+    assert [each["counts"] for each in found["balance"]] == [[2, 2, 2], [3, 3, 3]]
+    coded = menusim("design", "spec.toml", "--menu", "menu.csv", "--layout", "codes").splitlines()
+    assert {line.split(",")[2] for line in coded[1:]} == {"0", "1", "2", "3"}
+
+
+def test_bad_input_exits_with_two_and_writes_nothing(menusim, tmp_path):
+    (tmp_path / "spec.toml").write_text(TOML.replace("6", "2"))
+    assert "spec.toml: 2 tasks of 2 profiles cannot" in menusim("design", "spec.toml", "--out", "d.csv", status=2)
+    assert "overwritten" in menusim("design", "spec.toml", "--out", "spec.toml", status=2)
+    assert not (tmp_path / "d.csv").exists()
