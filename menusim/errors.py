@@ -1,6 +1,6 @@
 """The errors that users see. Each says where the fault is and what to do about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 PROBLEMS_IN_MESSAGE = 5
@@ -21,6 +21,11 @@ class Problem:
         place = [self.file, self.row and f"row {self.row}", self.column and f"column '{self.column}'"]
         where = ", ".join(part for part in place if part)
         return f"{where}: {self.message}" if where else self.message
+
+
+def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Each once: one cell of an export can stand behind many cells of the table that is made from it."""
+    return sorted(dict.fromkeys(problems), key=lambda each: (each.file or "", each.row or 0))
 
 
 class MenusimError(Exception):

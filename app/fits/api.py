@@ -11,7 +11,7 @@ from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit, VisibleFit, visible_fits
 from app.fits.tables import FitChunk, FitRow
 from app.jobs.api import JobView
-from app.studies.store import load_study
+from app.studies.store import load_answers
 from app.web.dependencies import Body, Db, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download, download_table
@@ -43,6 +43,7 @@ class FitView(View):
     spec: Spec
     job: JobView
     published: bool
+    out_of_date: bool = Field(description="Whether a later wave of answers was added after the fit began")
     converged: bool | None = Field(description="Empty, like the fields below, until the job is done")
     respondents: int | None
     tasks: int | None
@@ -67,7 +68,9 @@ def start_fit(session: Db, user: Analyst, study: VisibleStudy, new: NewFit | Non
 def check_fit(session: Db, study: VisibleStudy, new: NewFit) -> NewFit:
     """Queues nothing. Gives the name and specification that the fit would have, or the reason to refuse it."""
     spec = new.spec.model_copy(update={"selection": store.selection_with(study, new.spec.selection)})
-    store.check_spec(load_study(session, study.id), spec, "spec")
+    if study.kind == "profile" and "model" not in new.spec.model_fields_set:
+        spec = spec.model_copy(update={"model": "profiles"})
+    store.check_spec(load_answers(session, study.id), spec, "spec")
     return NewFit(name=new.name or spec.label, spec=spec)
 
 

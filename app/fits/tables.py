@@ -19,6 +19,8 @@ class FitRow(Row):
     name: Mapped[str]
     spec: Mapped[dict[str, Any]]
 
+    out_of_date: Mapped[bool] = mapped_column(default=False, server_default="0")  # answers were added after it began
+
     converged: Mapped[bool | None]
     data_digest: Mapped[str | None]
     respondents: Mapped[int | None]

@@ -1,54 +1,55 @@
-from pathlib import PurePath
-from typing import Literal
-
 from fastapi import APIRouter, Depends, Request, Response
 from sqlalchemy import select
 
 from app.accounts.access import require_admin
+from app.designs.store import get_design
 from app.imports.api import ImportInPath
-from app.imports.importing import Preview, unconfirmed_imports
-from app.imports.tables import UploadRow
+from app.imports.previews import Preview
+from app.imports.tables import ImportRow
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, LOCALE_OPTIONS, NUMBER_FORMATS
+from app.studies.store import selection_of
 from app.studies.tables import StudyRow
-from app.web.dependencies import Db
-from app.web.rendering import download, redirect, render
-from menusim.studies.demo import demo_study
-from menusim.writing.studies import menu_sheet, responses_sheet
-from menusim.writing.tables import csv_bytes
+from app.web.dependencies import Db, Id, found
+from app.web.rendering import render
+from menusim.exports.examples import LAYOUTS
+from menusim.exports.mapping import Mapping
 
 router = APIRouter(prefix="/imports", dependencies=[Depends(require_admin)])
-EXAMPLE_RESPONDENTS = 60
+SAVED_MAPPINGS = 30
+
+
+def _usual_study(session: Db, study_id: int | None) -> StudyRow | None:
+    """The study itself or, as a team's studies are mostly in one market, the latest."""
+    query = select(StudyRow).order_by(StudyRow.id.desc()).limit(1)
+    return session.scalar(query.filter_by(id=study_id) if study_id else query.filter_by(simulated=False))
 
 
 @router.get("/new")
-def upload_page(request: Request, session: Db) -> Response:
-    return render(request, "imports/upload.html", unconfirmed=session.scalars(unconfirmed_imports().limit(10)).all())
+def wizard(request: Request, session: Db, study: Id | None = None, design: Id | None = None) -> Response:
+    usual = _usual_study(session, study)
+    saved = select(ImportRow, StudyRow.name).join(StudyRow).where(ImportRow.confirmed).order_by(ImportRow.id.desc())
+    return render(
+        request,
+        "imports/wizard.html",
+        study=study and found(usual, "study"),
+        design=design and get_design(session, design),
+        saved=session.execute(saved.limit(SAVED_MAPPINGS)).all(),
+        layouts=LAYOUTS,
+        fields=Mapping.model_fields,
+        currency=usual.currency if usual else DEFAULT_CURRENCY,
+        locale=usual.locale if usual else DEFAULT_LOCALE,
+        locales=LOCALE_OPTIONS,
+    )
 
 
-@router.get("/examples/{name}.csv")
-def example_file(name: Literal["menu", "responses", "responses-long"]) -> Response:
-    study = demo_study(EXAMPLE_RESPONDENTS)
-    sheet = menu_sheet(study.menu) if name == "menu" else responses_sheet(study, long=name == "responses-long")
-    return download(csv_bytes(sheet), f"simulated-cafe-{name}.csv")
-
-
-@router.get("/{import_id}")
-def preview_page(request: Request, session: Db, row: ImportInPath) -> Response:
-    if row.study_id:
-        return redirect(f"/studies/{row.study_id}")
-    files = {upload.role: upload.name for upload in session.scalars(select(UploadRow).filter_by(import_id=row.id))}
-    # A team's studies are mostly in one market.
-    latest = session.scalar(select(StudyRow).filter_by(simulated=False).order_by(StudyRow.id.desc()).limit(1))
-    locale = latest.locale if latest else DEFAULT_LOCALE
+@router.get("/{import_id}/preview")
+def preview(request: Request, session: Db, row: ImportInPath) -> Response:
+    """A part of the wizard's page."""
+    usual = _usual_study(session, row.study_id)
     return render(
         request,
         "imports/preview.html",
-        import_id=row.id,
-        preview=Preview.model_validate(row.preview),
-        files=files,
-        name=PurePath(files["responses"]).stem,
-        currency=latest.currency if latest else DEFAULT_CURRENCY,
-        locale=locale,
-        locales=LOCALE_OPTIONS,
-        numbers=NUMBER_FORMATS[locale],
+        preview=Preview.model_validate(found(row.preview, "import")),
+        numbers=NUMBER_FORMATS[usual.locale if usual else DEFAULT_LOCALE],
+        policy=selection_of(usual).rule_breaks if usual and row.study_id else None,
     )

@@ -1,6 +1,6 @@
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.blobs import Chunk
@@ -8,22 +8,28 @@ from app.database import Row
 
 
 class ImportRow(Row):
-    """Files that were read without problems. They belong to a study once the admin has confirmed them."""
+    """Files that were read without problems. Their answers join a study once the admin has confirmed them."""
 
     __tablename__ = "imports"
 
+    # Before the confirmation, only a later wave has a study.
     study_id: Mapped[int | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
-    options: Mapped[dict[str, Any]]  # how the files were read
-    preview: Mapped[dict[str, Any]]
+    confirmed: Mapped[bool] = mapped_column(default=False)
+    mapping: Mapped[dict[str, Any]]
+    # It shows some respondents' answers, so it goes once it has been confirmed.
+    preview: Mapped[dict[str, Any] | None]
 
 
 class UploadRow(Row):
+    """A file's table as it was read, without its personal data."""
+
     __tablename__ = "uploads"
 
     import_id: Mapped[int] = mapped_column(ForeignKey("imports.id", ondelete="CASCADE"), index=True)
-    role: Mapped[str]  # "responses" or "menu"
+    role: Mapped[str]
     name: Mapped[str]
-    size: Mapped[int] = mapped_column(BigInteger)
+    rows: Mapped[int]
+    columns: Mapped[int]
 
 
 class UploadChunk(Chunk):

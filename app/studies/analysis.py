@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from app.accounts.access import VisibleStudy, require_analyst
-from app.studies.store import load_study, selection_of
+from app.studies.store import load_answers, load_study, selection_of
 from app.web.dependencies import Db
 from app.web.rendering import download
 from menusim.studies.counts import SIGNIFICANCE, Counts, Sample, count_study
@@ -49,14 +49,14 @@ def read_selection(study: VisibleStudy) -> Selection:
 @router.post("/selection/preview")
 def preview(session: Db, study: VisibleStudy, selection: Selection) -> SelectionPreview:
     """What `PUT /selection` would do. Nothing is saved."""
-    return preview_selection(load_study(session, study.id), _with_rule_policy(selection, study))
+    return preview_selection(load_answers(session, study.id), _with_rule_policy(selection, study))
 
 
 @router.put("/selection")
 def save_selection(session: Db, study: VisibleStudy, selection: Selection) -> Selection:
     """For the counts and for new fits. No answer is deleted. Without `rule_breaks`, the current policy stays."""
     selection = _with_rule_policy(selection, study)
-    select(load_study(session, study.id), selection)
+    select(load_answers(session, study.id), selection)
     study.selection = selection.model_dump()
     return selection
 

@@ -2,19 +2,22 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import Field, StrictFloat
 from sqlalchemy import delete, select
 
 from app.accounts.access import Admin, Analyst, CurrentUser, VisibleStudy, visible_studies
+from app.audit.log import audit
+from app.database import scrub_after_commit
 from app.studies.formats import Currency, Locale
-from app.studies.store import load_menu
+from app.studies.store import load_menu, stored_overview
 from app.studies.tables import ItemRow, StudyRow
 from app.studies.views import RespondentView, StudyView, TaskView, respondents_page, tasks_page
 from app.web.dependencies import Body, Db, Name
 from app.web.pagination import Page, Paging
 from app.web.rendering import download
 from menusim.errors import InputError, Problem
+from menusim.profiles.overview import ProfileOverview
 from menusim.reading.cells import not_on_menu
 from menusim.reading.numbers import DecimalMark, parse_number
 from menusim.studies.menu import MAX_ITEMS, MAX_PRICE, Menu
@@ -60,12 +63,15 @@ def change_study(_: Analyst, study: VisibleStudy, changes: StudyChanges) -> Stud
 @router.delete("/{study_id}", status_code=204)
 def delete_study(session: Db, _: Admin, study: VisibleStudy) -> None:
     """With its answers, uploaded files, fits, scenarios and jobs."""
+    audit(session, "study.deleted", study)
+    session.flush()
     session.execute(delete(StudyRow).filter_by(id=study.id))
+    scrub_after_commit(session)
 
 
 @router.get("/{study_id}/overview")
-def read_overview(_: Analyst, study: VisibleStudy) -> Overview:
-    return Overview.model_validate(study.overview)
+def read_overview(_: Analyst, study: VisibleStudy) -> Overview | ProfileOverview:
+    return stored_overview(study)
 
 
 @router.get("/{study_id}/menu")
@@ -117,4 +123,6 @@ def list_tasks(
     paging: Paging,
     respondent: Annotated[str | None, Query(description="Only the tasks of the respondent with this id")] = None,
 ) -> Page[TaskView]:
+    if study.kind != "menu":
+        raise HTTPException(409, "A pick-one study lists its tasks at choice-tasks.")
     return tasks_page(session, study, load_menu(session, study.id), paging, respondent)

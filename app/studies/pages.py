@@ -3,17 +3,16 @@ from sqlalchemy import select
 
 from app.accounts.access import Analyst, CurrentUser, VisibleStudy, visible_studies
 from app.fits.tables import Publication
-from app.imports.importing import uploads_of
+from app.imports.uploads import uploads_of
 from app.studies.analysis import StudyCounts
 from app.studies.formats import LOCALE_OPTIONS
-from app.studies.store import load_menu, selection_of
+from app.studies.store import load_menu, selection_of, stored_overview
 from app.studies.tables import StudyRow
 from app.studies.views import respondents_page, tasks_page
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import redirect, render
 from menusim.studies.counts import SIGNIFICANCE, Sample
-from menusim.studies.overview import Overview
 
 router = APIRouter()
 
@@ -40,7 +39,7 @@ def study_page(request: Request, session: Db, user: CurrentUser, study: VisibleS
         request,
         "studies/study.html",
         study=study,
-        overview=Overview.model_validate(study.overview),
+        overview=stored_overview(study),
         selection=selection_of(study),
         menu=load_menu(session, study.id),
         uploads=session.scalars(uploads_of(study.id)).all(),
@@ -58,6 +57,8 @@ def respondents(request: Request, session: Db, _: Analyst, study: VisibleStudy, 
 def tasks(
     request: Request, session: Db, _: Analyst, study: VisibleStudy, paging: Paging, respondent: str | None = None
 ) -> Response:
+    if study.kind == "profile":
+        return redirect(f"/studies/{study.id}/choice-tasks?{request.url.query}")
     if respondent is not None:
         paging.limit = 500
     page = tasks_page(session, study, load_menu(session, study.id), paging, respondent)
@@ -83,7 +84,7 @@ def cleaning_page(request: Request, _: Analyst, study: VisibleStudy) -> Response
         request,
         "studies/cleaning.html",
         study=study,
-        overview=Overview.model_validate(study.overview),
+        overview=stored_overview(study),
         selection=selection,
         thresholds=selection.with_usual_cleaning(),
     )

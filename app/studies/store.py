@@ -59,6 +59,10 @@ def overview_of_any(study: Study | ProfileStudy) -> Overview | ProfileOverview:
     return overview_of(study) if isinstance(study, Study) else profile_overview(study)
 
 
+def stored_overview(row: StudyRow) -> Overview | ProfileOverview:
+    return (Overview if row.kind == "menu" else ProfileOverview).model_validate(row.overview)
+
+
 def replace_answers(session: Session, row: StudyRow, study: Study | ProfileStudy) -> None:
     """Stores other respondents and tasks for the same study, with their overview. A menu stays as it is."""
     session.execute(delete(RespondentRow).filter_by(study_id=row.id))

@@ -17,6 +17,7 @@ from menusim.studies.overview import TaskAnswers, task_answers
 class StudyView(View):
     id: int
     name: str
+    kind: str = Field(description="menu, or profile for a pick-one study")
     currency: str
     locale: str
     simulated: bool

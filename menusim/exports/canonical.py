@@ -1,11 +1,13 @@
 """Turns an export into the canonical table, so that one reader checks every layout."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
 from menusim.arrays import Ints
-from menusim.errors import InputError
+from menusim.errors import InputError, Problem, in_file_order
 from menusim.exports.columns import Column, column_of, first_of_groups, table_of
 from menusim.exports.files import Tables
 from menusim.exports.frame import Frame
@@ -20,6 +22,8 @@ from menusim.reading.table import Table
 from menusim.studies.menu import Menu
 from menusim.wording import listed
 
+Result = TypeVar("Result")
+
 RESERVED = {header_key(name) for name in (*SHARED_COLUMNS, "item", "price", "chosen", "concept", "would_buy")}
 # The pick-one reader tells these from the survey's own by whether they differ within tasks.
 ALSO_ATTRIBUTES = {"weight", "seconds", "price", "item"}
@@ -27,13 +31,27 @@ ALSO_ATTRIBUTES = {"weight", "seconds", "price", "item"}
 
 @dataclass(frozen=True, eq=False)
 class Canonical:
-    table: Table
+    _table: Table
+    _problems: list[Problem]
     notes: list[str]
     # The files without their personal data. They give the same table.
     kept_files: Tables
     # For a pick-one study: the order of levels, and the columns that describe respondents if that is known.
     levels: dict[str, list[str]] = field(default_factory=dict)
     variables: list[str] | None = None
+
+    def read(self, reader: Callable[[Table], Result]) -> Result:
+        """Raises the mapping's problems together with the reader's."""
+        try:
+            result = reader(self._table)
+        except InputError as error:
+            # A cell that the mapping could not read reaches the reader empty.
+            known = {(each.file, each.row, each.column) for each in self._problems}
+            others = [each for each in error.problems if (each.file, each.row, each.column) not in known]
+            raise InputError(in_file_order([*self._problems, *others])) from error
+        if self._problems:
+            raise InputError(in_file_order(self._problems))
+        return result
 
 
 def canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answers: bool = True) -> Canonical:
@@ -65,6 +83,10 @@ def _canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answer
             own[free := name if is_free else _free_name(name, own, "attribute")] = column
             if name in orders:
                 levels[free] = orders[name]
+    if not len(rows):
+        raise InputError(
+            in_file_order(frame.problems) or "No task shows a concept. Check the columns that the mapping names."
+        )
     # Without a list of attributes, the pick-one reader tells them from the variables.
     undecided = mapping.kind == "pick-one" and mapping.rows == "option" and mapping.attributes is None
     variables: dict[str, Column] = {}
@@ -74,7 +96,7 @@ def _canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answer
     columns = _taken(shared, rows, len(frame)) | own | _taken(variables, rows, len(frame))
     table = table_of(columns, frame.table, frame.table.row_numbers[frame.source_rows[rows]])
     kept_files = _without_personal_data(frame)
-    return Canonical(table, frame.notes, kept_files, levels, None if undecided else list(variables))
+    return Canonical(table, frame.problems, frame.notes, kept_files, levels, None if undecided else list(variables))
 
 
 def _taken(columns: dict[str, Column], rows: Ints, count: int) -> dict[str, Column]:

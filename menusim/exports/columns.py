@@ -68,6 +68,9 @@ class Column:
         origin = self.origin
         return Column(codes, self.values, lambda row: origin(max(int(rows[row]), 0)))
 
+    def head(self, rows: int) -> "Column":
+        return replace(self, codes=self.codes[:rows])
+
     def emptied(self, rows: Bools) -> "Column":
         return replace(self, codes=np.where(rows, EMPTY, self.codes)) if rows.any() else self
 

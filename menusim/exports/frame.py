@@ -41,7 +41,7 @@ def no_label(_: str) -> bool:
 
 
 class Frame:
-    """Problems with cells are collected, and count only if their task is kept. Call `check` before trusting columns."""
+    """Faults in cells are collected. Those in the tasks that are `kept` become its `problems`."""
 
     def __init__(self, tables: Tables, mapping: Mapping) -> None:
         self.tables, self.mapping, self.table = tables, mapping, tables.responses
@@ -49,6 +49,7 @@ class Frame:
         self.used: set[tuple[Table, int]] = set()
         self.personal = cache(personal_columns)
         self._faults: list[tuple[Column, Bools, Callable[[str, int], str]]] = []
+        self.problems: list[Problem] = []
         self._cells_made = 0
         if mapping.rows == "respondent" and not mapping.tasks:
             raise mapping_error("A row holds a whole interview, so list its tasks, such as 1, 2, 3.", "tasks")
@@ -192,13 +193,6 @@ class Frame:
         if bad.any():
             self._faults.append((column, bad, message))
 
-    def check(self, kept: Bools) -> None:
-        problems: list[Problem] = []
-        for column, bad, message in self._faults:
-            problems += column.problems(bad & kept, message)
-        if problems:
-            raise InputError(sorted(dict.fromkeys(problems), key=lambda each: (each.file or "", each.row or 0)))
-
     def kept(self, answered: Bools) -> Bools:
         """[row]: what goes into the study, given the rows of the tasks that were answered."""
         wanted = self.finished | self.mapping.keep_unfinished
@@ -213,7 +207,7 @@ class Frame:
             self.notes.append(
                 f"Left out {counted(len(np.unique(self.task_of_row[skipped])), 'unanswered task')}{ending}."
             )
-        self.check(kept)
+        self.problems = [each for column, bad, message in self._faults for each in column.problems(bad & kept, message)]
         if not kept.any():
             why = "No task has an answer" if wanted.any() else "No interview is finished"
             raise InputError(self.table.problem(f"{why}. Check the columns that the mapping names."))

@@ -39,7 +39,9 @@ class MenuColumns:
     def read(self) -> tuple[dict[str, Column], Bools]:
         """The columns, and the frame's rows that belong to answered tasks."""
         if self.mapping.price is None:
-            raise mapping_error("No columns hold the prices. Add 'price_<item>' or a design file, or map them.", "price")
+            raise mapping_error(
+                "No columns hold the prices. Add 'price_<item>' or a design file, or map them.", "price"
+            )
         if self.answers and self.mapping.chosen is None and not self.mapping.picks:
             raise mapping_error("No columns say what was chosen. Add 'chosen_<item>', or map them.", "chosen")
         frame, is_long = self.frame, self.mapping.rows == "option"

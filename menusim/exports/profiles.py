@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from menusim.arrays import Bools, Ints
+from menusim.design.designs import HIDDEN_MARK
 from menusim.errors import InputError
 from menusim.exports.answers import CHOSEN, FLAGS, NOT_CHOSEN, TickReader
 from menusim.exports.columns import (
@@ -98,7 +99,8 @@ def _from_design(frame: Frame, table: Table) -> Concepts:
     for name, column in attributes.items():
         if not isinstance(column, str):
             raise mapping_error("With a design file, name one of its columns for each attribute.", "attributes")
-        columns[name] = frame.read(table, column).take(shown[rows, places])
+        levels = frame.read(table, column).convert(lambda text: "" if text == HIDDEN_MARK else None)
+        columns[name] = levels.take(shown[rows, places])
     return Concepts(rows, option.take(shown[rows, places]), columns)
 
 

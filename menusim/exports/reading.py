@@ -2,27 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from menusim.arrays import Ints
 from menusim.errors import InputError, Problem
-from menusim.exports.canonical import canonical_table
+from menusim.exports.canonical import Result, canonical_table
 from menusim.exports.files import Role, Tables, read_tables
 from menusim.exports.mapping import Mapping, mapping_error, read_mapping
 from menusim.exports.menu_proposal import menu_from_responses, proposal_notes
 from menusim.exports.proposing import propose_mapping
 from menusim.exports.proposing.respondents import ITEM_COLUMN
-from menusim.profiles.reading import profiles_from
+from menusim.profiles.reading import ProfileReading, profiles_from
 from menusim.profiles.study import ProfileStudy
 from menusim.reading.menus import menu_from, unused_menu_columns
 from menusim.reading.numbers import DecimalMark
 from menusim.reading.sources import Source
-from menusim.reading.studies import study_from
+from menusim.reading.studies import Reading, study_from
 from menusim.reading.table import Table
 from menusim.studies.menu import Menu
 from menusim.studies.study import Study
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +86,9 @@ def read_unattended(files: Files) -> Export:
 
 def unanswered_table(files: Files) -> Table:
     """The canonical table of what was shown. The choices are not read, and need not be there."""
-    return without_guessing(files, lambda mapping: canonical_table(files.tables, mapping, files.menu, False).table)
+    return without_guessing(
+        files, lambda mapping: canonical_table(files.tables, mapping, files.menu, False).read(lambda table: table)
+    )
 
 
 def without_guessing(files: Files, read: Callable[[Mapping], Result]) -> Result:
@@ -127,15 +126,15 @@ def read_mapped(tables: Tables, mapping: Mapping, menu: Menu | None) -> Export:
     """A menu study without a menu gets one from its responses."""
     if mapping.kind == "pick-one" and menu is not None:
         raise mapping_error("A pick-one study has no menu. Leave out the menu file, or change the kind.", "kind")
-    canonical = canonical_table(tables, mapping, menu)
-    table, mark, notes = canonical.table, mapping.decimal_mark, list(canonical.notes)
-    if mapping.kind == "pick-one":
-        picks = profiles_from(table, mark, levels=canonical.levels, variables=canonical.variables)
-        return Export(picks.study, mapping, (*notes, *picks.notes), picks.rows, canonical.kept_files)
-    if menu is None:
-        menu = menu_from_responses(table, mark)
-        notes += proposal_notes(menu)
-    elif tables.menu is not None:
-        notes += unused_menu_columns(tables.menu)
-    reading = study_from(table, menu, mark)
-    return Export(reading.study, mapping, (*notes, *reading.notes), reading.rows, canonical.kept_files)
+    canonical, mark = canonical_table(tables, mapping, menu), mapping.decimal_mark
+
+    def read(table: Table) -> Reading | ProfileReading:
+        if mapping.kind == "pick-one":
+            return profiles_from(table, mark, levels=canonical.levels, variables=canonical.variables)
+        return study_from(table, menu or menu_from_responses(table, mark), mark)
+
+    reading = canonical.read(read)
+    notes = [*canonical.notes, *reading.notes, *(unused_menu_columns(tables.menu) if tables.menu else ())]
+    if menu is None and isinstance(reading.study, Study):
+        notes += proposal_notes(reading.study.menu)
+    return Export(reading.study, mapping, tuple(notes), reading.rows, canonical.kept_files)

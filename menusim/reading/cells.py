@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from menusim.arrays import Bools, Floats, Ints
-from menusim.errors import InputError, Problem
+from menusim.errors import InputError, Problem, in_file_order
 from menusim.reading.names import name_key, quoted, suggestion
 from menusim.reading.numbers import BLANKS, DecimalMark, Readings, marks_in_use, readings, why_unreadable
 from menusim.reading.sources import cell_text
@@ -37,8 +37,7 @@ class Cells:
 
     def check(self) -> None:
         if self.problems:
-            # One cell of an export can stand behind many cells of the table that is made from it.
-            raise InputError(sorted(dict.fromkeys(self.problems), key=lambda each: (each.file or "", each.row or 0)))
+            raise InputError(in_file_order(self.problems))
 
     def report(self, bad: Bools, columns: Columns, message: Callable[[str, int], str]) -> None:
         """`bad` is [row] or [row, column]. `message` gets the cell's text and its row."""

@@ -13,6 +13,10 @@ from menusim.studies.study import Study, StudyOfKind
 from menusim.wording import counted, listed
 
 RulePolicy = Literal["drop-tasks", "drop-respondents", "drop-rules"]
+RULE_REMEDY = (
+    "Some answers break a menu rule. Choose what happens to them, with --rule-breaks or 'rule_breaks': "
+    "drop-tasks, drop-respondents or drop-rules."
+)
 
 
 class Selection(BaseModel):
@@ -103,11 +107,7 @@ def _settle_rules(study: Study, policy: RulePolicy | None, notes: list[str]) -> 
 
 
 def rule_error(study: Study, breaks: list[RuleBreak]) -> InputError:
-    remedy = (
-        "Some answers break a menu rule. Choose what happens to them, with --rule-breaks or 'rule_breaks': "
-        "drop-tasks, drop-respondents or drop-rules."
-    )
-    problems = [Problem(remedy, field="rule_breaks")]
+    problems = [Problem(RULE_REMEDY, field="rule_breaks")]
     for each in breaks:
         task = each.tasks[0]
         first = f"task '{study.tasks.ids[task]}' of respondent '{study.respondents.ids[study.tasks.respondent[task]]}'"

@@ -1,6 +1,6 @@
 """Who a selection would leave out, and what would remain."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from menusim.studies.cleaning import judge_respondents
 from menusim.studies.overview import known
 from menusim.studies.selection import Selection, select
-from menusim.studies.study import Study
+from menusim.studies.study import Survey
 
 
 class Removal(BaseModel):
@@ -38,7 +38,7 @@ class SelectionPreview(BaseModel):
     notes: list[str]
 
 
-def preview_selection(study: Study, selection: Selection) -> SelectionPreview:
+def preview_selection(study: Survey[Any], selection: Selection) -> SelectionPreview:
     people, selected = study.respondents, select(study, selection)
     cleaning = judge_respondents(study, selection.speeder_fraction, selection.empty_fraction)
     held_out = selected.study.held_out

@@ -62,8 +62,10 @@ def _wide(draft: Draft) -> None:
         price_columns = list(prices.members) if prices else []
         draft.claimed |= set(price_columns)
     ticks = _tick_family(draft, [each for each in candidates if draft.claimed.isdisjoint(each.members)], prices, names)
-    if by_respondent and (family := ticks if design else prices):
-        draft.set(tasks=family.parts("task"))
+    if by_respondent and prices and not design:
+        draft.set(tasks=prices.parts("task"))
+    elif by_respondent and ticks:
+        _count_tasks(draft, ticks)
     numbered = [each for each in (ticks, prices) if each and not each.named]
     descriptions = {
         parts["item"]: text
@@ -71,7 +73,8 @@ def _wide(draft: Draft) -> None:
         for name, parts in each.members.items()
         if (text := draft.table.descriptions.get(name))
     }
-    _number_items(draft, [*listed_items, *(part for each in numbered for part in each.parts("item"))], descriptions)
+    codes = [part for each in numbered for part in each.parts("item")]
+    _number_items(draft, codes or listed_items, descriptions)
     _propose_price_codes(draft, price_table, price_columns)
     ticked = []
     if ticks:
@@ -131,11 +134,14 @@ def _price_family(draft: Draft, table: Table, candidates: list[Family], names: S
 
 
 def _tick_family(draft: Draft, candidates: list[Family], prices: Family | None, names: Sequence[str]) -> Family | None:
+    sections = set(map(name_key, draft.menu.sections if draft.menu else ()))
+
     def could_be(family: Family) -> bool:
         counts = [len(draft.texts(name)) for name in list(family.members)[:20]]
         # Numbers say nothing about which items they stand for, unless every item has one.
         fits = family.named or len(family.parts("item")) == (len(names) or len((prices or family).parts("item")))
-        return fits and max(counts) <= MOST_TICK_VALUES
+        are_sections = set(map(name_key, family.parts("item"))) <= sections and len(family.parts("item")) < len(names)
+        return fits and max(counts) <= MOST_TICK_VALUES and not are_sections
 
     if "chosen" in draft.given:
         pattern = draft.mapping.chosen
@@ -148,6 +154,10 @@ def _tick_family(draft: Draft, candidates: list[Family], prices: Family | None, 
     if family and not vocabulary.CHOSEN_WORD.search(family.pattern):
         draft.set(f"The columns {quoted(family.pattern)} are taken as the choices.", chosen=family.pattern)
     return family
+
+
+def _count_tasks(draft: Draft, family: Family) -> None:
+    draft.set(tasks=tuple(str(number + 1) for number in range(len(family.parts("task")))))
 
 
 def _first_task(family: Family) -> str:
@@ -234,7 +244,7 @@ def _propose_picks(draft: Draft, unticked: list[str], has_ticks: bool) -> None:
         if items is None or not draft.claimed.isdisjoint(family.members):
             continue
         if draft.mapping.rows == "respondent" and not draft.mapping.tasks:
-            draft.set(tasks=family.parts("task"))
+            _count_tasks(draft, family)
         if items:
             doubts.append(
                 f"In {quoted(family.pattern)}, codes are taken to count from {quoted(items[0])}, in the menu's order."

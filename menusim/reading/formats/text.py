@@ -10,13 +10,17 @@ import charset_normalizer
 from menusim.reading.sources import Cell, File, Sheet
 
 DELIMITERS = ",;\t|"
+# With their codecs, the strictest first: almost any bytes are also valid Windows-1252.
+ENCODINGS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}
 
 
 def encoding_of(file: File) -> str:
-    text = charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None:
+    matches = charset_normalizer.from_bytes(
+        file.data, cp_isolation=[*ENCODINGS], threshold=10, preemptive_behaviour=False
+    )
+    if not matches:
         raise file.error("This is neither text nor a workbook. Save it as CSV (UTF-8) or Excel.")
-    return "utf_8_sig" if text.encoding == "utf_8" else text.encoding
+    return ENCODINGS[min((match.encoding for match in matches), key=[*ENCODINGS].index)]
 
 
 def sheets(file: File) -> list[Sheet]:

@@ -1,0 +1,95 @@
+// The form that shows a mapping, and reports the fields that the admin changes.
+import { el, find, findAll } from "../dom.js";
+
+const MEANINGS = [["", "As usual"], ["chosen", "Chosen"], ["not chosen", "Not chosen"], ["not shown", "Not shown"]];
+
+const split = (text) => (text.trim() ? text.split("|").map((part) => part.trim()) : []);
+const showColumns = (value) => (Array.isArray(value) ? value.join(" | ") : value?.constructor === Object ? JSON.stringify(value) : (value ?? ""));
+const readColumns = (text) => (text.includes("|") ? split(text) : text.trim() || null);
+const showLines = (pairs) => pairs.map(([key, value]) => (value ? `${key} = ${value}` : key)).join("\n");
+const readLines = (text) => text.split("\n").filter((line) => line.trim()).map((line) => line.match(/^\s*(.*?)\s*(?:=\s*([^=]*?))?\s*$/).slice(1));
+
+// For each data-as: how a value is shown, and how the text is read back.
+const CODECS = {
+  text: [(value) => value ?? "", (text) => text.trim() || null],
+  list: [showColumns, split],
+  columns: [showColumns, readColumns],
+  pairs: [(value) => showLines(Object.entries(value)), (text) => Object.fromEntries(readLines(text).map(([key, value = ""]) => [key, value]))],
+  "named-columns": [
+    (value) => showLines(Object.entries(value ?? {}).map(([name, columns]) => [name, showColumns(columns)])),
+    (text) => (text.trim() ? Object.fromEntries(readLines(text).map(([name, columns]) => [name, readColumns(columns || name)])) : null),
+  ],
+  picks: [
+    (groups) => showLines(groups.map(({ columns, items }) => [showColumns(columns), items.join(" | ")])),
+    (text) => readLines(text).map(([columns, items = ""]) => ({ columns: readColumns(columns), items: split(items) })),
+  ],
+};
+
+const fieldName = (input) => input.name.replace("mapping.", "");
+// What the admin is typing is not overwritten by the answer to an earlier change.
+const isBeingEdited = (input) => input === document.activeElement && input.dataset.edited;
+
+/** `onChange(fields)` hears each edit, and `onReplace(json)` a whole new mapping. Returns the function that shows an outline. */
+export function mappingForm(form, onChange, onReplace) {
+  const json = find("#mapping-json", form);
+
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", ({ target }) => (target.dataset.edited = "true"));
+  form.addEventListener("change", ({ target }) => {
+    delete target.dataset.edited;
+    if (target === json) onReplace(json.value);
+    else if (target.closest("#answers")) onChange({ answers: readAnswers(form) });
+    else if (target.closest("#variables")) onChange({ variables: findAll("#variables :checked", form).map((box) => box.value) });
+    else onChange({ [fieldName(target)]: target.dataset.as === "flag" ? target.checked : CODECS[target.dataset.as][1](target.value) });
+  });
+
+  return function show({ mapping, files, answer_values: values }, variables) {
+    const [responses] = files;
+    form.hidden = false;
+    form.elements["mapping.sheet"].replaceChildren(...responses.sheets.map((name) => el("option", {}, name)));
+    const shown = { ...mapping, sheet: responses.sheet };
+    for (const input of findAll("[data-as]", form).filter((input) => !isBeingEdited(input))) {
+      if (input.dataset.as === "flag") input.checked = shown[fieldName(input)] === true;
+      else input.value = CODECS[input.dataset.as][0](shown[fieldName(input)]);
+    }
+    if (!isBeingEdited(json)) json.value = JSON.stringify(mapping, null, 2);
+    const facts = [mapping.kind, mapping.rows, ...files.map((file) => file.role), responses.sheets.length > 1 && "sheets", mapping.chosen && "ticks", mapping.choice && "choice"];
+    for (const part of findAll("[data-when]", form)) {
+      const { when } = part.dataset;
+      part.hidden = Boolean(when) && !when.split(" ").some((all) => all.split("+").every((fact) => facts.includes(fact)));
+    }
+    const columns = files.filter(({ role }) => role !== "menu" && role !== "labels").flatMap((file) => file.columns);
+    find("#column-names", form).replaceChildren(...columns.map(({ name, examples }) => el("option", { value: name }, examples.join(", "))));
+    showAnswers(form, mapping.answers, values);
+    showVariables(form, files, mapping.variables ?? variables);
+  };
+}
+
+function readAnswers(form) {
+  return Object.fromEntries(findAll("#answers select", form).filter(({ value }) => value).map(({ dataset, value }) => [dataset.answer, value]));
+}
+
+function replaceKeepingFocus(box, children) {
+  const focused = box.contains(document.activeElement) && document.activeElement.id;
+  box.replaceChildren(...children);
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+function showAnswers(form, answers, values) {
+  const fields = [...new Set([...values, ...Object.keys(answers), ""])].map((value, index) => {
+    const options = MEANINGS.map(([key, text]) => el("option", { value: key, selected: key === (answers[value] ?? "") }, text));
+    const id = `answer-${index}`;
+    return el("div", { class: "field" }, el("label", { for: id }, value ? `“${value}”` : "A blank"), el("select", { id, "data-answer": value }, options));
+  });
+  replaceKeepingFocus(find("#answers", form), fields);
+}
+
+function showVariables(form, files, chosen) {
+  const columns = files.filter(({ role }) => role === "responses" || role === "demographics").flatMap((file) => file.columns);
+  const boxes = columns.map(({ name, question, examples, personal }, index) => {
+    const about = personal ? el("span", { class: "badge warn" }, "Personal") : el("span", { class: "muted small" }, question?.slice(0, 80) ?? examples.join(", "));
+    const box = el("input", { type: "checkbox", id: `variable-${index}`, value: name, checked: chosen.includes(name) });
+    return el("label", { class: "check" }, box, el("span", {}, name, " ", about));
+  });
+  replaceKeepingFocus(find("#variables", form), boxes);
+}
