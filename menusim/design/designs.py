@@ -9,6 +9,9 @@ from menusim.arrays import Array, Bools, Floats, Ints
 from menusim.design.coding import Coding
 from menusim.studies.menu import Menu
 
+# In a design file, an attribute that a task leaves out.
+HIDDEN_MARK = "*"
+
 
 @dataclass(frozen=True, eq=False)
 class Questionnaire:

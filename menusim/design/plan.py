@@ -7,6 +7,7 @@ import numpy as np
 
 from menusim.arrays import Floats, Ints
 from menusim.design.coding import Attribute, Coding, refuse_repeats
+from menusim.design.designs import HIDDEN_MARK
 from menusim.design.priors import Prior, build_prior
 from menusim.design.rules import Allowed, Prohibition, allowed_profiles, preference_ranks
 from menusim.design.spec import MAX_PARAMETERS, AttributeSpec, ProfileSpec, refusal
@@ -16,7 +17,6 @@ from menusim.reading.numbers import parse_number
 
 # The columns that a design file has before its attributes, in each layout.
 RESERVED_NAMES = ("version", "task", "concept", "holdout_task", "question_set", "question", "choice")
-HIDDEN_MARK = "*"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ import numpy as np
 
 from menusim.arrays import Bools, Ints
 from menusim.design.coding import ABSENT, Attribute
-from menusim.design.designs import Design, MenuDesign, ProfileDesign, Questionnaire
+from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.feasibility import check_size
 from menusim.design.menus.plan import make_menu_plan
-from menusim.design.plan import HIDDEN_MARK, make_plan
+from menusim.design.plan import make_plan
 from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, DesignSpec, MenuSpec, ProfileSpec
 from menusim.design.spec_files import parse_spec
 from menusim.design.writing import PRICE_PREFIX

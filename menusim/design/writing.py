@@ -6,9 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from menusim.arrays import Ints
-from menusim.design.designs import Design, MenuDesign, ProfileDesign, Questionnaire
+from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.findings import Evaluation
-from menusim.design.plan import HIDDEN_MARK
 from menusim.errors import InputError, Problem
 from menusim.reading.numbers import readings
 from menusim.reading.sources import cell_text
