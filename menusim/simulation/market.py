@@ -1,7 +1,9 @@
 """Shares of a population at given prices, with their uncertainty."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -37,44 +39,92 @@ class Uncertain:
         return np.minimum(lower, self.value), np.maximum(upper, self.value)
 
 
-class Market:
+class Population:
     """The people of a fit, or a segment of them, with their survey weights.
 
     Each replicate is one draw of the parameters under Bayesian-bootstrap weights on the respondents, so intervals
     cover both what is unknown about them and who happened to be sampled.
     """
 
-    def __init__(
-        self, fit: Fit, segment: Bools | None = None, draws: Sequence[int] | None = None, run: Run | None = None
-    ) -> None:
-        self.fit = fit
-        self.predictor = fit.predictor
-        self.draws = range(self.predictor.draws) if draws is None else draws
+    def __init__(self, fit: Fit, people: int, draws: int, segment: Bools | None = None, run: Run | None = None) -> None:
+        """`people` is 1 if the fit treats all respondents alike."""
+        self.fit, self.people = fit, people
+        self.draws: Sequence[int] = range(draws)
         self.run = run or Run()
-        weights = fit.respondents.weights * (1.0 if segment is None else segment)
+        self.members = np.ones(len(fit.respondents), dtype=bool) if segment is None else segment
+        self.weights = weights = fit.respondents.weights * self.members
         if not weights.any():
             raise InputError("No respondent is in this segment. Remove a filter.")
         self._weights = {draw: self._weights_of_draw(weights, draw) for draw in self.draws}
 
     def _weights_of_draw(self, weights: Floats, draw: int) -> Floats:
         """[person, 1 + replicate]: the survey weights, then bootstrapped ones."""
-        if self.predictor.people == 1:
+        if self.people == 1:
             return np.ones((1, 2), dtype=np.float32)
-        replicates = -(-MIN_REPLICATES // self.predictor.draws)
+        replicates = -(-MIN_REPLICATES // len(self.draws))
         columns = np.random.default_rng([self.fit.spec.seed, draw]).exponential(size=(1 + replicates, len(weights)))
         columns[0] = 1.0
         columns *= weights
         return np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
 
+    def on_draws(self, draws: Sequence[int], run: Run | None = None) -> Self:
+        """On some of the draws."""
+        other = copy.copy(self)
+        other.draws, other.run = draws, run or self.run
+        return other
+
     def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
         """The population mean of a quantity that is given for each draw as [..., person]."""
-        means = np.array(self._each_draw(lambda draw: of_draw(draw) @ self._weights[draw]), dtype=float)
+        return self._pooled(lambda draw: of_draw(draw) @ self._weights[draw])
+
+    def averages(self, of_draw: Callable[[int], Floats], segments: Sequence[Bools]) -> list[Uncertain]:
+        """The mean in each of several segments, from one pass over the respondents."""
+        if self.people == 1:
+            return [self.average(of_draw)] * len(segments)
+        masks = np.array(segments)[:, None, :]
+
+        def means(draw: int) -> Floats:
+            weights = masks * self._weights[draw].T  # [segment, 1 + replicate, person]
+            weights /= weights.sum(axis=-1, keepdims=True)
+            return np.moveaxis(np.inner(weights, of_draw(draw)), 1, -1)
+
+        pooled = self._pooled(means)
+        return [Uncertain(value, pooled.replicates[:, index]) for index, value in enumerate(pooled.value)]
+
+    def _pooled(self, means_of_draw: Callable[[int], Floats]) -> Uncertain:
+        means = np.array(self._each_draw(means_of_draw), dtype=float)
         replicates = np.moveaxis(means[..., 1:], -1, 1)
-        return Uncertain(means[..., 0].mean(axis=0), replicates.reshape(-1, *means.shape[1:-1]))
+        return Uncertain(means[..., 0].mean(axis=0), np.concatenate(replicates))
+
+    def _each_draw(self, work: Callable[[int], Floats]) -> list[Floats]:
+        batches = np.array_split(np.asarray(self.draws), self.run.threads)
+        done = self.run.map(lambda batch: [work(draw) for draw in batch.tolist()], batches)
+        return [result for batch in done for result in batch]
+
+
+class Market(Population):
+    """The population of a menu's fit."""
+
+    def __init__(
+        self, fit: Fit, segment: Bools | None = None, draws: Sequence[int] | None = None, run: Run | None = None
+    ) -> None:
+        self.predictor = fit.predictor
+        super().__init__(fit, self.predictor.people, self.predictor.draws, segment, run)
+        self.draws = self.draws if draws is None else draws
+
+    def shifted(self, offsets: Floats) -> "Market":
+        """With `offsets` [item] added to everyone's utilities."""
+        other = copy.copy(self)
+        other.predictor = self.predictor.shifted(offsets)
+        return other
 
     def shares(self, prices: Floats) -> Uncertain:
         """[item + 1]: the share of orders that hold each item, then the share that is empty. NaN is off the menu."""
         return self.average(lambda draw: self.predictor.probabilities(draw, prices))
+
+    def split(self, prices: Floats, segments: Sequence[Bools]) -> list[Uncertain]:
+        """The shares in each of several segments of this market."""
+        return self.averages(lambda draw: self.predictor.probabilities(draw, prices), segments)
 
     def price_gradient(self, prices: Floats, values: Floats) -> Floats:
         """The derivative of `values @ shares(prices).value` by each price."""
@@ -82,8 +132,3 @@ class Market:
             lambda draw: self.predictor.price_gradient(draw, prices, values, self._weights[draw][:, 0])
         )
         return np.asarray(np.mean(gradients, axis=0, dtype=float))
-
-    def _each_draw(self, work: Callable[[int], Floats]) -> list[Floats]:
-        batches = np.array_split(np.asarray(self.draws), self.run.threads)
-        done = self.run.map(lambda batch: [work(draw) for draw in batch.tolist()], batches)
-        return [result for batch in done for result in batch]

@@ -1,0 +1,90 @@
+"""The prices that each item may take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from menusim.arrays import Floats
+from menusim.errors import InputError, Problem
+from menusim.fits.fit import Fit
+from menusim.optimisation.goal import Bounds, PriceGoal
+from menusim.reading.names import quoted
+from menusim.simulation.prices import check_items, highest_price
+
+MAX_PRICES_OF_ITEM = 20_000
+DECIMALS = 6
+SLACK = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    # Ascending, for each item. An item that is off the menu has the one price 0.
+    prices: tuple[Floats, ...]
+    # Items with no allowed ending in their tested range. They keep their price.
+    unmoved: tuple[str, ...]
+
+    @property
+    def lowest(self) -> Floats:
+        return np.array([prices[0] for prices in self.prices])
+
+    @property
+    def highest(self) -> Floats:
+        return np.array([prices[-1] for prices in self.prices])
+
+
+def smallest_coin(fit: Fit) -> float:
+    """A hundredth, except in currencies such as the yen, where prices are large whole numbers."""
+    prices = fit.tested_prices
+    return 1.0 if (prices == prices.round()).all() and np.median(prices) >= 100 else 0.01
+
+
+def price_grid(fit: Fit, start: Floats, goal: PriceGoal) -> Grid:
+    check_items(fit.menu, goal.bounds, "bounds", keyed=True)
+    check_items(fit.menu, goal.locked, "locked")
+    if goal.endings and goal.step:
+        raise InputError(Problem("Give price endings or a step, not both.", field="step"))
+    coin, limit = smallest_coin(fit), highest_price(fit)
+    grid, unmoved, problems = [], [], []
+    for name, price, tested in zip(fit.menu.names, start.tolist(), fit.tested_prices.tolist(), strict=True):
+        bounds = goal.bounds.get(name, Bounds())
+        allowed, fault = np.nan_to_num([price]), None
+        if name in goal.locked:
+            if price < (bounds.lowest or 0) or (bounds.highest is not None and price > bounds.highest):
+                fault = f"is locked at {price:g}, which is outside its bounds"
+        elif not np.isnan(price):
+            lowest, highest = _range(bounds, *tested)
+            if lowest > highest:
+                fault = f"has a lowest price of {lowest:g}, which is above its highest of {highest:g}"
+            elif highest > limit:
+                fault = f"has a bound that is too high: the limit is {limit:,.0f}"
+            elif len(within := _prices_within(lowest, highest, price, goal, coin)):
+                allowed = within
+            elif bounds == Bounds() and lowest <= price <= highest:
+                unmoved.append(name)
+            else:
+                fault = f"has no allowed price from {lowest:g} to {highest:g}. Widen its bounds, or allow more endings"
+        if fault:
+            problems.append(Problem(f"{quoted(name)} {fault}.", field=f"bounds.{name}"))
+        grid.append(allowed)
+    if problems:
+        raise InputError(problems)
+    return Grid(tuple(grid), tuple(unmoved))
+
+
+def _range(bounds: Bounds, lowest_tested: float, highest_tested: float) -> tuple[float, float]:
+    """A bound that is given beyond the far end of the tested range takes that end with it."""
+    lowest, highest = bounds.lowest, bounds.highest
+    if lowest is None:
+        lowest = lowest_tested if highest is None else min(lowest_tested, highest)
+    return lowest, max(highest_tested, lowest) if highest is None else highest
+
+
+def _prices_within(lowest: float, highest: float, current: float, goal: PriceGoal, coin: float) -> Floats:
+    step, endings = (1.0, goal.endings) if goal.endings else (goal.step or coin, (0.0,))
+    while (highest - lowest) / step * len(endings) > MAX_PRICES_OF_ITEM:
+        step *= 10
+    multiples = step * np.arange(np.floor(lowest / step), np.ceil(highest / step) + 1)
+    prices = np.add.outer(multiples, endings).ravel().round(DECIMALS)
+    if not goal.endings and not goal.step:
+        prices = np.append(prices, [current, lowest] if lowest == highest else current)
+    return np.unique(prices[(prices >= lowest - SLACK) & (prices <= highest + SLACK)])
