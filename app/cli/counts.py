@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli import text
-from app.cli.options import Decimal, Json, MenuFile, Responses, check_output, export_of, files_of, selection_of
+from app.cli import profiles, text
+from app.cli.options import AnyMenu, Decimal, Json, Responses, check_output, export_of, files_of, selection_of
 from app.cli.text import figure
 
 if TYPE_CHECKING:
@@ -18,26 +18,30 @@ if TYPE_CHECKING:
 
 
 def inspect(
-    context: typer.Context, responses: Responses, menu: MenuFile, json: Json = False, decimal_mark: Decimal = None
+    context: typer.Context, responses: Responses, menu: AnyMenu = None, json: Json = False, decimal_mark: Decimal = None
 ) -> None:
     """Show what was understood of a study, and preview cleaning and holdouts."""
     from pydantic_core import to_json
 
     from menusim.exports.reading import read_unattended
-    from menusim.studies.overview import overview_of
+    from menusim.profiles.overview import profile_overview
+    from menusim.studies.overview import Overview, overview_of
     from menusim.studies.selection_preview import preview_selection
     from menusim.studies.study import Study
 
     selection, reading = selection_of(context), read_unattended(files_of(context, responses, menu, decimal_mark))
-    assert isinstance(reading.study, Study)
-    overview = overview_of(reading.study, reading.notes, reading.rows)
-    undecided = overview.broken_rules and not selection.rule_breaks
-    preview = None if undecided else preview_selection(reading.study, selection)
+    study, notes = reading.study, reading.notes
+    overview = overview_of(study, notes, reading.rows) if isinstance(study, Study) else profile_overview(study, notes)
+    undecided = isinstance(overview, Overview) and overview.broken_rules and not selection.rule_breaks
+    preview = None if undecided else preview_selection(study, selection)
     if json:
         typer.echo(to_json({"mapping": reading.mapping, "overview": overview, "selection": preview}, indent=2))
         return
     typer.echo(f"{responses.name} has a row for each {reading.mapping.rows}.")
-    _print_overview(overview)
+    if isinstance(overview, Overview):
+        _print_overview(overview)
+    else:
+        profiles.print_overview(overview)
     if preview:
         _print_preview(preview)
     else:
@@ -81,7 +85,7 @@ def _print_preview(preview: SelectionPreview) -> None:
 def counts(
     context: typer.Context,
     responses: Responses,
-    menu: MenuFile,
+    menu: AnyMenu = None,
     sample: Annotated[Literal["all", "estimation", "holdout"], typer.Option(help="Which tasks to count.")] = "all",
     top: Annotated[int, typer.Option(min=1, help="How many baskets and cross-price tests to list.")] = 20,
     significance: Annotated[float, typer.Option(min=0, max=1, help="For the cross-price tests.")] = 0.05,
@@ -89,7 +93,8 @@ def counts(
     out: Annotated[Path | None, typer.Option(help="Also save every table to this .xlsx file.")] = None,
     decimal_mark: Decimal = None,
 ) -> None:
-    """Count what was chosen, by item, price, section and basket, with chi-square tests of the prices."""
+    """Count what was chosen: by item, price, section and basket, or in a pick-one study by level."""
+    from menusim.profiles.counts import ProfileCounts, count_profiles, profile_count_sheet
     from menusim.studies.counts import count_study
     from menusim.studies.selection import select
     from menusim.studies.study import Study
@@ -97,15 +102,19 @@ def counts(
     from menusim.writing.tables import save_sheets
 
     selection, study = selection_of(context), export_of(context, responses, menu, decimal_mark).study
-    assert isinstance(study, Study)
     selected = select(study, selection)
     text.notes(selected.notes)
-    result = count_study(selected.study, sample, top, significance)
+    kept = selected.study
+    result = (
+        count_study(kept, sample, top, significance) if isinstance(kept, Study) else count_profiles(kept, (), sample)
+    )
     if out:
         check_output(out, responses, menu, context=context)
-        save_sheets(out, count_sheets(result))
+        save_sheets(out, [profile_count_sheet(result)] if isinstance(result, ProfileCounts) else count_sheets(result))
     if json:
         typer.echo(result.model_dump_json(indent=2))
+    elif isinstance(result, ProfileCounts):
+        profiles.print_counts(result)
     else:
         _print_counts(result, top, significance)
 

@@ -21,24 +21,36 @@ def predict(
     decimal_mark: Decimal = None,
     threads: Threads = None,
 ) -> None:
-    """Print each item's probability in each task of a file. The choices need not be there."""
+    """Print each item's or concept's probability in each task of a file. The choices need not be there."""
     from app.cli.report import convergence_warning
     from menusim.exports.reading import unanswered_table
     from menusim.fits.file import load_fit
+    from menusim.profiles import prediction as concepts
+    from menusim.profiles.tastes import tastes_of
     from menusim.reading.studies import study_from
+    from menusim.studies.study import Study
     from menusim.validation import prediction
     from menusim.writing.tables import write_csv
 
     result = load_fit(fit)
     files = files_of(context, responses, result.menu or None, decimal_mark)
     table, mark = unanswered_table(files), files.given.decimal_mark
-    study = study_from(table, result.menu, mark, answers=False).study
+    study = (
+        study_from(table, result.menu, mark, answers=False).study
+        if result.menu
+        else concepts.tasks_for(result, table, mark)
+    )
     people = study.respondents
     text.notes(convergence_warning(result))
-    if result.predictor.people > 1:
+    if (result.predictor if result.menu else tastes_of(result)).people > 1:
         known = 0 if new_respondents else (prediction.match_respondents(result, people) != prediction.STRANGER).sum()
         who = f"{counted(known, 'respondent')} from their own fitted answers"
         text.notes([f"Predicting {who}, and {len(people) - known:,} from the population."])
     with progress_bar(threads) as run:
-        probabilities = prediction.predict(result, study, new_respondents, run)
-    write_csv(prediction.prediction_sheet(study, probabilities), sys.stdout)
+        if isinstance(study, Study):
+            sheet = prediction.prediction_sheet(study, prediction.predict(result, study, new_respondents, run))
+        else:
+            sheet = concepts.concept_prediction_sheet(
+                study, concepts.predict_concepts(result, study, new_respondents, run)
+            )
+    write_csv(sheet, sys.stdout)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli import text
+from app.cli import profiles, text
 from app.cli.options import Decimal, FitFile, Json, check_output, export_of
 from app.cli.progress import Threads, progress_bar
 from app.cli.text import figure
@@ -120,7 +120,7 @@ def _print_report(fit: Fit, measures: Measures) -> None:
     summary = fit.summary
     typer.echo(fit.spec.label)
     overview = {
-        "Data": f"{fit.task_count:,} tasks of {len(fit.respondents):,} respondents, {len(fit.menu):,} items",
+        "Data": f"{fit.task_count:,} tasks of {len(fit.respondents):,} respondents",
         "Converged": "yes" if summary.converged else "NO",
     }
     if summary.diagnostics:
@@ -142,7 +142,7 @@ def _print_report(fit: Fit, measures: Measures) -> None:
     )
     text.notes([*convergence_warning(fit), *summary.notes, *measures.notes], err=False)
     if measures.shares_judged_on:
-        _print_holdout_measures(measures)
+        (_print_holdout_measures if fit.menu else profiles.print_measures)(measures)
     text.heading("Coefficients")
     text.table(
         ("", "mean", "std. error", "deviation"),

@@ -34,7 +34,7 @@ def menusim(monkeypatch, capsys, tmp_path):
     return run
 
 
-def test_fit_report_and_predict(menusim):
+def test_fit_report_and_predict(menusim, tmp_path):
     assert menusim("fit", "responses.csv", "--menu", "menu.csv", "--out", "fit", *LOGIT).out == ""
     report = json.loads(menusim("report", "fit", "--json", "--responses", "responses.csv").out)
     assert {"log_likelihood", "converged", "seconds", "coefficients"} <= set(report)
@@ -48,8 +48,8 @@ def test_fit_report_and_predict(menusim):
     shares = [np.average(each[fitted, 9], weights=weights[fitted]) for each in (predicted, study.tasks.chosen)]
     assert shares[0] == pytest.approx(shares[1], abs=0.01)
     with (
-        open("responses.csv", encoding="utf-8-sig") as source,
-        open("tasks.csv", "w", encoding="utf-8", newline="") as tasks,
+        (tmp_path / "responses.csv").open(encoding="utf-8-sig") as source,
+        (tmp_path / "tasks.csv").open("w", encoding="utf-8", newline="") as tasks,
     ):
         csv.writer(tasks).writerows(row[: -len(study.menu)] for row in csv.reader(source))
     assert menusim("predict", "fit", "tasks.csv").rows == rows

@@ -159,6 +159,6 @@ def test_an_ambiguous_number_needs_its_decimal_mark():
 
 
 @settings(seeded, max_examples=1500)
-@given(st.text("0123456789.,'-+eE €$kr\u00a0\u2212²٣１", max_size=14) | st.text(max_size=8))
+@given(st.text("0123456789.,'-+eE €$kr\u00a0\u2212²٣\uff11", max_size=14) | st.text(max_size=8))
 def test_the_number_parser_never_crashes(text):
     assert all(value is None or math.isfinite(value) for value in readings(text))
