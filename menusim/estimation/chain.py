@@ -11,6 +11,7 @@ from scipy.linalg import solve_triangular
 from menusim.arrays import Array, Floats, Ints
 from menusim.estimation.logits import MEAN_PRIOR_DEVIATION, Block
 from menusim.estimation.panel import lay_out
+from menusim.estimation.readout import Readout, population_figures
 from menusim.estimation.sweeps import Scratch, Settings, State, sweep
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for, untiled
 from menusim.kernels.logit import Evaluation, log_likelihood
@@ -19,6 +20,8 @@ from menusim.kernels.normals import new_stream
 TUNING_WINDOWS = 10
 # Roughly, between two reports of progress.
 NANOSECONDS_IN_CALL = 1e8
+# Entries of whole population matrices that may wait to be turned into figures.
+MOST_WAITING = 500_000
 
 # Hears how many more iterations are done.
 Tick = Callable[[int], None]
@@ -34,7 +37,7 @@ class Prior:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    population: Floats  # [kept draw, parameter, covariate + 1]: the effects, then the variance around them
+    population: Floats  # [kept draw, figure, covariate + 1]: the mean, the other effects, then the deviation
     people: Floats  # [stored draw, person, parameter], float16
     means: Floats  # [person, parameter], over the kept draws
     log_likelihoods: Floats  # [stored draw]
@@ -43,8 +46,8 @@ class Sample:
 class Hierarchy:
     """What the chains of a block share. `covariates` is [person, covariate]: 1, then orthonormal columns."""
 
-    def __init__(self, block: Block, covariates: Floats, prior: Prior) -> None:
-        self.block, self.covariates, self.prior = block, covariates, prior
+    def __init__(self, block: Block, covariates: Floats, prior: Prior, readout: Readout) -> None:
+        self.block, self.covariates, self.prior, self.readout = block, covariates, prior, readout
         # The covariates of only some people would not be orthonormal.
         self.panel, self.people = lay_out(block, keep_everyone=covariates.shape[1] > 1)
         size = len(block)
@@ -148,25 +151,30 @@ class Chain:
         """`kept` draws of the population, and every person's coefficients at `stored` of them, evenly spaced."""
         hierarchy, scratch = self.hierarchy, self.hierarchy.scratch()
         everyone, size = len(hierarchy.covariates), len(hierarchy.block)
-        trace = np.zeros((kept, size, hierarchy.covariates.shape[1] + 1), dtype=np.float32)
+        matrix, signs = hierarchy.readout.matrix.toarray(), hierarchy.block.choices.signs[hierarchy.block.parameters]
+        trace, waiting, centre = list[Floats](), list[Floats](), np.zeros(size)
         sums = aligned_zeros(*self.state.coefficients.shape)
         people, log_likelihoods = np.zeros((stored, everyone, size), dtype=np.float16), np.zeros(stored)
-        rows = np.full((kept, thinning), -1)
-        rows[:, -1] = np.arange(kept)
         absent = np.setdiff1d(np.arange(everyone), hierarchy.people)
-        for draw, part in enumerate(np.array_split(rows, stored)):
-            self._advance(scratch, part.ravel(), 0.0, trace, sums, tick)
+        for draw, part in enumerate(np.array_split(np.full((kept, thinning), -1), stored)):
+            part[:, -1] = np.arange(len(part))
+            waiting.append(np.zeros((len(part), *self.state.population.shape), dtype=np.float32))
+            self._advance(scratch, part.ravel(), 0.0, waiting[-1], sums, tick)
+            if draw == stored - 1 or len(waiting) * waiting[0].size > MOST_WAITING:
+                populations, waiting = np.concatenate(waiting), []
+                centre += populations[..., 0].sum(axis=0) / kept
+                trace.append(population_figures(matrix, signs, populations).astype(np.float32))
             sources = np.hstack([hierarchy.covariates[absent], self.generator.standard_normal((len(absent), size))])
             people[draw, absent] = sources @ self.state.population.T
             people[draw, hierarchy.people] = untiled(self.state.coefficients, len(hierarchy.people))
             log_likelihoods[draw] = self.state.log_likelihoods.sum(dtype=float)
-        for parameter in np.flatnonzero(hierarchy.block.choices.signs[hierarchy.block.parameters]):
+        for parameter in np.flatnonzero(signs):
             lower, upper = (bound[parameter] for bound in hierarchy.block.bounds)
             people[..., parameter] = np.clip(people[..., parameter], lower, upper)
         means = np.zeros((everyone, size), dtype=np.float32)
         means[hierarchy.people] = untiled(sums, len(hierarchy.people)) / kept
-        means[absent] = np.clip(trace[..., 0].mean(axis=0), *hierarchy.block.bounds)
-        return Sample(trace, people, means, log_likelihoods)
+        means[absent] = np.clip(centre, *hierarchy.block.bounds)
+        return Sample(np.concatenate(trace), people, means, log_likelihoods)
 
     def _advance(
         self, scratch: Scratch, rows: Ints, adaptation: float, trace: Floats, sums: Floats, tick: Tick

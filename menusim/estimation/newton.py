@@ -46,6 +46,7 @@ class Aggregate:
     solution: Solution
     penalty: Penalty
     undecided: Bools  # the coefficients that only the prior holds
+    covariance: Floats  # if all answers were independent
 
 
 def start_at(pooled: Pooled, coefficients: Floats) -> Solution:
@@ -93,11 +94,12 @@ def fit_aggregate(pooled: Pooled, weights: Floats, report: Report = lambda: None
     near = maximise(pooled, weights, wide, start_at(pooled, zeros), report)
     solution = maximise(pooled, weights, none, near, report)
     information = pooled.derivatives(solution.coefficients, weights)[1] + np.diag(none.precision)
-    undecided = np.abs(np.diag(np.linalg.inv(information))) > UNDECIDED_ERROR**2
+    covariance = np.linalg.inv(information)
+    undecided = np.abs(np.diag(covariance)) > UNDECIDED_ERROR**2
     if not undecided.any():
-        return Aggregate(solution, none, undecided)
+        return Aggregate(solution, none, undecided, covariance)
     penalty = Penalty(zeros, np.where(undecided, wide.precision, none.precision))
-    return Aggregate(maximise(pooled, weights, penalty, near, report), penalty, undecided)
+    return Aggregate(maximise(pooled, weights, penalty, near, report), penalty, undecided, covariance)
 
 
 def influence(pooled: Pooled, weights: Floats, penalty: Penalty, coefficients: Floats) -> Floats:

@@ -268,11 +268,10 @@ def sweep(
 ) -> None:
     """An iteration for each row of `random`.
 
-    Where `rows` is not negative, that row of `trace` [draw, parameter, covariate + 1] gets the effects and then the
-    variance, and each person's coefficients are added to `sums`.
+    Where `rows` is not negative, that row of `trace` gets the population, and each person's coefficients are added
+    to `sums`.
     """
     tiles, parameters, _ = state.coefficients.shape
-    covariates = state.population.shape[1] - parameters
     for iteration in range(len(random)):
         _move_people(panel, state, scratch, adaptation)
         _draw_centred(panel, settings, state, scratch, random[iteration])
@@ -281,12 +280,8 @@ def sweep(
         if rows[iteration] < 0:
             continue
         for row in range(parameters):
-            for covariate in range(covariates):
-                trace[rows[iteration], row, covariate] = state.population[row, covariate]
-            variance = 0.0
-            for column in range(row + 1):
-                variance += state.population[row, covariates + column] ** 2
-            trace[rows[iteration], row, covariates] = variance
+            for source in range(state.population.shape[1]):
+                trace[rows[iteration], row, source] = state.population[row, source]
         for tile in range(tiles):
             for row in range(parameters):
                 value = clip(panel, load(state.coefficients, tile, row), row)

@@ -18,6 +18,7 @@ class Coefficient:
     mean: float  # in the population
     standard_error: float  # of the mean: its posterior deviation, or clustered by respondent
     deviation: float | None = None  # between respondents, where the model lets them differ
+    unclustered_error: float | None = None  # of an aggregate logit, if all answers were independent
 
 
 @dataclass(frozen=True)

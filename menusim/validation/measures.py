@@ -67,9 +67,10 @@ def fit_measures(fit: Fit) -> Measures:
     """Those that need no holdouts."""
     summary = fit.summary
     null = summary.null_log_likelihood
+    mean_weight = 1.0 if fit.spec.method == "hb" else float(fit.respondents.weights.mean())
     return Measures(
         percent_certainty=100 * (1 - summary.log_likelihood / null) if null else None,
-        rlh=math.exp(summary.log_likelihood / max(fit.task_count * summary.data_used, 1)),
+        rlh=math.exp(summary.log_likelihood / mean_weight / max(fit.task_count * summary.data_used, 1)),
         parameters=summary.parameters,
         data_used=summary.data_used,
         seconds=fit.seconds,

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
 
 from menusim.arrays import Array, Floats
 from menusim.estimation.chain import Chain, Hierarchy, Prior, Sample
 from menusim.estimation.diagnostics import convergence_notes, diagnose, have_converged
 from menusim.estimation.hierarchical import Length, sample_chains, share_of_burn_in, warm_chains
+from menusim.estimation.problem import Problem
 from menusim.fits.fit import Coefficient, Estimate, Summary
-from menusim.models.blocks.limits import draws_to_store
-from menusim.models.blocks.problem import Problem
 from menusim.models.covariates import code_covariates
 from menusim.models.spec import Spec
 from menusim.running import Run
@@ -28,13 +26,15 @@ class Sampler:
 
     def __init__(self, problem: Problem, spec: Spec) -> None:
         self._problem, self._spec = problem, spec
-        covariates = code_covariates(problem.study.respondents, spec.covariates)
+        covariates = code_covariates(problem.respondents, spec.covariates)
         people = len(covariates.values)
         orthonormal, triangle = np.linalg.qr(covariates.values)
         self._labels, self._to_covariate_units = covariates.labels, np.linalg.inv(triangle) * np.sqrt(people)
         columns = np.hstack([np.ones((people, 1)), orthonormal * np.sqrt(people)])
         prior = Prior(spec.prior_variance, spec.prior_degrees_of_freedom)
-        self._hierarchies = [Hierarchy(block, columns, prior) for block in problem.blocks]
+        self._hierarchies = [
+            Hierarchy(block, columns, prior, problem.readout.within(block.parameters)) for block in problem.blocks
+        ]
         self._chains: list[list[Chain]] = []
 
     def share_of_burn_in(self, spec: Spec) -> float:
@@ -65,7 +65,7 @@ class Sampler:
         else:
             notes.append(POSTERIOR_MEANS_NOTE)
         coefficients = self._coefficients(traces)
-        means = np.array([traces[name].mean() for name in problem.names])
+        means = np.array([traces[name].mean() for name in problem.readout.names])
         return problem.estimate(
             means,
             notes,
@@ -80,13 +80,13 @@ class Sampler:
         )
 
     def _length(self, spec: Spec) -> Length:
-        draws = draws_to_store(self._problem.compiled.layout, len(self._problem.weights))
+        draws = self._problem.reporting.stored_draws(len(self._problem.weights))
         return Length(spec.iterations, spec.thinning, max(draws // spec.chains // 2, 1) * 2)
 
     def _interleaved(self, blocks: Sequence[list[Sample]]) -> Floats:
         """[draw, person, parameter], with the chains taking turns so that the first few draws cover them all."""
         chains, (stored, people, _) = len(blocks[0]), blocks[0][0].people.shape
-        draws = np.empty((stored * chains, people, len(self._problem.names)), dtype=np.float16)
+        draws = np.empty((stored * chains, people, self._problem.size), dtype=np.float16)
         for block, samples in zip(self._problem.blocks, blocks, strict=True):
             for chain, sample in enumerate(samples):
                 draws[chain::chains, :, block.parameters] = sample.people
@@ -94,18 +94,11 @@ class Sampler:
 
     def _traces(self, hierarchy: Hierarchy, samples: list[Sample]) -> dict[str, Floats]:
         """[chain, draw] of each population mean, standard deviation and covariate effect, in reported units."""
-        problem, traces = self._problem, {}
-        population = np.array([each.population for each in samples], dtype=float)
-        for index, parameter in enumerate(hierarchy.block.parameters):
-            name, unit, sign = problem.compiled.layout.parameters[parameter]
-            mean, effects, variance = np.split(population[:, :, index], [1, -1], axis=-1)
-            mean, deviation = mean[..., 0], np.sqrt(variance[..., 0] + (effects**2).sum(axis=-1))
-            if sign:
-                mean, deviation = _clipped_moments(sign * mean, deviation)
-                mean *= sign
-            traces[name], traces[f"sd({name})"] = unit * mean, unit * deviation
+        population, traces = np.array([each.population for each in samples]), {}
+        for name, figures in zip(hierarchy.readout.names, np.moveaxis(population, 2, 0), strict=True):
+            traces[name], traces[f"sd({name})"] = figures[..., 0], figures[..., -1]
             for label, row in zip(self._labels, self._to_covariate_units, strict=True):
-                traces[f"{name} × {label}"] = unit * effects @ row
+                traces[f"{name} × {label}"] = figures[..., 1:-1] @ row
         return {name: trace.astype(np.float32) for name, trace in traces.items()}
 
     def _coefficients(self, traces: dict[str, Floats]) -> list[Coefficient]:
@@ -115,13 +108,4 @@ class Sampler:
             return Coefficient(name, float(traces[name].mean()), float(traces[name].std()), deviation)
 
         suffixes = ["", *(f" × {label}" for label in self._labels)]
-        return [coefficient(self._problem.names[index] + end) for end in suffixes for index in self._problem.order]
-
-
-def _clipped_moments(mean: Floats, deviation: Floats) -> tuple[Floats, Floats]:
-    """The mean and deviation of a normal variable whose negative values are set to 0."""
-    ratio = mean / deviation
-    above, density = ndtr(ratio), np.exp(-(ratio**2) / 2) / np.sqrt(2 * np.pi)
-    first = np.maximum(mean * above + deviation * density, 0.0)
-    second = (mean**2 + deviation**2) * above + mean * deviation * density
-    return first, np.sqrt(np.maximum(second - first**2, 0.0))
+        return [coefficient(name + end) for end in suffixes for name in self._problem.readout.names]
