@@ -35,11 +35,11 @@ def answers_of(tasks: ProfileTasks, coding: Coding) -> list[Answers]:
     return answers
 
 
-def choices_of(study: ProfileStudy, model: Model, dtype: type[np.floating] = np.float64) -> Choices:
+def choices_of(study: ProfileStudy, model: Model) -> Choices:
     """The features are each concept's in turn, and then a 1 for the none option."""
     tasks, coding = study.tasks, model.coding
     concepts, width = tasks.chosen.shape[1], coding.size - coding.none_constant
-    features = np.ones((concepts * width + 1, len(tasks)), dtype=dtype)
+    features = np.ones((concepts * width + 1, len(tasks)))
     by_parameter = features[:-1].reshape(concepts, width, len(tasks)).swapaxes(0, 1)
     for start in range(0, len(tasks), TASKS_IN_CHUNK):
         rows = slice(start, start + TASKS_IN_CHUNK)

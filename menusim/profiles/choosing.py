@@ -10,8 +10,8 @@ from menusim.design.coding import position_of
 from menusim.errors import InputError, Problem
 from menusim.models.spec import Spec
 from menusim.profiles.coding import Coded
-from menusim.profiles.effects import Effect, amounts_of, number_text, part_worths, slopes
-from menusim.profiles.study import MAX_LEVELS, Attribute, ProfileStudy
+from menusim.profiles.effects import Effect, number_text, part_worths, slopes
+from menusim.profiles.study import MAX_LEVELS, Attribute, ProfileStudy, amounts_of
 from menusim.reading.names import name_key, quoted
 from menusim.reading.numbers import parse_number
 

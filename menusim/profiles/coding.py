@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from menusim.arrays import Floats
+from menusim.arrays import Floats, Ints
 from menusim.profiles.study import Attribute
 
 
@@ -52,8 +52,8 @@ class Coded(_Value):
         return np.asarray(features)
 
 
-def _positions(values: Floats) -> Floats:
-    return np.fmax(values, -1).astype(np.intp)  # type: ignore[return-value]
+def _positions(values: Floats) -> Ints:
+    return np.asarray(np.fmax(values, -1), dtype=np.intp)
 
 
 class Term(_Value):
@@ -72,6 +72,7 @@ class Factor(_Value):
     labels: tuple[str, ...]
     options: tuple[tuple[float | None, ...], ...]  # [option, attribute]: the values that were tested
     continuous: bool  # whether numbers between the options make sense
+    flags: bool  # whether its attributes are all 0 or 1
 
     @cached_property
     def values(self) -> Floats:
@@ -110,9 +111,9 @@ class Coding(_Value):
         """[attribute][...], from a study's [..., attribute]."""
         return [each.values_in(shown) for each in self.attributes]
 
-    def encode(self, products: Floats | list[Floats], out: Floats | None = None) -> Floats:
+    def encode(self, products: Floats | list[Floats]) -> Floats:
         """[attribute, ...] as [parameter, ...]."""
-        features = np.empty((self.size, *products[0].shape)) if out is None else out
+        features = np.empty((self.size, *products[0].shape))
         for term, span in zip(self.terms, self.spans, strict=True):
             first, last = term.attributes[0], term.attributes[-1]
             if term.not_shown:
@@ -128,3 +129,16 @@ class Coding(_Value):
         if self.offsets:
             features.T[...] += np.array(self.offsets)
         return features
+
+    def main_effects(self, factor: Factor) -> Floats:
+        """[option, parameter]: features that give each option's utility in an average product, centred on 0."""
+        products = np.full((len(self.attributes), len(factor.options)), np.nan)
+        products[list(factor.attributes)] = factor.values.T
+        features = self.encode(products).T
+        return np.asarray(features - features.mean(axis=0))
+
+    def average_slope(self, factor: Factor) -> Floats:
+        """[parameter]: the change in features for one unit of a number, on average over its tested range."""
+        effects, numbers = self.main_effects(factor), factor.values[:, 0]
+        low, high = np.nanargmin(numbers), np.nanargmax(numbers)
+        return np.asarray((effects[high] - effects[low]) / (numbers[high] - numbers[low]))

@@ -1,6 +1,5 @@
 """The parameters of one attribute, and the figures that are reported in their place."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,10 +9,6 @@ from scipy.linalg import helmert
 
 from menusim.arrays import Floats
 from menusim.profiles.coding import Coded
-from menusim.profiles.study import Attribute
-from menusim.reading.numbers import marks_in_use, readings
-
-_AMOUNT = re.compile(r"-?\d(?:[\d.,]*\d)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +21,6 @@ class Effect:
 
 def number_text(value: float) -> str:
     return f"{value:.7g}" if abs(value) < 1e7 else f"{value:.0f}"
-
-
-def amounts_of(attribute: Attribute) -> tuple[float, ...]:
-    """The number in each level, such as '$9.99 a month'. Empty unless each has one, and they differ."""
-    found = [_AMOUNT.findall("0" if level.casefold() == "free" else level) for level in attribute.levels]
-    if any(len(each) != 1 for each in found):
-        return ()
-    numbers = [readings(each[0]) for each in found]
-    marks = marks_in_use(numbers)
-    # With no other evidence, three digits after a mark are thousands.
-    amounts = [
-        max(each.point or 0, each.comma or 0, key=abs)
-        if each.ambiguous and not marks
-        else each.under(min(marks or "."))  # type: ignore[arg-type]
-        for each in numbers
-    ]
-    known = tuple(amount for amount in amounts if amount is not None)
-    return known if len(set(known)) == len(attribute.levels) else ()
 
 
 def slopes(base: Coded, values: Floats, cuts: Sequence[float], sign: int, standard: bool) -> Effect:

@@ -40,7 +40,7 @@ def build_model(study: ProfileStudy, spec: Spec) -> Model:
         # Where every brand has a 0/1 column, those columns stand in for the constant, but only before centring.
         uncentre = np.eye(full.size) - np.outer(offsets, full.none_features)
         uncentred = uncentre @ variation @ uncentre.T
-        if full.size - 1 not in (kept_uncentred := _independent(uncentred)):
+        if full.size - 1 not in (kept_uncentred := _independent(full, uncentred)):
             variation, kept = uncentred, kept_uncentred
     notes, terms = [], []
     for term, span in zip(full.terms, full.spans, strict=True):
@@ -119,21 +119,23 @@ def _identified(study: ProfileStudy, coding: Coding) -> tuple[Floats, list[int]]
         )
         variation += gaps @ gaps.T
         if chunk == chunks - 1 or chunk & (chunk + 1) == 0:
-            kept = _independent(variation)
+            kept = _independent(coding, variation)
             if len(kept) == coding.size:
                 break
     return variation, kept
 
 
-def _independent(variation: Floats) -> list[int]:
+def _independent(coding: Coding, variation: Floats) -> list[int]:
+    """Interactions come last, so that they do not take the place of the none option's constant."""
+    ranks = [len(term.attributes) for term in coding.terms for _ in term.kept] + [1] * coding.none_constant
     lower, kept = np.zeros_like(variation), list[int]()
-    for index in range(len(variation)):
+    for index in np.argsort(ranks, kind="stable").tolist():
         count = len(kept)
         known = solve_triangular(lower[:count, :count], variation[kept, index], lower=True, check_finite=False)
         if (rest := variation[index, index] - known @ known) > DISTINCT * variation[index, index]:
             lower[count, : count + 1] = *known, np.sqrt(rest)
             kept.append(index)
-    return kept
+    return sorted(kept)
 
 
 def _collinear(coding: Coding, variation: Floats, kept: list[int], index: int) -> Exception:

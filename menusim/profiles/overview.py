@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from menusim.arrays import Floats
-from menusim.profiles.study import NO_CONCEPT, NOT_ASKED, Attribute, ProfileStudy
+from menusim.profiles.study import NO_CONCEPT, NOT_ASKED, Attribute, ProfileStudy, amounts_of
 from menusim.reading.names import quoted
 from menusim.studies.overview import Variable, variables_of
 from menusim.wording import listed
@@ -17,6 +17,7 @@ MOST_VALUES_LISTED = 12
 class AttributeSummary(BaseModel):
     name: str
     levels: list[str] = Field(description="Empty for a number")
+    amounts: bool = Field(description="Whether each level holds a number of its own, so that it can have a slope")
     values: list[float] = Field(description="A number's values or, if it has many, the lowest and the highest")
     distinct_values: int
     shown: float = Field(description="The share of concepts that show it")
@@ -85,6 +86,7 @@ def _summary(attribute: Attribute, values: Floats) -> AttributeSummary:
     return AttributeSummary(
         name=attribute.name,
         levels=list(attribute.levels),
+        amounts=bool(amounts_of(attribute)),
         values=listed_values if attribute.numeric else [],
         distinct_values=len(distinct),
         shown=len(given) / len(values),

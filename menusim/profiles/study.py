@@ -1,10 +1,12 @@
 """A pick-one study: who answered, which concepts each task showed and which one was chosen."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from menusim.arrays import Bools, Floats, Ints
+from menusim.reading.numbers import marks_in_use, readings
 from menusim.studies.study import AnsweredTasks, Respondents, Survey
 
 MAX_ATTRIBUTES = 200
@@ -14,6 +16,7 @@ MAX_VALUES = 60_000_000  # tasks times concepts times attributes
 MAX_NUMBER = 1e12
 NO_CONCEPT = -1
 NOT_ASKED = -1
+_AMOUNT = re.compile(r"(?:(?<!\w)-)?(?:\d|(?<![\w.])\.(?=\d))(?:(?:[\d.,]|[ \u00a0\u202f](?=\d{3}\b))*\d)?")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,23 @@ class Attribute:
     @property
     def numeric(self) -> bool:
         return not self.levels
+
+
+def amounts_of(attribute: Attribute) -> tuple[float, ...]:
+    """The number in each level, such as '$9.99 a month'. Empty unless each has one, and they differ."""
+    found = [_AMOUNT.findall("0" if level.casefold() == "free" else level) for level in attribute.levels]
+    if any(len(each) != 1 for each in found):
+        return ()
+    numbers = [readings(each[0]) for each in found]
+    marks = marks_in_use(numbers)
+    amounts = [each.under(min(marks)) if marks else _as_thousands(*each) for each in numbers]
+    known = tuple(amount for amount in amounts if amount is not None)
+    return known if len(set(known)) == len(attribute.levels) else ()
+
+
+def _as_thousands(with_point: float | None, with_comma: float | None) -> float | None:
+    """With no other evidence, three digits after a mark are thousands."""
+    return max((each for each in (with_point, with_comma) if each is not None), key=abs, default=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,123 @@
+"""The commands for pick-one studies, and the pick-one side of those that serve both kinds."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import text
+from app.cli.options import FitFile, Json, check_output
+from app.cli.text import figure
+
+if TYPE_CHECKING:
+    from menusim.profiles.counts import ProfileCounts
+    from menusim.profiles.insights import Insights, Interval
+    from menusim.profiles.overview import ProfileOverview
+    from menusim.validation.measures import Measures
+
+
+def insights(
+    fit: FitFile,
+    json: Json = False,
+    out: Annotated[Path | None, typer.Option(help="Also save the table to this .csv or .xlsx file.")] = None,
+) -> None:
+    """Print a pick-one fit's utilities, importances and willingness to pay."""
+    from pydantic_core import to_json
+
+    from menusim.fits.file import load_fit
+    from menusim.profiles import insights as library
+    from menusim.writing.tables import save_sheets
+
+    found = library.insights(load_fit(fit))
+    text.notes([*found.source.warnings, *found.notes])
+    if out:
+        check_output(out, fit)
+        save_sheets(out, library.insight_sheets(found))
+    if json:
+        typer.echo(to_json(found, indent=2))
+    else:
+        _print_insights(found)
+
+
+def _cells(interval: Interval | None) -> tuple[str, str]:
+    return (f"{interval.value:,.3f}", f"{interval.lower:,.3f} to {interval.upper:,.3f}") if interval else ("", "")
+
+
+def _print_insights(found: Insights) -> None:
+    rows = []
+    for each in found.attributes:
+        importance = each.importance
+        rows.append(
+            (
+                f"{each.name}: importance {importance.value:.1%} ({importance.lower:.1%} to {importance.upper:.1%})",
+                *[""] * 4,
+            )
+        )
+        rows += [
+            (f"  {level.level}", *_cells(level.utility), *_cells(level.willingness_to_pay)) for level in each.levels
+        ]
+        if each.willingness_to_pay_per_unit:
+            rows.append(("  one unit more", "", "", *_cells(each.willingness_to_pay_per_unit)))
+    if found.none_utility:
+        rows.append(("None option", *_cells(found.none_utility), "", ""))
+    text.table(("", "utility", "90% interval", "worth", "90% interval"), rows)
+
+
+def next_design(fit: FitFile) -> None:
+    """Print a design spec, as JSON, whose prior is a pick-one fit. 'menusim design' takes it."""
+    from app.cli.report import convergence_warning
+    from menusim.fits.file import load_fit
+    from menusim.profiles import prior
+
+    result = load_fit(fit)
+    text.notes(convergence_warning(result))
+    typer.echo(prior.next_design(result).model_dump_json(indent=2, exclude_unset=True))
+
+
+def print_overview(overview: ProfileOverview) -> None:
+    sizes = " to ".join(map(str, dict.fromkeys((overview.fewest_concepts, overview.most_concepts))))
+    ending = ", and none" if overview.none_option else ", with a dual response" if overview.dual_response else ""
+    text.facts(
+        {
+            "Respondents": f"{overview.respondents:,}, of whom {overview.holdout_respondents:,} are held out",
+            "Tasks": f"{overview.tasks:,}, with {overview.holdout_tasks:,} held out from the other respondents",
+            "Concepts in a task": sizes + ending,
+            "Weights": "yes" if overview.weighted else "none",
+            "Variables": ", ".join(variable.name for variable in overview.variables) or "none",
+        }
+    )
+    text.heading("Attributes")
+    text.facts(
+        {
+            each.name: " | ".join(each.levels) or f"a number from {each.values[0]:g} to {each.values[-1]:g}"
+            for each in overview.attributes
+        }
+    )
+    text.notes(overview.notes, err=False)
+
+
+def print_counts(counts: ProfileCounts) -> None:
+    none = "" if counts.none_share is None else f" In {counts.none_share:.1%}, they would buy nothing."
+    typer.echo(f"{counts.tasks:,} tasks of {counts.respondents:,} respondents.{none}")
+    for table in (*counts.tables, counts.positions):
+        text.heading(f"{table.attributes[0]} (chi-square {table.chi_square:.1f}, p {table.p_value:.3f})")
+        rows = [
+            (each.levels[0], f"{each.shown:,}", f"{each.chosen:,}", figure(each.share and 100 * each.share, 1, "%"))
+            for each in table.counts
+        ]
+        text.table(("", "shown", "chosen", "share"), rows)
+
+
+def print_measures(measures: Measures) -> None:
+    text.heading(f"On {measures.holdout_orders:,} answers from the {measures.orders_judged_on}")
+    hits, chance = (figure(each, 1, "%") for each in (measures.first_choice_hit_rate, measures.chance_hit_rate))
+    text.facts(
+        {
+            "Likeliest answer was given": f"{hits}, against {chance} by chance",
+            "Probability of the answer given": figure(measures.hit_rate, 1, "%"),
+            "Log-likelihood of an answer": figure(measures.holdout_log_likelihood, 3),
+            "Mean absolute error of shares": f"{figure(measures.mae)} points, on the {measures.shares_judged_on}",
+        }
+    )

@@ -1,0 +1,104 @@
+"""The API for a pick-one fit: what people value, the market simulator and the search for the best product."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Response
+from pydantic import Field
+
+from app.accounts.access import require_analyst
+from app.fits.cache import loaded_fit
+from app.fits.lookup import FinishedFit
+from app.fits.tables import FitRow
+from app.studies.tables import StudyRow
+from app.web.dependencies import Body, Db
+from app.web.rendering import download_table
+from menusim.design.spec import ProfileSpec
+from menusim.fits.fit import Fit
+from menusim.profiles.insights import Insights, insight_sheets, insights
+from menusim.profiles.market import Groups, MarketResult, MarketSplit, ProductMarket, simulate_market, split_market
+from menusim.profiles.prior import next_design
+from menusim.profiles.products import Text
+from menusim.profiles.search import BestProducts, ProductSearch, best_products
+from menusim.profiles.setup import MarketSetup, market_setup
+from menusim.profiles.variations import Sensitivity, sensitivity
+from menusim.reading.numbers import DecimalMark
+
+router = APIRouter(prefix="/fits/{fit_id}", tags=["pick-one studies"])
+
+
+@dataclass(frozen=True)
+class Subject:
+    row: FitRow
+    fit: Fit
+    decimal_mark: DecimalMark  # for numbers that are sent as text
+
+
+def _subject(session: Db, row: FinishedFit) -> Subject:
+    return Subject(row, loaded_fit(session, row), session.get_one(StudyRow, row.study_id).number_format.decimal_mark)
+
+
+PickOneFit = Annotated[Subject, Depends(_subject)]
+
+
+class OfSegment(Body):
+    segment: Groups = Field({})
+
+
+class OneProduct(ProductMarket):
+    product: Text = Field(description="The name of the product that varies")
+
+
+class ByVariable(ProductMarket):
+    variable: Text = Field(description="The respondent variable to split by")
+
+
+@router.get("/insights")
+def read_insights(subject: PickOneFit) -> Insights:
+    """Utilities, importances and willingness to pay, each with a 90% interval for the population."""
+    return insights(subject.fit)
+
+
+@router.post("/insights")
+def read_segment_insights(subject: PickOneFit, body: OfSegment) -> Insights:
+    return insights(subject.fit, body.segment)
+
+
+@router.get("/market")
+def read_market_setup(subject: PickOneFit) -> MarketSetup:
+    """What products can be made of, and a market to start from."""
+    return market_setup(subject.fit)
+
+
+@router.get("/market/insights.{format}", response_class=Response)
+def download_insights(subject: PickOneFit, format: Literal["csv", "xlsx"]) -> Response:
+    return download_table(insight_sheets(insights(subject.fit)), subject.row.file_name("insights", format))
+
+
+@router.post("/market")
+def simulate_products(subject: PickOneFit, market: ProductMarket) -> MarketResult:
+    """Each product's share, units, revenue and profit, with intervals and the change from `base`."""
+    return simulate_market(subject.fit, market, subject.decimal_mark)
+
+
+@router.post("/market/sensitivity")
+def vary_product(subject: PickOneFit, market: OneProduct) -> Sensitivity:
+    """One product with each tested level of each attribute in turn."""
+    return sensitivity(subject.fit, market, market.product, subject.decimal_mark)
+
+
+@router.post("/market/split")
+def split_products(subject: PickOneFit, market: ByVariable) -> MarketSplit:
+    return split_market(subject.fit, market, market.variable, subject.decimal_mark)
+
+
+@router.post("/market/search")
+def search_product(subject: PickOneFit, search: ProductSearch) -> BestProducts:
+    """The forms of one product that earn our products the most. Takes about a second at most."""
+    return best_products(subject.fit, search, subject.decimal_mark)
+
+
+@router.get("/design-spec", dependencies=[Depends(require_analyst)], response_model_exclude_none=True)
+def read_design_spec(subject: PickOneFit) -> ProfileSpec:
+    """A spec for `POST /designs` whose prior is this fit."""
+    return next_design(subject.fit)

@@ -1,0 +1,39 @@
+from fastapi import APIRouter, Request, Response
+
+from app.accounts.access import Analyst, CurrentUser
+from app.fits.cache import loaded_fit
+from app.fits.lookup import finished, get_fit, published_fit
+from app.profiles.answers import LevelCounts, PickOneStudy, choice_tasks_page
+from app.web.dependencies import Db, Id, found
+from app.web.pagination import Paging
+from app.web.rendering import render
+from menusim.profiles.products import Text
+from menusim.profiles.setup import market_setup
+
+router = APIRouter(prefix="/studies/{study_id}")
+
+
+@router.get("/insights")
+def insights_page(
+    request: Request, session: Db, user: CurrentUser, study: PickOneStudy, fit: Id | None = None
+) -> Response:
+    row = finished(get_fit(session, user, fit)) if fit else published_fit(session, study.id)
+    if row is None:
+        return render(request, "profiles/insights.html", study=study, fit=None)
+    found(row if row.study_id == study.id else None, "fit")
+    variables = market_setup(loaded_fit(session, row)).variables
+    return render(request, "profiles/insights.html", study=study, fit=row, variables=variables)
+
+
+@router.get("/level-counts")
+def counts_page(request: Request, _: Analyst, study: PickOneStudy, counts: LevelCounts) -> Response:
+    return render(request, "profiles/counts.html", study=study, counts=counts)
+
+
+@router.get("/choice-tasks")
+def tasks_page(
+    request: Request, session: Db, _: Analyst, study: PickOneStudy, paging: Paging, respondent: Text | None = None
+) -> Response:
+    paging.limit = min(paging.limit, 20) if respondent is None else 500
+    page = choice_tasks_page(session, study, paging, respondent)
+    return render(request, "profiles/tasks.html", study=study, page=page, respondent=respondent)

@@ -1,0 +1,111 @@
+"""Pick-one studies: one logit block over the features of the concepts."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from menusim.arrays import Bools, Floats
+from menusim.errors import InputError
+from menusim.estimation.estimates import estimate_logits, people_utilities
+from menusim.estimation.limits import Size, check_limits
+from menusim.estimation.problem import Problem, Reporting, pose_logits
+from menusim.estimation.readout import Readout
+from menusim.fits.fit import Estimate, Fit, Utilities
+from menusim.models.covariates import code_covariates
+from menusim.models.predictor import Predictor
+from menusim.models.spec import Spec
+from menusim.profiles.choices import answers_of, choices_of
+from menusim.profiles.coding import Coding
+from menusim.profiles.factors import with_factors
+from menusim.profiles.model import Model, build_model
+from menusim.profiles.study import ProfileStudy
+from menusim.reading.names import quoted
+from menusim.running import Run
+from menusim.wording import listed
+
+DRAWS = range(20, 201)
+STORED_COEFFICIENTS = 30_000_000  # 60 MB in float16
+EXAMPLE_PRODUCTS, EXAMPLE_TASKS = 4, 300
+SMALLER = "To make it smaller, use fewer interactions or classes, merge levels, or ignore an attribute."
+
+
+def check(study: ProfileStudy, spec: Spec) -> None:
+    code_covariates(study.respondents, spec.covariates)
+    model, tasks, people = build_model(study, spec), study.tasks, len(study.respondents)
+    columns, draws = tasks.chosen.shape[1] * model.coding.size, _draws_to_store(model, people)
+    check_limits(Size(answers_of(tasks, model.coding), model.owners, people, len(tasks), columns, draws), spec, SMALLER)
+
+
+def _draws_to_store(model: Model, people: int) -> int:
+    affordable = STORED_COEFFICIENTS // (model.coding.size * people)
+    return min(max(affordable, DRAWS[0]), DRAWS[-1]) // 4 * 4
+
+
+def estimate(study: ProfileStudy, spec: Spec, run: Run) -> Estimate:
+    return estimate_logits(partial(pose, study, spec), spec, run)
+
+
+def pose(study: ProfileStudy, spec: Spec, run: Run) -> Problem:
+    run.progress(0.0, "Preparing the model")
+    model = build_model(study, spec)
+    readout = Readout(list(model.readout), csr_array(np.array(list(model.readout.values()))))
+    reporting = Reporting(readout, partial(_draws_to_store, model), partial(_finish, study, model))
+    return pose_logits(choices_of(study, model), study.respondents, reporting, spec, run)
+
+
+def _finish(study: ProfileStudy, model: Model, result: Estimate, figures: Floats, undecided: Bools) -> Estimate:
+    readout = np.array(list(model.readout.values()))
+    lengths = np.linalg.norm(readout, axis=1)
+    means = np.linalg.lstsq(readout / lengths[:, None], figures / lengths)[0]
+    coding = with_factors(model.coding, study.tasks)
+    coding = coding.model_copy(update={"example": _example(study, coding, means)})
+    notes = (*result.summary.notes, *model.notes, *_doubts(model, coding, readout[undecided].any(axis=0), means))
+    return replace(
+        result,
+        summary=replace(result.summary, notes=notes),
+        arrays=result.arrays | {"readout": readout},
+        structure=coding.model_dump(mode="json") | {"readout": list(model.readout)},
+    )
+
+
+def _doubts(model: Model, coding: Coding, undecided: Bools, means: Floats) -> list[str]:
+    notes = []
+    if owners := list(dict.fromkeys(quoted(model.owners[index]) for index in np.flatnonzero(undecided))):
+        notes.append(
+            f"The answers put no limit on {listed(owners)}: something was never or always chosen. "
+            "A wide prior keeps these utilities finite, so do not rely on their size."
+        )
+    for factor in coding.factors:
+        if factor.attributes == (coding.price,) and coding.average_slope(factor) @ means > 0:
+            notes.append(
+                f"A higher {quoted(factor.name)} raises demand, on average. If it cannot be a sign of quality, "
+                "name it in 'decreasing'."
+            )
+    return notes
+
+
+def _example(study: ProfileStudy, coding: Coding, means: Floats) -> tuple[tuple[float | None, ...], ...]:
+    """The concepts of a task that is a close contest. Being real, they keep the design's prohibitions."""
+    tasks = study.tasks
+    sizes = np.minimum(tasks.shown.sum(axis=1), EXAMPLE_PRODUCTS)
+    rows = np.flatnonzero(sizes == sizes.max())[:EXAMPLE_TASKS]
+    products = np.array(coding.products_in(tasks.values[rows, : sizes.max()]))
+    for factor in coding.factors:
+        if factor.options[-1] != (None,):
+            for attribute, filler in zip(factor.attributes, factor.values[len(factor.options) // 2], strict=True):
+                np.nan_to_num(products[attribute], copy=False, nan=filler)
+    utilities = np.tensordot(means, coding.encode(products), 1)
+    above_none = utilities.mean(axis=1) - means @ coding.none_features if coding.none_option else 0.0
+    best = np.argmin(np.ptp(utilities, axis=1) + np.abs(np.minimum(above_none, 0.0)))
+    return tuple(tuple(None if value != value else value for value in each) for each in products[:, best].T.tolist())
+
+
+def predictor(fit: Fit) -> Predictor:
+    raise InputError("This needs a fit of a menu study, and this is a fit of a pick-one study.")
+
+
+def utilities(fit: Fit) -> Utilities:
+    readout = fit.estimate.arrays["readout"]
+    return people_utilities(fit, fit.estimate.structure["readout"], lambda coefficients: coefficients @ readout.T)

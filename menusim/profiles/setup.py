@@ -1,0 +1,57 @@
+"""What a client needs to know to compose products for a fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from menusim.fits.fit import Fit
+from menusim.profiles.coding import Coding, Factor
+from menusim.profiles.products import Lineup, Value, described, example_lineup
+from menusim.profiles.tastes import tastes_of
+from menusim.simulation.segments import groups
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    attributes: dict[str, Value]  # as a product with this option has them
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An attribute, or several of 0 or 1 that exclude each other."""
+
+    name: str
+    options: tuple[Option, ...]  # those that were tested
+    continuous: bool  # whether other numbers may be given too
+    is_price: bool
+
+
+@dataclass(frozen=True)
+class MarketSetup:
+    attributes: tuple[Decision, ...]
+    none_option: bool
+    example: Lineup
+    variables: dict[str, tuple[str, ...]]  # the groups that a segment can keep
+
+
+def market_setup(fit: Fit) -> MarketSetup:
+    coding = tastes_of(fit).coding
+    decisions = tuple(
+        Decision(each.name, _options(coding, each), each.continuous, each.attributes == (coding.price,))
+        for each in coding.factors
+    )
+    variables = {name: tuple(groups(fit.respondents, name)) for name in fit.respondents.variables}
+    useful = {name: labels for name, labels in variables.items() if len(labels) > 1}
+    return MarketSetup(decisions, coding.none_option, example_lineup(coding), useful)
+
+
+def _options(coding: Coding, factor: Factor) -> tuple[Option, ...]:
+    names = [coding.attributes[index].name for index in factor.attributes]
+    options = []
+    for label, own in zip(factor.labels, factor.values, strict=True):
+        values = np.full(len(coding.attributes), np.nan)
+        values[list(factor.attributes)] = own
+        product = described(coding, values)
+        options.append(Option(label, {name: product[name] for name in names}))
+    return tuple(options)
