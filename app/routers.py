@@ -17,6 +17,10 @@ import app.imports.api
 import app.imports.pages
 import app.jobs.api
 import app.jobs.pages
+import app.profiles.answers
+import app.profiles.api
+import app.profiles.designs
+import app.profiles.pages
 import app.studies.analysis
 import app.studies.api
 import app.studies.pages
@@ -31,6 +35,7 @@ PAGES: list[APIRouter] = [
     app.fits.pages.router,
     app.imports.pages.router,
     app.jobs.pages.router,
+    app.profiles.pages.router,
     app.studies.pages.router,
 ]
 API: list[APIRouter] = [
@@ -42,6 +47,9 @@ API: list[APIRouter] = [
     app.fits.predictions.router,
     app.imports.api.router,
     app.jobs.api.router,
+    app.profiles.answers.router,
+    app.profiles.api.router,
+    app.profiles.designs.router,
     app.studies.api.router,
     app.studies.analysis.router,
 ]

@@ -111,6 +111,9 @@ def _as_json(fit: Fit, measures: Measures) -> dict[str, Any]:
         "measures": measures,
         "coefficients": {each.name: each.mean for each in summary.coefficients},
         "standard_errors": {each.name: each.standard_error for each in summary.coefficients},
+        "unclustered_errors": {
+            each.name: each.unclustered_error for each in summary.coefficients if each.unclustered_error is not None
+        },
         "deviations": {each.name: each.deviation for each in summary.coefficients if each.deviation is not None},
         "diagnostics": summary.diagnostics,
     }

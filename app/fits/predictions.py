@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from app.accounts.access import require_analyst
 from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit
+from app.profiles.predictions import ConceptPredictions, as_json, predict_file
 from app.web.dependencies import Db
 from app.web.rendering import download_table
 from app.web.uploads import uploaded_file
@@ -33,7 +34,7 @@ class Predictions(BaseModel):
     tasks: list[TaskPrediction]
 
 
-@router.post("/fits/{fit_id}/predictions", response_model=Predictions)
+@router.post("/fits/{fit_id}/predictions", response_model=Predictions | ConceptPredictions)
 def predict_tasks(
     session: Db,
     row: FinishedFit,
@@ -41,12 +42,15 @@ def predict_tasks(
     format: Literal["json", "csv"] = "json",
     new_respondents: bool = False,
     decimal_mark: DecimalMark | None = None,
-) -> Predictions | Response:
+) -> Predictions | ConceptPredictions | Response:
     """The file is laid out like the responses, and needs no choices.
 
     A respondent of the fit is predicted from their own answers, unless `new_respondents` says that these are others.
     """
     fit, file = loaded_fit(session, row), uploaded_file(responses, "responses")
+    if not fit.menu:
+        sheet = predict_file(fit, file, new_respondents, decimal_mark)
+        return download_table([sheet], row.file_name("predictions", "csv")) if format == "csv" else as_json(fit, sheet)
     study = read_files(file, fit.menu, decimal_mark, answers=False).study
     if study.tasks.prices.size > MAX_PROBABILITIES:
         most = MAX_PROBABILITIES // len(fit.menu)

@@ -105,7 +105,7 @@ class Coding(_Value):
 
     @property
     def none_features(self) -> Floats:
-        return np.eye(self.size)[-1] * self.none_constant
+        return np.append(np.zeros(self.size - 1), self.none_constant)
 
     def products_in(self, shown: Floats) -> list[Floats]:
         """[attribute][...], from a study's [..., attribute]."""

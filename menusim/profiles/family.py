@@ -61,7 +61,7 @@ def _finish(study: ProfileStudy, model: Model, result: Estimate, figures: Floats
     means = np.linalg.lstsq(readout / lengths[:, None], figures / lengths)[0]
     coding = with_factors(model.coding, study.tasks)
     coding = coding.model_copy(update={"example": _example(study, coding, means)})
-    notes = (*result.summary.notes, *model.notes, *_doubts(model, coding, readout[undecided].any(axis=0), means))
+    notes = (*result.summary.notes, *model.notes, *_doubts(model, coding, undecided @ (readout != 0), means))
     return replace(
         result,
         summary=replace(result.summary, notes=notes),

@@ -98,7 +98,7 @@ def insights(fit: Fit, segment: Segment | None = None) -> Insights:
         ),
         interactions=tuple(_interactions(coding, means)),
         none_utility=_utilities(means, _none_features(coding, effects))[0] if coding.none_option else None,
-        price_attribute=price and price.name,
+        price_attribute=price.name if price else None,
         notes=tuple(notes),
         source=source_of(population, segment or {}),
     )

@@ -75,7 +75,7 @@ class Offer:
         """NaN if the study has no price, and 0 where a product shows none."""
         if self.coding.price is None:
             return np.full(self.values.shape[1], np.nan)
-        return np.nan_to_num(self.values[self.coding.price])
+        return np.asarray(np.nan_to_num(self.values[self.coding.price]))
 
     @property
     def costs(self) -> Floats:
@@ -186,7 +186,7 @@ def _value(attribute: Coded, factor: Factor, given: Value, is_price: bool, mark:
 
 
 def _level_costs(coding: Coding, given: Mapping[str, Mapping[str, float]], field: str) -> dict[int, Floats]:
-    costs = {}
+    costs: dict[int, Floats] = {}
     fitted = {name_key(factor.name) for factor in coding.factors}
     ignored = {name_key(each.name) for each in coding.study_attributes} - {name_key(a.name) for a in coding.attributes}
     for name, of_levels in given.items():

@@ -59,7 +59,7 @@ class ProfileTasks(AnsweredTasks):
     @property
     def shown(self) -> Bools:
         """[task, concept]"""
-        return self.concepts != NO_CONCEPT
+        return np.asarray(self.concepts != NO_CONCEPT)
 
     @property
     def could_decline(self) -> Bools:
