@@ -28,7 +28,8 @@ def identify(
     else:
         cookie = request.cookies.get(SESSION_COOKIE)
         user = token_user(session, "session", cookie) if cookie else None
-    request.state.user = user
+    # A copy, since the error page and the log read it after a rollback has emptied the row.
+    request.state.user = user and User(id=user.id, email=user.email, name=user.name, role=user.role)
     act_as(session, user)
     return user
 

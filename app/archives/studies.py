@@ -28,7 +28,7 @@ from app.disk import is_out_of_space
 from app.fits.store import measures_of, point_job_at, summary_of
 from app.fits.tables import FitChunk, FitRow, Publication
 from app.jobs.tables import Job
-from app.studies.store import load_study
+from app.studies.store import load_answers
 from app.studies.tables import StudyRow
 from app.studies.views import StudyView
 from menusim.errors import InputError, Problem
@@ -58,7 +58,7 @@ def _checked_study(archive: Session, name: str) -> int:
     """Opens all that the pages will, so that a damaged archive fails here and not on each visit."""
     try:
         study = StudyView.model_validate(archive.scalars(select(StudyRow)).one())
-        load_study(archive, study.id)
+        load_answers(archive, study.id)
         for fit in archive.scalars(select(FitRow)).all():
             summary_of(fit)
             measures_of(fit)

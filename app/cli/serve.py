@@ -71,7 +71,7 @@ def worker(data_dir: DataDir = None) -> None:
     from app.jobs.processes import worker_processes
 
     with _until_stopped(), worker_processes(open_database(data_dir)):
-        typer.echo("Waiting for jobs. Press Ctrl-C to stop.", err=True)
+        typer.echo("Waiting for jobs. Press Ctrl-C to stop.")
         while True:
             time.sleep(3600)
 

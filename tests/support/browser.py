@@ -1,6 +1,5 @@
 """A real server process and a real browser."""
 
-import os
 import shutil
 
 import pytest
@@ -8,9 +7,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from app.accounts.access import SESSION_COOKIE
 from tests.support.processes import read_url, running
-from tests.support.services import require
+from tests.support.services import PATIENCE_SECONDS, require
 
-PATIENCE_MS = 1000 * float(os.environ.get("MENUSIM_TEST_PATIENCE", 120))
+PATIENCE_MS = 1000 * PATIENCE_SECONDS
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 

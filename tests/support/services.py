@@ -13,6 +13,8 @@ from uuid import uuid4
 import psycopg
 import pytest
 
+PATIENCE_SECONDS = float(os.environ.get("MENUSIM_TEST_PATIENCE", 180))
+
 
 def require(present, reason):
     """Skips where something is missing, except in CI, where nothing may skip."""
@@ -25,7 +27,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(check, seconds=180):
+def wait_until(check, seconds=PATIENCE_SECONDS):
     """The first true value of `check()`."""
     deadline = time.monotonic() + seconds
     while not (value := check()):
