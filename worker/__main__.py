@@ -36,7 +36,11 @@ def consume_redis(database: Database, redis_url: str, name: str, lanes: Sequence
     from app.jobs.broker import TASK_NAME, celery_app, queue_name
 
     celery = celery_app(redis_url)
-    celery.task(name=TASK_NAME)(lambda job_id: run_job(database, job_id, name))
+
+    def run(job_id: int) -> None:
+        run_job(database, job_id, name)
+
+    celery.task(name=TASK_NAME)(run)
     # The solo pool runs jobs in this process. A job spreads over the cores by itself, on threads.
     options = ["--pool=solo", "--concurrency=1", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     celery.worker_main(["--quiet", "worker", f"--queues={','.join(map(queue_name, lanes))}", *options])

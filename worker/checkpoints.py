@@ -33,6 +33,10 @@ class StoredCheckpoints(Checkpoints):
         # Another version may lay its state out differently.
         self._prefix = f"{version('menusim')}/"
 
+    def depend_on(self, inputs: str) -> None:
+        """From here on, uses only checkpoints that were saved with the same `inputs`."""
+        self._prefix += f"{inputs}/"
+
     def load(self, key: str) -> dict[str, Any] | None:
         with self._database.snapshot() as session:
             saved = session.scalar(select(Checkpoint.id).filter_by(job_id=self._job_id, key=self._prefix + key))

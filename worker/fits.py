@@ -2,7 +2,7 @@ from sqlalchemy import select
 
 from app.fits.store import fit_file, store_results
 from app.fits.tables import FitRow
-from app.studies.store import load_study
+from app.studies.store import load_answers
 from menusim.errors import Cancelled
 from menusim.fits.fitting import fit_study
 from menusim.models.spec import Spec
@@ -14,11 +14,13 @@ FITTING_SHARE = 0.95
 
 
 def run_fit(work: Work) -> None:
-    with work.database.begin() as session:
+    with work.database.snapshot() as session:
         row = session.scalar(select(FitRow).where(FitRow.job_id == work.job.id))
         if row is None:
             raise Cancelled
-        study = load_study(session, row.study_id)
+        study = load_answers(session, row.study_id)
+    # A later wave may have been added since an earlier attempt.
+    work.checkpoints.depend_on(f"{len(study.tasks)} tasks")
     fit = fit_study(study, Spec.model_validate(row.spec), work.run.part(0, FITTING_SHARE))
     checking = Run(lambda *_: work.run.progress(FITTING_SHARE, "Checking against the holdouts"), work.run.threads)
     checking.progress(0, "")

@@ -33,8 +33,8 @@ class Work:
         self.database = database
         self.job = job
         self.parameters = job.parameters
-        checkpoints = StoredCheckpoints(database, job.id, self._own_row())
-        self.run = Run(self._report, database.settings.job_threads or usable_cores(), checkpoints)
+        self.checkpoints = StoredCheckpoints(database, job.id, self._own_row())
+        self.run = Run(self._report, database.settings.job_threads or usable_cores(), self.checkpoints)
         self.ended = False
         self._latest = (0.0, "Starting")
         self._history: deque[tuple[float, float]] = deque(maxlen=BEATS_IN_ESTIMATE)
