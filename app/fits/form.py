@@ -1,6 +1,6 @@
 """The fields of the fit form. They come from `Spec`, so a new option appears without more work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -26,7 +26,18 @@ class FormField:
 
 
 @cache
-def form_fields() -> list[FormField]:
+def form_fields(kind: str = "menu") -> list[FormField]:
+    """A pick-one study's form has controls of its own for the options that name attributes."""
+    model, *rest = _all_fields()
+    if kind == "menu":
+        others = [field for field in rest if field.needs.get("model") != ["profiles"]]
+        return [replace(model, choices=[each for each in model.choices if each[0] != "profiles"]), *others]
+    shared = [field for field in rest if "profiles" in field.needs.get("model", []) or set(field.needs) <= {"method"}]
+    return [field for field in shared if field.needs != {"model": ["profiles"]}]
+
+
+@cache
+def _all_fields() -> list[FormField]:
     schemas = Spec.model_json_schema()["properties"]
     return [_field(name, schema) for name, schema in schemas.items() if name not in ELSEWHERE]
 
@@ -52,7 +63,7 @@ def _sentence(text: str) -> str:
 
 def settings_used(spec: dict[str, Any]) -> list[tuple[str, str]]:
     """The label and value of each option that counted in a stored fit."""
-    used = [field for field in form_fields() if all(spec.get(name) in values for name, values in field.needs.items())]
+    used = [field for field in _all_fields() if all(spec.get(name) in values for name, values in field.needs.items())]
     return [(field.label, _text(field, spec[field.name])) for field in used if spec.get(field.name) not in (None, [])]
 
 

@@ -18,7 +18,7 @@ router = APIRouter()
 def fits_page(request: Request, session: Db, user: Analyst, study: VisibleStudy, paging: Paging) -> Response:
     own = or_(FitRow.comparison_id.is_(None), FitRow.publication.has())
     fits = paging.of(session, visible_fits(user).where(FitRow.study_id == study.id, own), lambda fit: fit)
-    return render(request, "fits/list.html", study=study, fits=fits, fields=form_fields())
+    return render(request, "fits/list.html", study=study, fits=fits, fields=form_fields(study.kind))
 
 
 @router.get("/fits/{fit_id}")

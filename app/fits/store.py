@@ -21,6 +21,7 @@ from menusim.fits.file import write_fit
 from menusim.fits.fit import Fit, Summary
 from menusim.fits.fitting import check_fit
 from menusim.models.spec import Spec
+from menusim.profiles.study import ProfileStudy
 from menusim.studies.selection import Selection
 from menusim.studies.study import Study
 from menusim.validation.measures import Measures
@@ -33,7 +34,7 @@ def selection_with(study: StudyRow, changes: Selection) -> Selection:
     return selection_of(study).model_copy(update=changes.model_dump(exclude_unset=True))
 
 
-def check_spec(answers: Study, spec: Spec, field: str) -> None:
+def check_spec(answers: Study | ProfileStudy, spec: Spec, field: str) -> None:
     """`field` is where the request holds the specification."""
     try:
         check_fit(answers, spec)
