@@ -1,17 +1,17 @@
 """One chain of the hierarchical Bayes sampler on one block."""
 
-import copy
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from menusim.arrays import Array, Floats, Ints
+from menusim.arrays import Array, Bools, Floats
 from menusim.estimation.logits import MEAN_PRIOR_DEVIATION, Block
 from menusim.estimation.panel import lay_out
-from menusim.estimation.readout import Readout, population_figures
+from menusim.estimation.readout import Readout
+from menusim.estimation.strands import Strand
 from menusim.estimation.sweeps import Scratch, Settings, State, sweep
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for, untiled
 from menusim.kernels.logit import Evaluation, log_likelihood
@@ -20,11 +20,6 @@ from menusim.kernels.normals import new_stream
 TUNING_WINDOWS = 10
 # Roughly, between two reports of progress.
 NANOSECONDS_IN_CALL = 1e8
-# Entries of whole population matrices that may wait to be turned into figures.
-MOST_WAITING = 500_000
-
-# Hears how many more iterations are done.
-Tick = Callable[[int], None]
 
 
 @dataclass(frozen=True)
@@ -37,10 +32,11 @@ class Prior:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    population: Floats  # [kept draw, figure, covariate + 1]: the mean, the other effects, then the deviation
+    population: Floats  # [kept draw, quantity, covariate + 1], as `Readout.describe` gives it
     people: Floats  # [stored draw, person, parameter], float16
     means: Floats  # [person, parameter], over the kept draws
     log_likelihoods: Floats  # [stored draw]
+    iterations: int  # of the chain so far
 
 
 class Hierarchy:
@@ -88,7 +84,7 @@ class Hierarchy:
 class Chain:
     def __init__(self, hierarchy: Hierarchy, start: Floats, generator: np.random.Generator) -> None:
         """Starts around `start`, with a mean and a spread of its own so that R-hat can tell chains apart."""
-        self.hierarchy, self.generator, self.done = hierarchy, generator, 0
+        self.hierarchy, self.generator = hierarchy, generator
         covariates = hierarchy.covariates[hierarchy.people]
         people, size = len(covariates), len(start)
         deviation = np.sqrt(hierarchy.prior.variance) * generator.uniform(0.7, 2.0)
@@ -107,24 +103,23 @@ class Chain:
             leap=np.array([0.3]),
             scales=np.zeros_like(population),
             centres=np.zeros_like(population),
+            done=np.zeros(1, dtype=int),
         )
 
-    def fork(self) -> "Chain":
-        """A chain that goes on from here exactly as this one would."""
-        other = copy.copy(self)
-        other.generator, other.state = copy.deepcopy(self.generator), State._make(map(_aligned_copy, self.state))
-        return other
-
-    def burn_in(self, iterations: int, tick: Tick) -> None:
+    def burn_in(self, iterations: int, strand: Strand) -> None:
         """Tunes the step sizes too, ever more gently. They are fixed afterwards."""
         scratch, moments = self.hierarchy.scratch(), np.zeros((3, *self.state.population.shape))
-        nowhere = np.zeros((0, 0, 0), dtype=np.float32)
-        for window, part in enumerate(np.array_split(np.full(iterations, -1), TUNING_WINDOWS)):
+        windows = np.array_split(np.zeros(iterations, dtype=bool), TUNING_WINDOWS)
+        for window in self._steps(strand, TUNING_WINDOWS, moments=moments):
             moments += (self._curvature(scratch) - moments) / min(window + 1, 3)
             weight, first, second = moments
             self.state.centres[:, 1:] = (first / weight)[:, 1:]
             self.state.scales[:] = (second - self.state.centres * first) ** -0.5
-            self._advance(scratch, part, 0.3 / (1 + window), nowhere, nowhere, tick)
+            for done, _ in self._advance(scratch, windows[window], 0.3 / (1 + window), scratch.proposal):
+                strand.report((window + done) / TUNING_WINDOWS)
+
+    def _steps(self, strand: Strand, count: int, **arrays: Array) -> Iterator[int]:
+        return strand.steps(count, self.generator, self.state._asdict() | arrays)
 
     def _curvature(self, scratch: Scratch) -> Floats:
         """The information in each row of the population given z: on its mean, between that and an entry, on an entry.
@@ -147,53 +142,50 @@ class Chain:
         units = np.hstack([np.ones_like(effects), np.where(np.eye(size), factor, 1.0)])
         return np.stack([np.broadcast_to(second[:, :1], second.shape), first * units, second * units**2])
 
-    def sample(self, kept: int, thinning: int, stored: int, tick: Tick) -> Sample:
+    def sample(self, kept: int, thinning: int, stored: int, strand: Strand) -> Sample:
         """`kept` draws of the population, and every person's coefficients at `stored` of them, evenly spaced."""
         hierarchy, scratch = self.hierarchy, self.hierarchy.scratch()
-        everyone, size = len(hierarchy.covariates), len(hierarchy.block)
-        matrix, signs = hierarchy.readout.matrix.toarray(), hierarchy.block.choices.signs[hierarchy.block.parameters]
-        trace, waiting, centre = list[Floats](), list[Floats](), np.zeros(size)
-        sums = aligned_zeros(*self.state.coefficients.shape)
+        (everyone, covariates), block = hierarchy.covariates.shape, hierarchy.block
+        size = len(block)
+        trace = np.zeros((kept, len(hierarchy.readout.names), covariates + 1), dtype=np.float32)
+        sums, centre = aligned_zeros(*self.state.coefficients.shape), np.zeros(size)
         people, log_likelihoods = np.zeros((stored, everyone, size), dtype=np.float16), np.zeros(stored)
-        absent = np.setdiff1d(np.arange(everyone), hierarchy.people)
-        for draw, part in enumerate(np.array_split(np.full((kept, thinning), -1), stored)):
-            part[:, -1] = np.arange(len(part))
-            waiting.append(np.zeros((len(part), *self.state.population.shape), dtype=np.float32))
-            self._advance(scratch, part.ravel(), 0.0, waiting[-1], sums, tick)
-            if draw == stored - 1 or len(waiting) * waiting[0].size > MOST_WAITING:
-                populations, waiting = np.concatenate(waiting), []
-                centre += populations[..., 0].sum(axis=0) / kept
-                trace.append(population_figures(matrix, signs, populations).astype(np.float32))
+        absent, edges = np.setdiff1d(np.arange(everyone), hierarchy.people), np.arange(stored + 1) * kept // stored
+        results = {"trace": trace, "sums": sums, "centre": centre, "people": people, "fits": log_likelihoods}
+        for draw in self._steps(strand, stored, **results):
+            keep = np.arange(1, (edges[draw + 1] - edges[draw]) * thinning + 1) % thinning == 0
+            row = edges[draw]
+            for done, populations in self._advance(scratch, keep, 0.0, sums):
+                if len(populations):
+                    trace[row : row + len(populations)] = hierarchy.readout.describe(populations, block.signs)
+                    centre += populations[..., 0].sum(axis=0) / kept
+                    row += len(populations)
+                strand.report((draw + done) / stored)
             sources = np.hstack([hierarchy.covariates[absent], self.generator.standard_normal((len(absent), size))])
             people[draw, absent] = sources @ self.state.population.T
             people[draw, hierarchy.people] = untiled(self.state.coefficients, len(hierarchy.people))
             log_likelihoods[draw] = self.state.log_likelihoods.sum(dtype=float)
-        for parameter in np.flatnonzero(signs):
-            lower, upper = (bound[parameter] for bound in hierarchy.block.bounds)
+        for parameter in np.flatnonzero(block.signs):
+            lower, upper = (bound[parameter] for bound in block.bounds)
             people[..., parameter] = np.clip(people[..., parameter], lower, upper)
         means = np.zeros((everyone, size), dtype=np.float32)
         means[hierarchy.people] = untiled(sums, len(hierarchy.people)) / kept
-        means[absent] = np.clip(centre, *hierarchy.block.bounds)
-        return Sample(np.concatenate(trace), people, means, log_likelihoods)
+        means[absent] = np.clip(centre, *block.bounds)
+        return Sample(trace, people, means, log_likelihoods, int(self.state.done[0]))
 
     def _advance(
-        self, scratch: Scratch, rows: Ints, adaptation: float, trace: Floats, sums: Floats, tick: Tick
-    ) -> None:
+        self, scratch: Scratch, keep: Bools, adaptation: float, sums: Floats
+    ) -> Iterator[tuple[float, Floats]]:
+        """An iteration for each of `keep`. Now and then it yields the fraction done and the populations kept since."""
         hierarchy, settings, size = self.hierarchy, self.hierarchy.settings, len(self.hierarchy.block)
         degrees = settings.degrees_of_freedom + settings.people - size + 1 + np.arange(size)
         in_call = int(NANOSECONDS_IN_CALL / hierarchy.nanoseconds) + 1
-        for start in range(0, len(rows), in_call):
-            part = rows[start : start + in_call]
+        for start in range(0, len(keep), in_call):
+            part = keep[start : start + in_call]
             random = np.empty((len(part), size + 3))
             random[:, :size] = np.sqrt(self.generator.chisquare(degrees, (len(part), size)))
             random[:, size:-1] = self.generator.standard_exponential((len(part), 2))
             random[:, -1] = self.generator.random(len(part))
-            sweep(hierarchy.panel, settings, self.state, scratch, self.done, random, adaptation, part, trace, sums)
-            self.done += len(part)
-            tick(len(part))
-
-
-def _aligned_copy(array: Array) -> Array:
-    result = aligned_zeros(*array.shape) if array.dtype == np.float32 else np.empty_like(array)
-    result[:] = array
-    return result
+            populations = np.zeros((np.count_nonzero(part), *self.state.population.shape), dtype=np.float32)
+            sweep(hierarchy.panel, settings, self.state, scratch, random, adaptation, part, populations, sums)
+            yield (start + len(part)) / len(keep), populations

@@ -1,50 +1,62 @@
-"""Fits logit blocks by the method that a specification names, and reads people's coefficients from the result."""
+"""Logit blocks by any of the three methods, and each respondent's coefficients from the result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from menusim.arrays import Floats
 from menusim.estimation.by_classes import estimate_classes, people_in_classes
-from menusim.estimation.by_people import Sampler
-from menusim.estimation.problem import Problem
+from menusim.estimation.logits import Choices, Parameter
+from menusim.estimation.problem import pose
 from menusim.fits.fit import Estimate, Fit, Utilities
 from menusim.models.spec import Spec
 from menusim.running import Run
+from menusim.studies.study import Respondents
 
 SHARE_OF_START = 0.04
 
 
-def estimate_logits(pose: Callable[[Run], Problem], spec: Spec, run: Run) -> Estimate:
-    if spec.method == "logit":
-        return estimate_classes(pose(run), spec, run)
-    problem, run = pose(run.part(0, SHARE_OF_START)), run.part(SHARE_OF_START, 1)
-    if spec.method == "latent-class":
-        return estimate_classes(problem, spec, run)
-    sampler = Sampler(problem, spec)
-    share = sampler.share_of_burn_in(spec)
-    sampler.burn_in(run.part(0, share))
-    return sampler.estimate(spec, run.part(share, 1))
+def estimate_logits(
+    choices: Choices,
+    parameters: Sequence[Parameter],
+    respondents: Respondents,
+    spec: Spec,
+    run: Run,
+    stored: int,
+    readout: Mapping[str, Floats] | None = None,
+) -> Estimate:
+    """Keeps `stored` draws for forecasts. It reports the parameters, or else the sums of them that `readout` names.
+
+    The array "undecided" marks the parameters that the answers put no limit on.
+    """
+    share = 1.0 if spec.method == "logit" else SHARE_OF_START
+    problem = pose(choices, parameters, respondents, spec, run.part(0, share), readout)
+    if spec.method != "hb":
+        return estimate_classes(problem, spec, run.part(share, 1), stored)
+    from menusim.estimation.by_people import estimate_people  # Its diagnostics are slow to import.
+
+    return estimate_people(problem, spec, run.part(share, 1), stored)
 
 
-def people_draws(fit: Fit) -> tuple[Iterable[Floats], int]:
-    """[person, parameter] for each draw, and the number of people. That is 1 if the fit treats all alike."""
+def people_draws(fit: Fit) -> Iterable[Floats]:
+    """[person, parameter] for each draw, with one person where the model treats everyone alike."""
     arrays = fit.estimate.arrays
     if fit.spec.method == "hb":
-        return arrays.get("draws", [arrays["means"]]), len(fit.respondents)
+        return arrays.get("draws", [arrays["means"]])
     if len(arrays["classes"]) == 1:
-        return arrays["class_draws"], 1
-    return people_in_classes(arrays["class_draws"], arrays["memberships"]), len(fit.respondents)
+        return arrays["class_draws"]
+    return people_in_classes(arrays["class_draws"], arrays["memberships"])
 
 
-def people_utilities(fit: Fit, names: Iterable[str], figures: Callable[[Floats], Floats]) -> Utilities:
-    """`figures` turns [person, parameter] into [person, name]."""
+def people_means(fit: Fit) -> Floats:
+    """[respondent, parameter]"""
     arrays = fit.estimate.arrays
-    if fit.spec.method == "hb":
-        return Utilities(tuple(names), figures(arrays["means"]))
-    memberships = arrays["memberships"].T
-    values = figures(memberships @ arrays["classes"])
-    if fit.spec.method == "logit":
-        return Utilities(tuple(names), values)
-    labels = (f"Chance of class {index + 1}" for index in range(memberships.shape[1]))
-    return Utilities((*labels, *names), np.hstack([memberships, values]))
+    return arrays["means"] if fit.spec.method == "hb" else arrays["memberships"].T @ arrays["classes"]
+
+
+def class_chances(fit: Fit) -> Utilities:
+    """No columns, unless the fit is by latent class."""
+    if fit.spec.method != "latent-class":
+        return Utilities((), np.zeros((len(fit.respondents), 0)))
+    memberships = fit.estimate.arrays["memberships"]
+    return Utilities(tuple(f"Chance of class {index + 1}" for index in range(len(memberships))), memberships.T)

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
 from menusim.arrays import Floats
-from menusim.estimation.newton import Aggregate, Penalty, Solution, maximise
+from menusim.estimation.newton import Aggregate, Penalty, Solution, maximise, start_at
 from menusim.estimation.pooled import Pooled
+from menusim.running import Checkpoints
 
 MAX_ITERATIONS = 500
 RELATIVE_TOLERANCE = 1e-7
@@ -48,14 +50,18 @@ def one_class(aggregates: Sequence[Aggregate], weights: Floats) -> Classes:
 
 
 def more_classes(
-    blocks: Sequence[Pooled], weights: Floats, single: Classes, report: Callable[[int, int], None]
+    blocks: Sequence[Pooled],
+    weights: Floats,
+    single: Classes,
+    report: Callable[[int, int], None],
+    checkpoints: Checkpoints,
 ) -> Iterator[Classes]:
     """Two classes, then three, and so on. `report` hears the number of classes and the iteration."""
     centres = [each.coefficients for each in single.solutions[0]]
     penalties = [Penalty(centre, np.full(len(centre), CLASS_PRIOR_DEVIATION**-2)) for centre in centres]
     classes = single
     while True:
-        classes = _expect_and_maximise(blocks, weights, penalties, *_split(blocks, weights, classes), report)
+        classes = _expect_and_maximise(blocks, weights, penalties, classes, report, checkpoints)
         yield classes
 
 
@@ -81,11 +87,28 @@ def _expect_and_maximise(
     blocks: Sequence[Pooled],
     weights: Floats,
     penalties: list[Penalty],
-    solutions: list[list[Solution]],
-    memberships: Floats,
+    fewer: Classes,
     report: Callable[[int, int], None],
+    checkpoints: Checkpoints,
 ) -> Classes:
-    previous, converged, iteration = -np.inf, False, 0
+    key = f"{len(fewer.solutions) + 1} classes"
+    if saved := checkpoints.load(f"{key}, done") or checkpoints.load(key):
+        cuts = np.cumsum([len(each.block) for each in blocks])[:-1]
+        solutions = [list(map(start_at, blocks, np.split(row, cuts))) for row in saved["coefficients"]]
+        memberships, marginal = saved["memberships"], saved["marginal"]
+        previous, converged, iteration = saved["progress"]
+    else:
+        solutions, memberships = _split(blocks, weights, fewer)
+        previous, converged, iteration = -np.inf, False, 0
+
+    def state() -> dict[str, Any]:
+        return {
+            "coefficients": np.array([np.concatenate([each.coefficients for each in row]) for row in solutions]),
+            "memberships": memberships,
+            "marginal": marginal,
+            "progress": [float(previous), converged, iteration],
+        }
+
     while not converged and iteration < MAX_ITERATIONS:
         progress = partial(report, len(solutions), iteration)
         iteration += 1
@@ -106,6 +129,7 @@ def _expect_and_maximise(
         )
         converged = bool(penalised - previous < RELATIVE_TOLERANCE * (1 + abs(penalised)))
         previous = penalised
+        checkpoints.offer(f"{key}, done" if converged else key, state)
     order = np.argsort(-(memberships @ weights), kind="stable")
     largest_first = [solutions[index] for index in order]
     return Classes(largest_first, penalties, memberships[order], float(weights @ marginal), iteration, converged)

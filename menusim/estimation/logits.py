@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -17,6 +18,13 @@ MEAN_PRIOR_DEVIATION = 10.0
 
 Term = tuple[int, int]  # parameter or FIXED, and feature column
 Question = Sequence[Sequence[Term]]  # the terms of each alternative
+
+
+class Parameter(NamedTuple):
+    name: str
+    # Features carry no currency, so that priors do not depend on it. This factor gives the reported coefficient.
+    unit: float = 1.0
+    sign: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +59,12 @@ class Block:
         return len(self.parameters)
 
     @cached_property
+    def signs(self) -> Ints:
+        return self.choices.signs[self.parameters]
+
+    @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
-        signs = self.choices.signs[self.parameters]
-        return np.where(signs > 0, 0.0, -np.inf), np.where(signs < 0, 0.0, np.inf)
+        return np.where(self.signs > 0, 0.0, -np.inf), np.where(self.signs < 0, 0.0, np.inf)
 
 
 def link_questions(questions: Sequence[Question], parameter_count: int) -> list[tuple[Ints, Ints]]:

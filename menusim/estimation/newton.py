@@ -46,7 +46,6 @@ class Aggregate:
     solution: Solution
     penalty: Penalty
     undecided: Bools  # the coefficients that only the prior holds
-    covariance: Floats  # if all answers were independent
 
 
 def start_at(pooled: Pooled, coefficients: Floats) -> Solution:
@@ -94,18 +93,20 @@ def fit_aggregate(pooled: Pooled, weights: Floats, report: Report = lambda: None
     near = maximise(pooled, weights, wide, start_at(pooled, zeros), report)
     solution = maximise(pooled, weights, none, near, report)
     information = pooled.derivatives(solution.coefficients, weights)[1] + np.diag(none.precision)
-    covariance = np.linalg.inv(information)
-    undecided = np.abs(np.diag(covariance)) > UNDECIDED_ERROR**2
+    undecided = np.abs(np.diag(np.linalg.inv(information))) > UNDECIDED_ERROR**2
     if not undecided.any():
-        return Aggregate(solution, none, undecided, covariance)
+        return Aggregate(solution, none, undecided)
     penalty = Penalty(zeros, np.where(undecided, wide.precision, none.precision))
-    return Aggregate(maximise(pooled, weights, penalty, near, report), penalty, undecided, covariance)
+    return Aggregate(maximise(pooled, weights, penalty, near, report), penalty, undecided)
 
 
-def influence(pooled: Pooled, weights: Floats, penalty: Penalty, coefficients: Floats) -> Floats:
-    """[person, parameter]: how far each person moves the estimate. Its cross-product is the clustered covariance."""
+def uncertainty(pooled: Pooled, weights: Floats, penalty: Penalty, coefficients: Floats) -> tuple[Floats, Floats]:
+    """How far each person moves the estimate, [person, parameter], and the inverse of the information.
+
+    The cross-product of the first is the covariance clustered by person.
+    """
     _, information, free = _system(pooled, weights, penalty, coefficients)
+    inverse = np.zeros((len(coefficients), len(coefficients)))
+    inverse[np.ix_(free, free)] = np.linalg.inv(information)
     scores = weights[:, None] * pooled.scores(coefficients)
-    result = np.zeros_like(scores)
-    result[:, free] = np.linalg.solve(information, scores[:, free].T).T
-    return np.asarray(result * np.sqrt(len(weights) / (len(weights) - 1)))
+    return scores @ inverse * np.sqrt(len(weights) / (len(weights) - 1)), inverse

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
+from menusim.arrays import Bools, Floats, Ints
 from menusim.estimation.logits import MEAN_PRIOR_DEVIATION
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import exp, minimum
@@ -49,6 +49,7 @@ class State(NamedTuple):
     leap: Floats  # [1]: the Hamiltonian step size
     scales: Floats  # like `population`: the unit of each momentum
     centres: Floats  # like `population`: how far the mean moves against each entry
+    done: Ints  # [1]: iterations so far
 
 
 class Scratch(NamedTuple):
@@ -259,29 +260,28 @@ def sweep(
     settings: Settings,
     state: State,
     scratch: Scratch,
-    done: int,
     random: Floats,
     adaptation: float,
-    rows: Ints,
+    keep: Bools,
     trace: Floats,
     sums: Floats,
 ) -> None:
     """An iteration for each row of `random`.
 
-    Where `rows` is not negative, that row of `trace` gets the population, and each person's coefficients are added
-    to `sums`.
+    Where `keep` is set, the next row of `trace` gets the population, and `sums` adds each person's coefficients.
     """
     tiles, parameters, _ = state.coefficients.shape
+    kept = 0
     for iteration in range(len(random)):
         _move_people(panel, state, scratch, adaptation)
         _draw_centred(panel, settings, state, scratch, random[iteration])
-        if (done + iteration) % settings.period == 0:
+        if state.done[0] % settings.period == 0:
             _move_non_centred(panel, settings, state, scratch, random[iteration], adaptation)
-        if rows[iteration] < 0:
+        state.done[0] += 1
+        if not keep[iteration]:
             continue
-        for row in range(parameters):
-            for source in range(state.population.shape[1]):
-                trace[rows[iteration], row, source] = state.population[row, source]
+        _copy_lower(state.population, trace[kept])
+        kept += 1
         for tile in range(tiles):
             for row in range(parameters):
                 value = clip(panel, load(state.coefficients, tile, row), row)

@@ -1,13 +1,15 @@
 """A fit's coefficients and its respondents' utilities, for CSV and Excel."""
 
+from dataclasses import astuple
+
 from menusim.fits.fit import Fit
 from menusim.models.families import family
 from menusim.writing.tables import Sheet
 
 
 def coefficient_sheet(fit: Fit) -> Sheet:
-    rows = [(each.name, each.mean, each.standard_error, each.deviation) for each in fit.summary.coefficients]
-    return Sheet("Coefficients", ("coefficient", "mean", "standard_error", "deviation"), rows)
+    header = ("coefficient", "mean", "standard_error", "deviation", "unclustered_error")
+    return Sheet("Coefficients", header, [astuple(each) for each in fit.summary.coefficients])
 
 
 def utility_sheet(fit: Fit) -> Sheet:

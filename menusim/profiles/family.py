@@ -1,17 +1,14 @@
 """Pick-one studies: one logit block over the features of the concepts."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from menusim.arrays import Bools, Floats
 from menusim.errors import InputError
-from menusim.estimation.estimates import estimate_logits, people_utilities
-from menusim.estimation.limits import Size, check_limits
-from menusim.estimation.problem import Problem, Reporting, pose_logits
-from menusim.estimation.readout import Readout
+from menusim.estimation.estimates import class_chances, estimate_logits, people_means
+from menusim.estimation.limits import check_size
+from menusim.estimation.logits import Parameter
 from menusim.fits.fit import Estimate, Fit, Utilities
 from menusim.models.covariates import code_covariates
 from menusim.models.predictor import Predictor
@@ -34,34 +31,32 @@ SMALLER = "To make it smaller, use fewer interactions or classes, merge levels, 
 def check(study: ProfileStudy, spec: Spec) -> None:
     code_covariates(study.respondents, spec.covariates)
     model, tasks, people = build_model(study, spec), study.tasks, len(study.respondents)
-    columns, draws = tasks.chosen.shape[1] * model.coding.size, _draws_to_store(model, people)
-    check_limits(Size(answers_of(tasks, model.coding), model.owners, people, len(tasks), columns, draws), spec, SMALLER)
+    features, stored = 12.0 * tasks.chosen.size * model.coding.size, _draws_to_store(model, study, spec)
+    check_size(answers_of(tasks, model.coding), _parameters(model), people, stored, spec, SMALLER, features)
 
 
-def _draws_to_store(model: Model, people: int) -> int:
+def _parameters(model: Model) -> list[Parameter]:
+    return [Parameter(owner, 1.0, sign) for owner, sign in zip(model.owners, model.signs, strict=True)]
+
+
+def _draws_to_store(model: Model, study: ProfileStudy, spec: Spec) -> int:
+    people = 1 if spec.method == "logit" else len(study.respondents)
     affordable = STORED_COEFFICIENTS // (model.coding.size * people)
     return min(max(affordable, DRAWS[0]), DRAWS[-1]) // 4 * 4
 
 
 def estimate(study: ProfileStudy, spec: Spec, run: Run) -> Estimate:
-    return estimate_logits(partial(pose, study, spec), spec, run)
-
-
-def pose(study: ProfileStudy, spec: Spec, run: Run) -> Problem:
     run.progress(0.0, "Preparing the model")
     model = build_model(study, spec)
-    readout = Readout(list(model.readout), csr_array(np.array(list(model.readout.values()))))
-    reporting = Reporting(readout, partial(_draws_to_store, model), partial(_finish, study, model))
-    return pose_logits(choices_of(study, model), study.respondents, reporting, spec, run)
-
-
-def _finish(study: ProfileStudy, model: Model, result: Estimate, figures: Floats, undecided: Bools) -> Estimate:
+    choices, stored = choices_of(study, model), _draws_to_store(model, study, spec)
+    result = estimate_logits(choices, _parameters(model), study.respondents, spec, run, stored, model.readout)
+    figures = np.array([each.mean for each in result.summary.coefficients[: len(model.readout)]])
     readout = np.array(list(model.readout.values()))
     lengths = np.linalg.norm(readout, axis=1)
     means = np.linalg.lstsq(readout / lengths[:, None], figures / lengths)[0]
     coding = with_factors(model.coding, study.tasks)
     coding = coding.model_copy(update={"example": _example(study, coding, means)})
-    notes = (*result.summary.notes, *model.notes, *_doubts(model, coding, undecided @ (readout != 0), means))
+    notes = (*result.summary.notes, *model.notes, *_doubts(model, coding, result.arrays["undecided"], means))
     return replace(
         result,
         summary=replace(result.summary, notes=notes),
@@ -107,5 +102,6 @@ def predictor(fit: Fit) -> Predictor:
 
 
 def utilities(fit: Fit) -> Utilities:
-    readout = fit.estimate.arrays["readout"]
-    return people_utilities(fit, fit.estimate.structure["readout"], lambda coefficients: coefficients @ readout.T)
+    chances, estimate = class_chances(fit), fit.estimate
+    values = np.hstack([chances.values, people_means(fit) @ estimate.arrays["readout"].T])
+    return Utilities((*chances.names, *estimate.structure["readout"]), values)

@@ -19,8 +19,8 @@ class Tastes:
         if fit.spec.model != "profiles":
             raise InputError("This needs a fit of a pick-one study, and this is a fit of a menu study.")
         self.coding = Coding.model_validate(fit.estimate.structure)
-        draws, self.people = people_draws(fit)
-        self.draws = [np.ascontiguousarray(each.T, dtype=np.float32) for each in draws]
+        self.draws = [np.ascontiguousarray(each.T, dtype=np.float32) for each in people_draws(fit)]
+        self.people: int = self.draws[0].shape[1]
 
 
 _tastes: WeakKeyDictionary[Fit, Tastes] = WeakKeyDictionary()

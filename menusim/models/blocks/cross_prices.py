@@ -4,8 +4,9 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from menusim.arrays import Bools, Floats
+from menusim.estimation.logits import Parameter
 from menusim.models.blocks.groups import find_items, refusal
-from menusim.models.blocks.layout import Layout, Option, Parameter, PriceColumn
+from menusim.models.blocks.layout import Layout, Option, PriceColumn
 from menusim.models.blocks.own_prices import price_scale
 from menusim.models.blocks.parts import option_name
 from menusim.models.spec import Spec

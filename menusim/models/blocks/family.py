@@ -1,37 +1,63 @@
 """SCE, EA and MOD: the models that compile to logit blocks."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
-from menusim.estimation.estimates import estimate_logits, people_draws, people_utilities
+from menusim.estimation.estimates import class_chances, estimate_logits, people_draws, people_means
 from menusim.fits.fit import Estimate, Fit, Utilities
-from menusim.models.blocks.compiling import compile_model
-from menusim.models.blocks.layout import Layout
-from menusim.models.blocks.limits import check_size
+from menusim.models.blocks.compiling import choices_to_fit, compile_model
+from menusim.models.blocks.layout import ONES, Layout
+from menusim.models.blocks.limits import check_model, draws_to_store
 from menusim.models.blocks.predictor import BlockPredictor
-from menusim.models.blocks.problem import pose
 from menusim.models.covariates import code_covariates
 from menusim.models.predictor import Predictor
 from menusim.models.spec import Spec
+from menusim.reading.names import quoted
 from menusim.running import Run
 from menusim.studies.study import Study
+from menusim.wording import listed
 
 
 def check(study: Study, spec: Spec) -> None:
     code_covariates(study.respondents, spec.covariates)
-    check_size(compile_model(study, spec), study, spec)
+    check_model(compile_model(study, spec), study, spec)
 
 
 def estimate(study: Study, spec: Spec, run: Run) -> Estimate:
-    return estimate_logits(partial(pose, study, spec), spec, run)
+    run.progress(0.0, "Preparing the model")
+    compiled = compile_model(study, spec)
+    layout, choices = compiled.layout, choices_to_fit(compiled, study, spec)
+    stored = draws_to_store(layout, study, spec)
+    result = estimate_logits(choices, layout.parameters, study.respondents, spec, run, stored)
+    notes = (*result.summary.notes, *compiled.notes, *_doubts(layout, result))
+    summary = replace(result.summary, notes=notes, data_used=compiled.data_used)
+    return replace(result, summary=summary, structure=layout.model_dump(mode="json"))
+
+
+def _doubts(layout: Layout, result: Estimate) -> list[str]:
+    names, undecided, notes = [each.name for each in layout.parameters], result.arrays["undecided"], []
+    if undecided.any():
+        notes.append(
+            f"The answers put no limit on {listed([quoted(names[index]) for index in np.flatnonzero(undecided)])}: "
+            "a choice was never or always made, or a price separates the choices perfectly. A wide prior keeps these "
+            "finite, so do not rely on their size."
+        )
+    means = {each.name: each.mean for each in result.summary.coefficients}
+    own = sorted({parameter for terms in layout.item_terms for parameter, column in terms if column != ONES})
+    if rising := [quoted(names[index]) for index in own if means[names[index]] > 0 and not undecided[index]]:
+        notes.append(
+            f"A higher price raises demand in {listed(rising)}. That is usually noise: "
+            "set 'own_price_sign' to negative to rule it out."
+        )
+    return notes
 
 
 def predictor(fit: Fit) -> Predictor:
-    return BlockPredictor(Layout.model_validate(fit.estimate.structure), fit.menu, *people_draws(fit))
+    return BlockPredictor(Layout.model_validate(fit.estimate.structure), fit.menu, people_draws(fit))
 
 
 def utilities(fit: Fit) -> Utilities:
-    parameters = Layout.model_validate(fit.estimate.structure).parameters
-    units = np.array([each.unit for each in parameters])
-    return people_utilities(fit, (each.name for each in parameters), lambda coefficients: coefficients * units)
+    parameters, chances = Layout.model_validate(fit.estimate.structure).parameters, class_chances(fit)
+    values = np.hstack([chances.values, people_means(fit) * [each.unit for each in parameters]])
+    return Utilities((*chances.names, *(each.name for each in parameters)), values)

@@ -15,20 +15,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from menusim.arrays import Bools, Floats, Ints
-from menusim.estimation.logits import NOT_ASKED, Question, Term
+from menusim.estimation.logits import NOT_ASKED, Parameter, Question, Term
 from menusim.kernels.logit import FIXED, UNAVAILABLE
 from menusim.studies.baskets import count_baskets
 from menusim.studies.menu import NO_PARENT, Menu
 
 ONES = 0
 UNBOUNDED = 1e18
-
-
-class Parameter(NamedTuple):
-    name: str
-    # Features carry no currency, so that priors do not depend on it. This factor gives the reported coefficient.
-    unit: float = 1.0
-    sign: int = 0
 
 
 class PriceColumn(NamedTuple):

@@ -1,6 +1,6 @@
-"""How many draws a fit stores, and the specifications that are too large to fit."""
+"""How many draws a fit of a menu stores, and how to make one smaller."""
 
-from menusim.estimation.limits import Size, check_limits
+from menusim.estimation.limits import check_size
 from menusim.models.blocks.compiling import Compiled
 from menusim.models.blocks.groups import refusal
 from menusim.models.blocks.layout import Layout
@@ -12,24 +12,24 @@ STORED_COEFFICIENTS = 40_000_000  # 80 MB in float16
 TERMS_IN_FORECAST = 400_000_000  # about a tenth of a second
 
 
-def draws_to_store(layout: Layout, people: int) -> int:
+def draws_to_store(layout: Layout, study: Study, spec: Spec) -> int:
     """Even, and fewer where they would make the file large or a what-if slow."""
+    people = 1 if spec.method == "logit" else len(study.respondents)
     terms = sum(len(terms) for question in layout.questions() for terms in question)
     affordable = min(STORED_COEFFICIENTS // len(layout.parameters), TERMS_IN_FORECAST // terms) // people
     return min(max(affordable, DRAWS[0]), DRAWS[-1]) // 2 * 2
 
 
-def check_size(compiled: Compiled, study: Study, spec: Spec) -> None:
-    layout, people, tasks = compiled.layout, len(study.respondents), len(study.tasks)
+def check_model(compiled: Compiled, study: Study, spec: Spec) -> None:
+    layout = compiled.layout
     if not layout.parameters:
         raise refusal("model", "The model keeps no combination but the empty order. Keep more, or check the choices.")
     columns = (1 + len(layout.item_terms) + len(layout.columns)) * (2 if spec.sampled_combinations else 1)
-    names = [each.name for each in layout.parameters]
-    size = Size(compiled.answers, names, people, tasks, columns, draws_to_store(layout, people))
-    check_limits(size, spec, _ways_to_shrink(spec))
+    stored, features = draws_to_store(layout, study, spec), 16.0 * columns * len(study.tasks)
+    check_size(compiled.answers, layout.parameters, len(study.respondents), stored, spec, _advice(spec), features)
 
 
-def _ways_to_shrink(spec: Spec) -> str:
+def _advice(spec: Spec) -> str:
     ways = [
         spec.model != "sce" and not spec.sampled_combinations and "keep fewer combinations",
         spec.cross_effects != "none" and "use fewer cross effects",

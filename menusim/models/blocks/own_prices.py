@@ -10,8 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from menusim.arrays import Floats
+from menusim.estimation.logits import Parameter
 from menusim.models.blocks.groups import price_groups, refusal
-from menusim.models.blocks.layout import UNBOUNDED, Layout, Parameter, PriceColumn
+from menusim.models.blocks.layout import UNBOUNDED, Layout, PriceColumn
 from menusim.models.spec import Spec
 from menusim.reading.names import quoted
 from menusim.studies.menu import Menu

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from menusim.estimation.logits import Parameter
 from menusim.models.blocks.groups import modules
-from menusim.models.blocks.layout import ONES, Layout, Option, Parameter, Part
+from menusim.models.blocks.layout import ONES, Layout, Option, Part
 from menusim.models.spec import Spec
 from menusim.studies.baskets import count_baskets
 from menusim.studies.menu import Menu

@@ -35,10 +35,12 @@ class _LastResult(Generic[Result]):
 
 
 class BlockPredictor:
-    def __init__(self, layout: Layout, menu: Menu, draws: Iterable[Floats], people: int) -> None:
+    def __init__(self, layout: Layout, menu: Menu, draws: Iterable[Floats]) -> None:
         """Each draw is [person, parameter]."""
-        self.people, self._layout, self._coding = people, layout, Coding(layout, menu)
-        self._coefficients = [tiled(draw) for draw in draws]
+        self._layout, self._coding, self._coefficients = layout, Coding(layout, menu), list[Floats]()
+        for draw in draws:
+            self.people = len(draw)
+            self._coefficients.append(tiled(draw))
         self.draws = len(self._coefficients)
         logits, self._columns = pack(layout.questions())
         items = [option.items for part in layout.parts for option in part.options]

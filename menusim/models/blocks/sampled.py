@@ -8,10 +8,10 @@ Taking the logarithm of that chance from each utility keeps the estimates consis
 import numpy as np
 
 from menusim.arrays import Floats
-from menusim.estimation.logits import Answers, Term
+from menusim.estimation.logits import Answers, Parameter, Term
 from menusim.kernels.lanes import WIDTH
 from menusim.kernels.logit import FIXED
-from menusim.models.blocks.layout import ONES, Layout, Option, Parameter, Part
+from menusim.models.blocks.layout import ONES, Layout, Option, Part
 from menusim.studies.baskets import count_baskets
 from menusim.studies.study import Study
 
