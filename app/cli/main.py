@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import archives, counts, designs, exports, fit, predict, profiles, report, serve, users
+from app.cli import archives, compare, counts, designs, exports, fit, predict, profiles, report, serve, simulate, users
 from app.cli.options import ExportCommand, SelectionCommand, SpecCommand
 from menusim.errors import MenusimError
 
@@ -24,10 +24,12 @@ cli.command()(exports.template)
 cli.command(cls=SelectionCommand)(counts.inspect)
 cli.command(cls=SelectionCommand)(counts.counts)
 cli.command(cls=SpecCommand)(fit.fit)
+cli.command(cls=SelectionCommand)(compare.compare)
 cli.command(cls=ExportCommand)(report.report)
 cli.command(cls=ExportCommand)(predict.predict)
 cli.command()(profiles.insights)
 cli.command()(profiles.next_design)
+cli.command()(simulate.simulate)
 cli.command()(designs.design)
 cli.command()(designs.evaluate_design)
 cli.command()(serve.worker)
