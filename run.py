@@ -21,8 +21,9 @@ def install(for_tests: bool) -> None:
         print("Installing menusim. This happens once.", file=sys.stderr)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--no-user"]
         subprocess.run([*pip, "--target", TOOLS.parent, UV], check=True)
-    python = [] if PROGRAMS.is_dir() else ["--python", sys.executable]
-    sync = [TOOLS / "uv", "sync", "--frozen", "--inexact", "--quiet", "--dev" if for_tests else "--no-dev", *python]
+    # Compiling now keeps it out of the first start, where several processes would each do it.
+    first_time = [] if PROGRAMS.is_dir() else ["--python", sys.executable, "--compile-bytecode"]
+    sync = [TOOLS / "uv", "sync", "--frozen", "--inexact", "--quiet", "--dev" if for_tests else "--no-dev", *first_time]
     subprocess.run(sync, cwd=ROOT, env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(PROGRAMS.parent)}, check=True)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from arviz_stats.base import array_stats
 
 from menusim.arrays import Floats
 from menusim.fits.fit import Diagnostic
@@ -14,6 +13,8 @@ MIN_EFFECTIVE_SAMPLE_SIZE = 100
 
 def diagnose(traces: Mapping[str, Floats]) -> tuple[Diagnostic, ...]:
     """Rank-normalised split R-hat and bulk effective sample size of each [chain, draw] trace that varies."""
+    from arviz_stats.base import array_stats  # It takes a second to load, and only a sampler needs it.
+
     varying = {name: trace for name, trace in traces.items() if np.ptp(trace) > 0}
     if not varying:
         return ()
