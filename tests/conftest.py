@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.services", "tests.support.site", "tests.support.browser"]
+pytest_plugins = ["tests.support.services", "tests.support.site", "tests.support.browser", "tests.support.commands"]
 
 from tests.support.services import require  # noqa: E402
 

@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from app.cli import archives, compare, counts, designs, exports, fit, predict, profiles, report, serve, simulate, users
+from app.cli import (
+    archives,
+    compare,
+    counts,
+    designs,
+    exports,
+    fit,
+    predict,
+    products,
+    profiles,
+    report,
+    serve,
+    simulate,
+    users,
+)
 from app.cli.options import ExportCommand, SelectionCommand, SpecCommand
 from menusim.errors import MenusimError
 
@@ -28,6 +42,8 @@ cli.command(cls=SelectionCommand)(compare.compare)
 cli.command(cls=ExportCommand)(report.report)
 cli.command(cls=ExportCommand)(predict.predict)
 cli.command()(profiles.insights)
+cli.command()(products.best_product)
+cli.command()(profiles.simulate_answers)
 cli.command()(profiles.next_design)
 cli.command()(simulate.simulate)
 cli.command()(designs.design)

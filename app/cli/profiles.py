@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,27 +44,28 @@ def insights(
 
 
 def _cells(interval: Interval | None) -> tuple[str, str]:
-    return (f"{interval.value:,.3f}", f"{interval.lower:,.3f} to {interval.upper:,.3f}") if interval else ("", "")
+    if interval is None:
+        return "", ""
+    spread = f"{interval.lower:z,.3f} to {interval.upper:z,.3f}"
+    return f"{interval.value:z,.3f}", spread if interval.upper > interval.lower else ""
 
 
 def _print_insights(found: Insights) -> None:
-    rows = []
     for each in found.attributes:
-        importance = each.importance
-        rows.append(
-            (
-                f"{each.name}: importance {importance.value:.1%} ({importance.lower:.1%} to {importance.upper:.1%})",
-                *[""] * 4,
-            )
-        )
-        rows += [
-            (f"  {level.level}", *_cells(level.utility), *_cells(level.willingness_to_pay)) for level in each.levels
-        ]
+        share = each.importance
+        text.heading(f"{each.name}: importance {share.value:.1%} ({share.lower:.1%} to {share.upper:.1%})")
+        rows = [(level.level, *_cells(level.utility), *_cells(level.willingness_to_pay)) for level in each.levels]
         if each.willingness_to_pay_per_unit:
-            rows.append(("  one unit more", "", "", *_cells(each.willingness_to_pay_per_unit)))
+            rows.append(("one unit more", "", "", *_cells(each.willingness_to_pay_per_unit)))
+        worth = ("worth", "90% interval") if each.levels[0].willingness_to_pay else ("", "")
+        text.table(("", "utility", "90% interval", *worth), rows)
+    for pair in found.interactions:
+        text.heading(" × ".join(pair.attributes))
+        cells = zip(product(pair.rows, pair.columns), pair.utilities, strict=True)
+        text.table(("", "utility", "90% interval"), [(" × ".join(levels), *_cells(each)) for levels, each in cells])
     if found.none_utility:
-        rows.append(("None option", *_cells(found.none_utility), "", ""))
-    text.table(("", "utility", "90% interval", "worth", "90% interval"), rows)
+        text.heading("None option")
+        text.table(("", "utility", "90% interval"), [("None", *_cells(found.none_utility))])
 
 
 def next_design(fit: FitFile) -> None:
@@ -74,6 +77,21 @@ def next_design(fit: FitFile) -> None:
     result = load_fit(fit)
     text.notes(convergence_warning(result))
     typer.echo(prior.next_design(result).model_dump_json(indent=2, exclude_unset=True))
+
+
+def simulate_answers(
+    design: Annotated[Path, typer.Argument(help="A pick-one design, as CSV or Excel.")],
+    spec: Annotated[Path, typer.Argument(help="Its spec, whose prior gives the utilities.")],
+    respondents: Annotated[int, typer.Option(min=2, max=20_000)] = 300,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Print simulated answers to a pick-one design, as CSV. 'menusim fit --design' takes them."""
+    from menusim.design.reading import read_design
+    from menusim.design.spec_files import spec_data
+    from menusim.profiles.from_design import simulated_answers
+    from menusim.writing.tables import write_csv
+
+    write_csv(simulated_answers(*read_design(design, spec_data(spec, None), spec.name), respondents, seed), sys.stdout)
 
 
 def print_overview(overview: ProfileOverview) -> None:

@@ -2,23 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Query, Response
 
 from app.designs.store import VisibleDesign, load_design, spec_of
 from app.designs.tables import DesignRow
 from app.web.rendering import download_table
 from menusim.design.designs import ProfileDesign
-from menusim.design.priors import build_prior
-from menusim.design.spec import ProfileSpec
-from menusim.profiles.from_design import MAX_SIMULATED, simulated_answers
+from menusim.profiles.from_design import MAX_SIMULATED, pick_one, simulated_answers
 
 router = APIRouter(tags=["pick-one studies"])
 
 
 def profile_design(row: DesignRow) -> ProfileDesign:
-    if not isinstance(design := load_design(row), ProfileDesign):
-        raise HTTPException(409, "This needs the design of a pick-one study, and this is that of a menu.")
-    return design
+    return pick_one(load_design(row))
 
 
 @router.get("/designs/{design_id}/simulated-answers.csv", response_class=Response)
@@ -28,6 +24,5 @@ def download_simulated_answers(
     seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
 ) -> Response:
     """Answers of people whose utilities spread around the mean of the design's prior. Import them with `design_id`."""
-    design, spec = profile_design(row), spec_of(row)
-    prior = build_prior(spec.prior if isinstance(spec, ProfileSpec) else None, design.coding)
-    return download_table([simulated_answers(design, prior, respondents, seed)], f"{row.name} simulated answers.csv")
+    answers = simulated_answers(load_design(row), spec_of(row), respondents, seed)
+    return download_table([answers], f"{row.name} simulated answers.csv")

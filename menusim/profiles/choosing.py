@@ -35,13 +35,23 @@ def attribute_named(name: str, attributes: Sequence[Attribute | Coded], field: s
     return position_of(name, (each.name for each in attributes), "an attribute", field)
 
 
+def _only_numbered(attribute: Attribute) -> bool:
+    """Levels such as 'Price 1', 'Price 2' and 'Price 3' are no amounts of money."""
+    counts_up = sorted(amounts_of(attribute)) == list(range(1, len(attribute.levels) + 1))
+    return (
+        not attribute.numeric
+        and counts_up
+        and all(level[-1].isdigit() and level[0].isalnum() for level in attribute.levels)
+    )
+
+
 def price_column(attributes: Sequence[Attribute], spec: Spec) -> int | None:
     ignored = {attribute_named(name, attributes, "ignore") for name in spec.ignore}
     usable = [at for at, each in enumerate(attributes) if at not in ignored and (each.numeric or amounts_of(each))]
     if spec.price_attribute is None:
-        return next(
-            (at for names in _PRICE_NAMES for at in usable if names.search(name_key(attributes[at].name))), None
-        )
+        priced = [at for at in usable if not _only_numbered(attributes[at])]
+        named = (at for names in _PRICE_NAMES for at in priced if names.search(name_key(attributes[at].name)))
+        return next(named, None)
     if (column := attribute_named(spec.price_attribute, attributes, "price_attribute")) not in usable:
         raise refusal("price_attribute", f"{quoted(attributes[column].name)} is left out, or does not hold amounts.")
     return column

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from menusim.design.designs import ProfileDesign
-from menusim.design.priors import Prior
+from menusim.design.designs import Design, ProfileDesign
+from menusim.design.priors import build_prior
+from menusim.design.spec import DesignSpec, ProfileSpec
 from menusim.design.writing import design_sheets
+from menusim.errors import InputError
 from menusim.exports.files import Role
 from menusim.reading.sources import File, Source
 from menusim.writing.tables import Sheet, csv_bytes
@@ -17,20 +19,29 @@ USUAL_SPREAD = 0.5
 MAX_SIMULATED = 20_000
 
 
-def simulated_answers(design: ProfileDesign, prior: Prior, respondents: int, seed: int = 0) -> Sheet:
-    """A row for each respondent, whose utilities spread normally around the prior's mean. None is concepts + 1."""
+def pick_one(design: Design) -> ProfileDesign:
+    if not isinstance(design, ProfileDesign):
+        raise InputError("This needs the design of a pick-one study, and this is that of a menu.")
+    return design
+
+
+def simulated_answers(design: Design, spec: DesignSpec, respondents: int, seed: int = 0) -> Sheet:
+    """A row for each respondent, whose utilities spread normally around the prior's mean."""
+    design = pick_one(design)
+    prior = build_prior(spec.prior if isinstance(spec, ProfileSpec) else None, design.coding)
     coding, questionnaire, generator = design.coding, design.questionnaire, np.random.default_rng(seed)
     spread = USUAL_SPREAD / coding.scales if prior.respondent_sd is None else prior.respondent_sd
     tastes = prior.mean + spread * generator.standard_normal((respondents, coding.size))
     versions = np.arange(respondents) % questionnaire.version_count + 1
-    answers = np.zeros((respondents, int(questionnaire.numbers.max())), dtype=int)
+    answers = np.zeros((respondents, int(questionnaire.numbers.max())), dtype=object)
     for version in np.unique(versions):
         people, tasks = np.flatnonzero(versions == version), np.flatnonzero(questionnaire.versions == version)
         shown = design.shown[tasks]
         for number, task in enumerate(tasks):
             features = coding.encode_tasks(design.levels[task, shown[number]][None])[0]
             utilities = tastes[people] @ features.T + generator.gumbel(size=(len(people), len(features)))
-            answers[people, number] = utilities.argmax(axis=1) + 1
+            names = np.array([*range(1, int(shown[number].sum()) + 1), "none"], dtype=object)
+            answers[people, number] = names[utilities.argmax(axis=1)]
     header = ("respondent", "version", *(f"choice{number + 1}" for number in range(answers.shape[1])))
     rows = np.column_stack([np.arange(respondents) + 1, versions, answers]).tolist()
     return Sheet("Simulated answers", header, rows)

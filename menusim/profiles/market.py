@@ -8,7 +8,7 @@ from pydantic import Field
 
 from menusim.arrays import Bools, Floats, Ints
 from menusim.fits.fit import Fit
-from menusim.profiles.products import Lineup, Offer, Text, cautions, offer_of
+from menusim.profiles.products import Lineup, Offer, Text, Value, cautions, described, offer_of
 from menusim.profiles.study import MAX_ATTRIBUTES, MAX_LEVELS
 from menusim.profiles.tastes import Tastes, population_of, tastes_of
 from menusim.reading.names import name_key
@@ -53,8 +53,9 @@ class Result:
 @dataclass(frozen=True)
 class ProductResult(Result):
     name: str
+    attributes: dict[str, Value]  # as they were understood
     price: float | None
-    cost: float | None
+    cost: float | None  # with that of its levels
     ours: bool
     available: bool
     cautions: tuple[str, ...]
@@ -194,20 +195,19 @@ def simulate_market(fit: Fit, market: ProductMarket, decimal_mark: DecimalMark |
         matched.map(lambda shares: shares[..., None, :-1] * base_margins),
         market.customers,
     )
-    facts = offer.names, offer.prices.tolist(), offer.costs.tolist(), offer.ours.tolist(), offer.available.tolist()
+    prices, costs, notes = offer.prices.tolist(), offer.costs.tolist(), cautions(offer.coding, offer.values)
     products = [
         ProductResult(
             **vars(result),
-            name=name,
-            price=known(price),
-            cost=known(cost),
-            ours=ours,
-            available=available,
-            cautions=tuple(notes),
+            name=offer.names[at],
+            attributes=described(offer.coding, offer.values[:, at]),
+            price=known(prices[at]),
+            cost=known(costs[at]),
+            ours=bool(offer.ours[at]),
+            available=bool(offer.available[at]),
+            cautions=tuple(notes[at]),
         )
-        for result, name, price, cost, ours, available, notes in zip(
-            each, *facts, cautions(offer.coding, offer.values), strict=True
-        )
+        for at, result in enumerate(each)
     ]
     gone = figures(before.map(np.zeros_like), before)
     return MarketResult(

@@ -1,6 +1,6 @@
 """Scenario files for a pick-one fit: a row for each product, with `scenario`, `item` and its attributes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,51 +9,66 @@ from pydantic import ValidationError
 from menusim.errors import InputError, Problem
 from menusim.fits.fit import Fit
 from menusim.profiles.coding import Coding
-from menusim.profiles.market import MarketResult
-from menusim.profiles.products import MAX_PRODUCTS, NONE_PRODUCT, Lineup, Product, offer_of
+from menusim.profiles.columns import NONE_NAMES
+from menusim.profiles.products import MAX_PRODUCTS, Lineup, offer_of
 from menusim.profiles.study import MAX_NUMBER
 from menusim.profiles.tastes import tastes_of
 from menusim.reading.cells import Cells
-from menusim.reading.names import header_key
+from menusim.reading.names import header_key, quoted
 from menusim.reading.numbers import DecimalMark
 from menusim.reading.sources import Source
 from menusim.reading.table import Table, read_table
-from menusim.writing.tables import Sheet
+from menusim.studies.overview import known
 
 MAX_SCENARIOS = 10_000
 NAME_COLUMNS = ("item", "product", "concept")
 
 
+def name_column(attributes: Iterable[str]) -> str:
+    """The first name for the products' column that no attribute has."""
+    taken = set(map(header_key, attributes))
+    return next((name for name in NAME_COLUMNS if name not in taken), "product_name")
+
+
 def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> dict[str, Lineup]:
-    """`cost` and `ours` are optional. An empty price takes a product off the market, and other columns are ignored."""
+    """`cost`, `ours` and `available` are optional, and other columns are ignored.
+
+    An empty price takes a product off the market too. A row for the none option, as in an export, is passed over.
+    """
     coding = tastes_of(fit).coding
-    table = read_table(source, ("scenario", *NAME_COLUMNS, *(each.name for each in coding.attributes)))
-    cells, taken = Cells(table, decimal_mark), {header_key(each.name) for each in coding.attributes}
+    attributes = [each.name for each in coding.attributes]
+    table = read_table(source, ("scenario", *NAME_COLUMNS, *attributes))
+    cells, taken = Cells(table, decimal_mark), set(map(header_key, attributes))
 
     def optional(name: str) -> int | None:
-        return None if name in taken else table.find(name)
+        return table.find(f"product_{name}" if name in taken else name)
 
-    name_column = next((name for name in NAME_COLUMNS if optional(name) is not None), NAME_COLUMNS[0])
-    scenario_column, product_column = table.require("scenario", name_column)
+    def flags(name: str) -> list[bool]:
+        return [True] * len(table) if (at := optional(name)) is None else (cells.flags([at])[:, 0] == 1).tolist()
+
+    given = (name for name in NAME_COLUMNS if name not in taken and table.find(name) is not None)
+    scenario_column, product_column = table.require("scenario", next(given, name_column(attributes)))
     scenarios, names = cells.labels(scenario_column, required=True)
-    if len(names) > MAX_SCENARIOS or np.bincount(scenarios).max() > MAX_PRODUCTS:
+    if len(names) > MAX_SCENARIOS or np.bincount(scenarios).max() > MAX_PRODUCTS + 1:
         raise InputError(table.problem(f"A file has at most {MAX_SCENARIOS:,} scenarios of {MAX_PRODUCTS} products."))
     cells.labels(product_column, required=True)
-    columns = _attribute_columns(cells, coding)
-    costs = (
-        [np.nan] * len(table) if (at := optional("cost")) is None else cells.numbers([at], MAX_NUMBER)[:, 0].tolist()
-    )
-    ours = [True] * len(table) if (at := optional("ours")) is None else (cells.flags([at])[:, 0] == 1).tolist()
+    columns, at = _attribute_columns(cells, coding), optional("cost")
+    costs = [np.nan] * len(table) if at is None else cells.numbers([at], MAX_NUMBER)[:, 0].tolist()
+    ours, available = flags("ours"), flags("available")
     cells.check()
 
     rows_of: dict[str, list[int]] = {name: [] for name in names}
     for row, scenario in enumerate(scenarios.tolist()):
-        rows_of[names[scenario]].append(row)
+        is_none = coding.none_option and header_key(table.cell(row, product_column)) in NONE_NAMES
+        if not is_none or any(each[row] for each in columns.values()):
+            rows_of[names[scenario]].append(row)
     lineups = {}
     for name, rows in rows_of.items():
+        if not rows:
+            raise InputError(table.problem(f"The scenario {quoted(name)} has no product. Add one."))
         products = [
-            _product(coding, table.cell(row, product_column), {n: each[row] for n, each in columns.items()})
-            | {"cost": None if np.isnan(costs[row]) else costs[row], "ours": ours[row]}
+            {"cost": known(costs[row]), "ours": ours[row], "available": available[row]}
+            | _product(coding, table.cell(row, product_column), {n: each[row] for n, each in columns.items()})
             for row in rows
         ]
         try:
@@ -80,7 +95,7 @@ def _attribute_columns(cells: Cells, coding: Coding) -> dict[str, list[Any]]:
             columns[attribute.name] = (cells.flags([column])[:, 0] == 1).astype(float).tolist()
         else:
             numbers = cells.numbers([column], MAX_NUMBER, signed=True)[:, 0].tolist()
-            columns[attribute.name] = [None if number != number else number for number in numbers]
+            columns[attribute.name] = list(map(known, numbers))
     return columns
 
 
@@ -95,36 +110,3 @@ def _placed(table: Table, rows: list[int], problem: Problem) -> Problem:
     """A problem of a lineup's field, at its cell of the file."""
     _, index, _, name = [*(problem.field or "").split(".", 3), "", "", ""][:4]
     return table.problem(problem.message, rows[int(index or 0)], table.find(name) if name else None)
-
-
-def lineup_sheet(lineups: Mapping[str, Lineup]) -> Sheet:
-    """As `read_lineups` takes them. Products that are off the market are left out."""
-    products = [(name, each) for name, lineup in lineups.items() for each in lineup.products if each.available]
-    attributes = list(dict.fromkeys(name for _, each in products for name in each.attributes))
-    extras = [name for name in ("cost", "ours") if name not in map(header_key, attributes)]
-
-    def row(name: str, product: Product) -> list[Any]:
-        return [
-            name,
-            product.name,
-            *map(product.attributes.get, attributes),
-            *(getattr(product, each) for each in extras),
-        ]
-
-    name_column = next(name for name in NAME_COLUMNS if name not in map(header_key, attributes))
-    return Sheet("Scenarios", ("scenario", name_column, *attributes, *extras), [row(*each) for each in products])
-
-
-def share_sheet(results: Mapping[str, MarketResult]) -> Sheet:
-    """Revenue and profit are for one customer."""
-
-    def rows() -> Iterator[list[Any]]:
-        for name, result in results.items():
-            for each in result.products:
-                money = [figure and figure.value for figure in (each.revenue, each.profit)]
-                price = each.price if each.available else None
-                yield [name, each.name, price, each.share.value, each.share.lower, each.share.upper, *money]
-            if result.none:
-                yield [name, NONE_PRODUCT, None, result.none.value, result.none.lower, result.none.upper, None, None]
-
-    return Sheet("Shares", ("scenario", "item", "price", "share", "lower", "upper", "revenue", "profit"), rows())

@@ -18,6 +18,7 @@ from menusim.profiles.study import MAX_ATTRIBUTES
 from menusim.profiles.variations import Rivals, Variation, Varied
 from menusim.reading.numbers import DecimalMark
 from menusim.simulation.simulator import Source
+from menusim.wording import counted
 
 Objective = Literal["share", "revenue", "profit"]
 OBJECTIVES = ("share", "revenue", "profit")
@@ -52,6 +53,7 @@ class BestProducts:
     possible: float  # how many forms the product could take
     tried: int
     exhaustive: bool
+    effort: str  # those three in words
     source: Source
 
 
@@ -146,8 +148,13 @@ def best_products(fit: Fit, search: ProductSearch, decimal_mark: DecimalMark | N
         for each, own in zip(judged, values.T, strict=True)
     ]
     possible = float(min(space.size, 10**300))
+    effort = (
+        f"Tried every one of {counted(space.size, 'form')} of the product."
+        if exhaustive
+        else f"Climbed through {len(scores):,} of {possible:,.12g} forms of the product, so a better one may exist."
+    )
     return BestProducts(
-        varied.name, search.objective, tuple(proposals), possible, len(scores), exhaustive, contest.source
+        varied.name, search.objective, tuple(proposals), possible, len(scores), exhaustive, effort, contest.source
     )
 
 

@@ -147,6 +147,8 @@ def test_prices_in_labels_are_amounts():
     labelled = [row | {"price": f"${row['price']} a month"} if "price" in row else row for row in rows]
     assert means(fit_of(labelled, linear=["price"])) == pytest.approx(means(fit_of(rows)))
     assert insights(fit_of(labelled)).price_attribute == "price"
+    numbered = [row | {"price": f"Price {row['price'] // 5 - 1}"} if "price" in row else row for row in rows]
+    assert insights(fit_of(numbered)).price_attribute is None
 
 
 def test_collinear_attributes_are_named():

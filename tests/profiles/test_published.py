@@ -10,6 +10,7 @@ from menusim.models.spec import Spec
 from menusim.profiles.insights import insights
 from menusim.profiles.reading import read_profiles
 from menusim.profiles.setup import market_setup
+from menusim.studies.study import Respondents
 from tests.profiles.surveys import means
 
 LOGIT = Spec(model="profiles", method="logit")
@@ -56,6 +57,16 @@ def test_cars_weighted(read):
     found = worth(fit)
     published = {"opCost": -1.5975, "bev75": -20.1365, "american": 8.1877}
     assert {name: found[name].value for name in published} == pytest.approx(published, abs=2e-3)
+
+
+@pytest.mark.parametrize(("weighted", "price", "error"), [(False, -0.0738776, 0.0021929), (True, -0.052281, 0.004069)])
+def test_cars_robust_errors_when_each_task_is_a_cluster_as_in_logitr(read, weighted, price, error):
+    study = read("cars_us")
+    count, weights = len(study.tasks), study.respondents.weights[study.tasks.respondent]
+    people = Respondents(tuple(map(str, range(count))), np.zeros(count, dtype=bool), weights**weighted)
+    fit = fit_study(study.with_answers(people, replace(study.tasks, respondent=np.arange(count))), LOGIT)
+    found = next(each for each in fit.summary.coefficients if each.name == "price")
+    assert (found.mean, found.standard_error) == pytest.approx((price, error), abs=1e-6)
 
 
 def test_camera_by_aggregate_logit_has_a_none_option_and_one_brand_a_product(read):
