@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from menusim.errors import InputError, Problem
+from menusim.running import usable_cores
 
 MEGABYTE = 2**20
 
@@ -32,6 +33,10 @@ class Settings(BaseSettings):
     @classmethod
     def _without_final_slash(cls, url: str | None) -> str | None:
         return url and url.rstrip("/")
+
+    @property
+    def threads(self) -> int:
+        return self.job_threads or usable_cores()
 
     def as_environment(self) -> dict[str, str]:
         """What a child process needs to get the same settings."""

@@ -18,7 +18,7 @@ from app.database import Database, now
 from app.jobs.tables import Job, State
 from app.studies.tables import StudyRow
 from menusim.errors import Cancelled
-from menusim.running import Run, usable_cores
+from menusim.running import Run
 from worker.checkpoints import StoredCheckpoints
 
 HEARTBEAT_SECONDS = 0.5
@@ -34,7 +34,7 @@ class Work:
         self.job = job
         self.parameters = job.parameters
         self.checkpoints = StoredCheckpoints(database, job.id, self._own_row())
-        self.run = Run(self._report, database.settings.job_threads or usable_cores(), self.checkpoints)
+        self.run = Run(self._report, database.settings.threads, self.checkpoints)
         self.ended = False
         self._latest = (0.0, "Starting")
         self._history: deque[tuple[float, float]] = deque(maxlen=BEATS_IN_ESTIMATE)

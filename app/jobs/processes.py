@@ -13,10 +13,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database
 from app.jobs.sweep import recover
-from app.jobs.tables import Job
+from app.jobs.tables import Job, Lane
 
-# One process for each entry, so a short job never waits behind a long one.
-WORKER_LANES = (("quick",), ("normal", "batch"))
+# Each holds its own copy of the answers and its own draws.
+MOST_FITS_AT_ONCE = 4
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,18 @@ def worker_name(process_id: int) -> str:
     return f"{socket.gethostname()}:{process_id}"
 
 
+def worker_lanes(threads: int) -> list[tuple[Lane, ...]]:
+    """For each process. A short job never waits behind a long one, and a comparison's single chains fill the cores."""
+    helpers: list[tuple[Lane, ...]] = [("batch",)] * (min(threads, MOST_FITS_AT_ONCE) - 1)
+    return [("quick",), ("normal", "batch"), *helpers]
+
+
 @contextmanager
 def worker_processes(database: Database) -> Iterator[None]:
     stop = Event()
-    keepers = [Thread(target=_keep_running, args=(database, lanes, stop)) for lanes in WORKER_LANES]
+    keepers = [
+        Thread(target=_keep_running, args=(database, lanes, stop)) for lanes in worker_lanes(database.settings.threads)
+    ]
     for keeper in keepers:
         keeper.start()
     try:

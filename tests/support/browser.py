@@ -16,7 +16,7 @@ QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-netwo
 @pytest.fixture
 def live_site(sqlite_site):
     """A site that `menusim serve` also serves, at `url`, with its local worker."""
-    with running(sqlite_site.settings, "serve", "--port", "0") as process:
+    with running(sqlite_site.settings.model_copy(update={"job_threads": 1}), "serve", "--port", "0") as process:
         sqlite_site.url = read_url(process)
         yield sqlite_site
 

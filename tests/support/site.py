@@ -115,7 +115,9 @@ def sqlite_settings(sqlite_template, tmp_path):
 
 @pytest.fixture
 def postgres_settings(postgres, postgres_template):
-    return Settings(database_url=postgres.create_database(postgres_template), redis_url=None)
+    yield Settings(database_url=(url := postgres.create_database(postgres_template)), redis_url=None)
+    # Files that never reached the disk are far quicker to delete.
+    postgres.drop_database(url)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
