@@ -8,6 +8,8 @@ import app.accounts.sign_in
 import app.archives.api
 import app.audit.api
 import app.audit.pages
+import app.comparisons.api
+import app.comparisons.pages
 import app.designs.api
 import app.designs.pages
 import app.fits.api
@@ -21,6 +23,8 @@ import app.profiles.answers
 import app.profiles.api
 import app.profiles.designs
 import app.profiles.pages
+import app.simulator.api
+import app.simulator.pages
 import app.studies.analysis
 import app.studies.api
 import app.studies.pages
@@ -31,17 +35,20 @@ OPEN: list[APIRouter] = [
 PAGES: list[APIRouter] = [
     app.accounts.pages.router,
     app.audit.pages.router,
+    app.comparisons.pages.router,
     app.designs.pages.router,
     app.fits.pages.router,
     app.imports.pages.router,
     app.jobs.pages.router,
     app.profiles.pages.router,
+    app.simulator.pages.router,
     app.studies.pages.router,
 ]
 API: list[APIRouter] = [
     app.accounts.api.router,
     app.archives.api.router,
     app.audit.api.router,
+    app.comparisons.api.router,
     app.designs.api.router,
     app.fits.api.router,
     app.fits.predictions.router,
@@ -50,6 +57,7 @@ API: list[APIRouter] = [
     app.profiles.answers.router,
     app.profiles.api.router,
     app.profiles.designs.router,
+    app.simulator.api.router,
     app.studies.api.router,
     app.studies.analysis.router,
 ]

@@ -16,10 +16,13 @@ class Halves:
 
 
 def halves(simulator: Simulator, run: Run | None = None) -> Halves:
-    """The first and second half of the draws, since neighbours in a chain are alike."""
-    draws = simulator.market.draws
-    middle = len(draws) // 2
-    search, evaluation = (simulator.on_draws(half, run) for half in (draws[:middle] or draws, draws[middle:]))
+    """Where the fit has draws to spare the search gets those, and a what-if then shows the very gain reported."""
+    used = simulator.market.draws
+    spare = [draw for draw in range(simulator.market.predictor.draws) if draw not in used]
+    if 2 * len(spare) >= len(used):
+        return Halves(simulator.on_draws(spare[: len(used)], run), simulator.on_draws(used, run), ())
+    middle = len(used) // 2
+    search, evaluation = (simulator.on_draws(half, run) for half in (used[middle:], used[:middle] or used))
     return Halves(search, evaluation, () if middle else (ONE_DRAW,))
 
 

@@ -91,7 +91,7 @@ def grid_optimum(problem: Pricing, smooth: Floats, allowed: Point) -> Point:
 
 
 def settle(problem: Pricing, centre: Point, patience: int, most: int = MOST_PROPOSALS) -> list[Point]:
-    """Forecasts the local model's best grid prices until `patience` in a row bring nothing. Gives those that it tried."""
+    """Forecasts the local model's best grid prices until `patience` in a row bring nothing. Gives those tried."""
     model = LocalModel(problem, centre)
     tried: list[Point] = []
     misses = 0

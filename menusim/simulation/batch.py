@@ -8,7 +8,7 @@ import numpy as np
 from menusim.fits.fit import Fit
 from menusim.simulation.figures import Sales, Totals, totals
 from menusim.simulation.forecast import CUSTOMERS, check_customers
-from menusim.simulation.prices import Prices, extrapolated, named_prices, price_array
+from menusim.simulation.prices import Prices, checked_scenarios, extrapolated, named_prices, price_array
 from menusim.simulation.simulator import Simulator, Source, as_simulator
 
 # Probabilities are single precision, and further digits would only double the size of an answer.
@@ -47,7 +47,7 @@ def simulate_many(
     simulator = as_simulator(subject)
     fit = simulator.fit
     check_customers(customers)
-    arrays = [price_array(fit, prices, f"scenarios.{name}") for name, prices in scenarios.items()]
+    arrays = checked_scenarios(fit, scenarios)
     before = simulator.sales(price_array(fit, base, "base"))
 
     def summarise(sales: Sales) -> tuple[Totals, list[float | None], list[float], list[float], list[float], list[str]]:

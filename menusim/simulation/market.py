@@ -14,6 +14,8 @@ from menusim.running import Run
 
 INTERVAL = (0.05, 0.95)
 MIN_REPLICATES = 40
+# A what-if computes about this many probabilities, so that it feels instant in a study of any size.
+WHAT_IF_WORK, FEWEST_DRAWS, MOST_DRAWS = 6_500_000, 24, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,30 +54,33 @@ class Population:
         self.draws: Sequence[int] = range(draws)
         self.run = run or Run()
         self.members = np.ones(len(fit.respondents), dtype=bool) if segment is None else segment
-        self.weights = weights = fit.respondents.weights * self.members
-        if not weights.any():
+        self.weights = fit.respondents.weights * self.members
+        if not self.weights.any():
             raise InputError("No respondent is in this segment. Remove a filter.")
-        self._weights = {draw: self._weights_of_draw(weights, draw) for draw in self.draws}
+        self._replicates = -(-MIN_REPLICATES // draws)
+        self._bootstrapped: dict[int, Floats] = {}
 
-    def _weights_of_draw(self, weights: Floats, draw: int) -> Floats:
+    def _weights(self, draw: int) -> Floats:
         """[person, 1 + replicate]: the survey weights, then bootstrapped ones."""
         if self.people == 1:
             return np.ones((1, 2), dtype=np.float32)
-        replicates = -(-MIN_REPLICATES // len(self.draws))
-        columns = np.random.default_rng([self.fit.spec.seed, draw]).exponential(size=(1 + replicates, len(weights)))
-        columns[0] = 1.0
-        columns *= weights
-        return np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
+        if draw not in self._bootstrapped:
+            random = np.random.default_rng([self.fit.spec.seed, draw])
+            columns = random.exponential(size=(1 + self._replicates, self.people))
+            columns[0] = 1.0
+            columns *= self.weights
+            self._bootstrapped[draw] = np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
+        return self._bootstrapped[draw]
 
     def on_draws(self, draws: Sequence[int], run: Run | None = None) -> Self:
-        """On some of the draws."""
+        """On any of the fit's stored draws."""
         other = copy.copy(self)
         other.draws, other.run = draws, run or self.run
         return other
 
     def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
         """The population mean of a quantity that is given for each draw as [..., person]."""
-        return self._pooled(lambda draw: of_draw(draw) @ self._weights[draw])
+        return self._pooled(lambda draw: of_draw(draw) @ self._weights(draw))
 
     def averages(self, of_draw: Callable[[int], Floats], segments: Sequence[Bools]) -> list[Uncertain]:
         """The mean in each of several segments, from one pass over the respondents."""
@@ -84,7 +89,7 @@ class Population:
         masks = np.array(segments)[:, None, :]
 
         def means(draw: int) -> Floats:
-            weights = masks * self._weights[draw].T  # [segment, 1 + replicate, person]
+            weights = masks * self._weights(draw).T  # [segment, 1 + replicate, person]
             weights /= weights.sum(axis=-1, keepdims=True)
             return np.moveaxis(np.inner(weights, of_draw(draw)), 1, -1)
 
@@ -103,13 +108,16 @@ class Population:
 
 
 class Market(Population):
-    """The population of a menu's fit."""
+    """The population of a menu's fit. By default it uses the first stored draws, which cover every chain evenly."""
 
     def __init__(
         self, fit: Fit, segment: Bools | None = None, draws: Sequence[int] | None = None, run: Run | None = None
     ) -> None:
-        self.predictor = fit.predictor
-        super().__init__(fit, self.predictor.people, self.predictor.draws, segment, run)
+        if not fit.menu:
+            raise InputError("This needs a fit of a menu study, and this is a fit of a pick-one study.")
+        self.predictor = predictor = fit.predictor
+        affordable = min(max(WHAT_IF_WORK // (predictor.people * len(fit.menu)), FEWEST_DRAWS), MOST_DRAWS)
+        super().__init__(fit, predictor.people, min(affordable, predictor.draws), segment, run)
         self.draws = self.draws if draws is None else draws
 
     def shifted(self, offsets: Floats) -> "Market":
@@ -129,6 +137,6 @@ class Market(Population):
     def price_gradient(self, prices: Floats, values: Floats) -> Floats:
         """The derivative of `values @ shares(prices).value` by each price."""
         gradients = self._each_draw(
-            lambda draw: self.predictor.price_gradient(draw, prices, values, self._weights[draw][:, 0])
+            lambda draw: self.predictor.price_gradient(draw, prices, values, self._weights(draw)[:, 0])
         )
         return np.asarray(np.mean(gradients, axis=0, dtype=float))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -65,6 +66,18 @@ def price_array(fit: Fit, prices: Prices | None, field: str = "prices") -> Float
     if np.isnan(array).all():
         raise InputError(Problem("Every item is off the menu. Put at least one back.", field=field))
     return array
+
+
+def checked_scenarios(fit: Fit, scenarios: Mapping[str, Prices]) -> list[Floats]:
+    """A problem names its scenario."""
+    arrays = []
+    for name, prices in scenarios.items():
+        try:
+            arrays.append(price_array(fit, prices, f"scenarios.{name}"))
+        except InputError as error:
+            named = [replace(each, message=f"Scenario {quoted(name)}: {each.message}") for each in error.problems]
+            raise InputError(named) from error
+    return arrays
 
 
 def with_upgrades_off(menu: Menu, prices: Floats) -> Floats:

@@ -88,11 +88,9 @@ class Simulator:
         return other
 
     def thinned(self, count: int) -> "Simulator":
-        """On at most this many draws, evenly spaced."""
+        """On at most this many draws. The first ones cover every chain evenly."""
         draws = self.market.draws
-        if count >= len(draws):
-            return self
-        return self.on_draws([draws[index * len(draws) // count] for index in range(count)])
+        return self if count >= len(draws) else self.on_draws(draws[:count])
 
     def work(self, draws: int | None = None) -> int:
         """What one forecast costs."""

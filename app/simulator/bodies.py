@@ -1,0 +1,43 @@
+"""What a caller asks of a menu's simulator."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from app.web.dependencies import Body
+from menusim.simulation.calibration import Basis
+from menusim.simulation.forecast import CUSTOMERS, MAX_CUSTOMERS
+from menusim.simulation.segments import MAX_GROUPS
+from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH
+
+MAX_FILTERS = 20
+
+Label = Annotated[str, StringConstraints(max_length=5 * MAX_NAME_LENGTH)]
+# Strict, or `true` would be a price of 1.
+Amount = Annotated[float, Field(strict=True)]
+PriceList = Annotated[
+    dict[Label, Amount | None],
+    Field(max_length=MAX_ITEMS, description="By item. Those left out keep the menu's price, and null is off the menu"),
+]
+Groups = Annotated[list[Label], Field(max_length=MAX_GROUPS + 1)]
+
+
+class Calibration(Body):
+    sales: dict[Label, Amount] = Field(max_length=MAX_ITEMS, description="Known sales of some or all items")
+    basis: Basis = Field("orders", description="orders: shares of customers, from 0 to 1. mix: units sold")
+    prices: PriceList = Field({}, description="The prices that these sales were made at")
+
+
+class Setting(Body):
+    """Whose orders are forecast."""
+
+    customers: float = Field(CUSTOMERS, ge=1, le=MAX_CUSTOMERS, description="People who see the menu")
+    segment: dict[Label, Groups] = Field({}, max_length=MAX_FILTERS, description="For a variable, the groups to keep")
+    calibration: Calibration | None = None
+    costs: dict[Label, Amount] = Field({}, max_length=MAX_ITEMS, description="By item, in place of the study's")
+
+
+class WhatIf(Setting):
+    prices: PriceList = Field({})
+    base: PriceList = Field({}, description="The prices that changes are measured from")
+    base_name: Label = Field("", description="What reports call the base")

@@ -1,0 +1,28 @@
+from dataclasses import asdict
+
+from fastapi import APIRouter, Request, Response
+
+from app.accounts.access import CurrentUser, VisibleStudy
+from app.fits.lookup import finished, get_fit, published_fit, visible_fits
+from app.fits.tables import FitRow
+from app.jobs.tables import ACTIVE_STATES, Job
+from app.simulator.setup import setup_of
+from app.simulator.subjects import subject_of
+from app.web.dependencies import Db, Id, found
+from app.web.rendering import render
+
+router = APIRouter()
+
+
+@router.get("/studies/{study_id}/simulator")
+def simulator_page(
+    request: Request, session: Db, user: CurrentUser, study: VisibleStudy, fit: Id | None = None
+) -> Response:
+    """With the published fit. Analysts may name another."""
+    row = finished(get_fit(session, user, fit)) if fit and user.is_analyst else published_fit(session, study.id)
+    if row is None:
+        running = visible_fits(user).where(FitRow.study_id == study.id, FitRow.job.has(Job.state.in_(ACTIVE_STATES)))
+        return render(request, "simulator/waiting.html", study=study, running=session.scalar(running.limit(1)))
+    found(row if row.study_id == study.id else None, "fit")
+    setup = asdict(setup_of(subject_of(session, row)))
+    return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup)

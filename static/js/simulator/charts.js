@@ -1,0 +1,50 @@
+// Pieces of ECharts options that show intervals.
+import { colour } from "../chart.js";
+
+/** Lines across horizontal bars. Each of `ranges` is a bar's lower and upper end, or null. */
+export const whiskers = (ranges) => ({
+  type: "custom",
+  silent: true,
+  z: 3,
+  tooltip: { show: false },
+  encode: { x: [1, 2], y: 0 },
+  data: ranges.flatMap((range, index) => (range ? [[index, ...range]] : [])),
+  renderItem(_, { value, coord }) {
+    const [[x1, y], [x2]] = [1, 2].map((end) => coord([value(end), value(0)]));
+    const points = [[x1, y - 3], [x1, y + 3], [x1, y], [x2, y], [x2, y - 3], [x2, y + 3]];
+    return { type: "polyline", shape: { points }, style: { stroke: colour("text"), fill: null, lineWidth: 1, opacity: 0.55 } };
+  },
+});
+
+/** Horizontal bars. Each of `bars` has a label, value, text, colour and, where known, a range and a note. */
+export const barOptions = (title, bars, axisFormat) => ({
+  title: { text: title },
+  grid: { left: 4, right: 4, top: 34, bottom: 4 },
+  tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: ([{ dataIndex }]) => [bars[dataIndex].label, bars[dataIndex].text, bars[dataIndex].note].filter(Boolean).join("\n") },
+  xAxis: { type: "value", splitNumber: 4, axisLabel: { formatter: (value) => axisFormat(value), hideOverlap: true } },
+  yAxis: ["label", "text"].map((part) => ({
+    type: "category",
+    inverse: true,
+    data: bars.map((bar) => bar[part]),
+    axisLine: { show: part === "label" },
+    axisLabel: { color: colour("text"), interval: 0, width: 130, overflow: "truncate", fontWeight: part === "text" ? 600 : 400 },
+  })),
+  series: [
+    { type: "bar", barMaxWidth: 20, data: bars.map((bar) => ({ value: bar.value, itemStyle: { color: colour(bar.colour), borderRadius: 3 } })) },
+    whiskers(bars.map((bar) => bar.range)),
+  ],
+});
+
+/** A line in its band. Each of `points` is an x and a figure. */
+export function bandedLine(name, points, tint, more = {}) {
+  const outline = [...points.map(([x, figure]) => [x, figure.lower]), ...points.toReversed().map(([x, figure]) => [x, figure.upper])];
+  const band = {
+    type: "custom",
+    silent: true,
+    clip: true,
+    tooltip: { show: false },
+    data: outline,
+    renderItem: ({ dataIndex }, { coord }) => (dataIndex ? null : { type: "polygon", shape: { points: outline.map((point) => coord(point)) }, style: { fill: colour(tint), opacity: 0.16 } }),
+  };
+  return [band, { type: "line", name, color: colour(tint), showSymbol: false, lineStyle: { width: 2.5 }, data: points.map(([x, figure]) => [x, figure.value]), ...more }];
+}

@@ -1,0 +1,112 @@
+// One item of the menu: its switch, price, slider and results.
+import { el } from "../dom.js";
+import { clearFieldError, setFieldError } from "../forms.js";
+import { amountFault, format, isUntested, onOffer, priceIn, priceOf, setPrices, setup, state, toCoin } from "./context.js";
+import { changeParts, interval } from "./figures.js";
+
+const LARGE_STEP = 10;
+
+/** A round step of about 1% of the price. */
+function stepOf(item) {
+  const rough = Math.max(item.tested_range[1], item.base_price) / 100;
+  const power = 10 ** Math.floor(Math.log10(rough || 1));
+  return Math.max(setup.smallest_coin, rough >= 3 * power ? 5 * power : power);
+}
+
+/** The slider runs past each end of the tested range by half of it. */
+function sliderFor(item, attributes) {
+  const [lowest, highest] = item.tested_range, step = stepOf(item);
+  const overhang = Math.max((highest - lowest) / 2, item.base_price / 20, 5 * step);
+  const min = Math.max(0, toCoin(Math.min(lowest - overhang, item.base_price), step));
+  const max = toCoin(Math.max(highest + overhang, item.base_price), step);
+  const slider = el("input", { type: "range", min, max, step: "any", ...attributes });
+  slider.style.setProperty("--from", `${(100 * (lowest - min)) / (max - min)}%`);
+  slider.style.setProperty("--to", `${(100 * (highest - min)) / (max - min)}%`);
+  return slider;
+}
+
+export function menuRow(item) {
+  const { name } = item, step = stepOf(item);
+  const tested = `Tested from ${item.tested_range.map(format.price).join(" to ")}`;
+  let lastPrice = item.base_price, shown;
+  const set = (price) => setPrices([[name, price]], name);
+
+  function readInput({ type }) {
+    const price = format.parse(input.value), fault = amountFault(price);
+    // An empty field or a lone decimal mark is on its way to being a number.
+    if (!fault || (type === "input" && /^\s*[.,]?$/.test(input.value))) clearFieldError(input);
+    else setFieldError(input, fault);
+    if (fault) return;
+    set((shown = price));
+    if (type === "change") input.value = format.amount(price);
+  }
+
+  function onKey(event) {
+    const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (event.key === "Escape") showPrice(priceOf(item));
+    if (!direction) return;
+    event.preventDefault();
+    const price = toCoin(priceOf(item) + direction * step * (event.shiftKey ? LARGE_STEP : 1), 1e-6);
+    set(Math.min(Math.max(price, 0), setup.highest_price));
+  }
+
+  function showPrice(price) {
+    shown = price;
+    input.value = format.amount(price ?? lastPrice);
+    clearFieldError(input);
+  }
+
+  function onSlide() {
+    const base = priceIn(state.content.base, item), price = slider.valueAsNumber;
+    set(base !== null && Math.abs(price - base) < step / 2 ? base : toCoin(price, step));
+  }
+
+  const toggle = el("input", { type: "checkbox", role: "switch", "aria-label": `${name} is on the menu`, onchange: () => setPrices([[name, toggle.checked ? lastPrice : null]]) });
+  const input = el("input", { class: "price", name: `prices.${name}`, inputmode: "decimal", autocomplete: "off", "aria-label": `Price of ${name}`, "data-undo": true, oninput: readInput, onchange: readInput, onkeydown: onKey });
+  // The arrow keys of the price field do the slider's job, which saves a tab stop in every row.
+  const slider = sliderFor(item, { "aria-label": `Slide the price of ${name}`, title: tested, tabindex: -1, oninput: onSlide });
+  const was = el("small"), untested = el("span", { class: "badge warn", title: tested }, "Extrapolated");
+  const value = el("span", { class: "value" }), range = el("small"), bar = el("span", { class: "bar" });
+  const change = el("td", { class: "num difference" });
+  const element = el("tr", { "data-item": name, class: item.requires && "upgrade" },
+    el("td", { class: "switch" }, toggle),
+    el("th", { scope: "row" }, el("span", {}, name), " ", untested, was),
+    el("td", { class: "pricing" }, el("div", {}, input, slider)),
+    el("td", { class: "num result" }, bar, value, range),
+    change,
+  );
+
+  return {
+    item, element, input,
+
+    showInputs() {
+      const price = priceOf(item), base = priceIn(state.content.base, item), offered = onOffer(item);
+      if (price !== shown) showPrice(price);
+      slider.value = lastPrice = price ?? lastPrice;
+      toggle.checked = offered;
+      toggle.disabled = !offered && price !== null;
+      input.disabled = slider.disabled = !offered;
+      untested.hidden = !offered || !isUntested(item, price);
+      element.classList.toggle("off", !offered);
+      element.classList.toggle("edited", price !== base);
+      if (!offered) was.textContent = price === null ? "Off the menu" : `Off with ${item.requires}`;
+      else if (price === base) was.textContent = item.requires ? `Adds to ${item.requires}` : "";
+      else if (base === null) was.textContent = "Not in the base";
+      else was.textContent = `was ${format.price(base)}${base ? ` · ${format.wholePercent(price / base - 1, true)}` : ""}`;
+    },
+
+    showResult(figure, style, largest) {
+      value.textContent = figure ? style.value(figure.value) : "No cost";
+      range.textContent = figure ? interval(figure, style) : "";
+      bar.style.scale = `${Math.max(figure?.value / largest, 0) || 0} 1`;
+      change.replaceChildren(...(figure ? changeParts(figure, style) : []));
+    },
+
+    /** Pasted text that is no price stays in the field, with the reason. */
+    showFault(text, fault) {
+      input.value = text;
+      setFieldError(input, fault);
+    },
+    forgetFault: () => showPrice(priceOf(item)),
+  };
+}
