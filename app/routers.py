@@ -23,14 +23,20 @@ import app.profiles.answers
 import app.profiles.api
 import app.profiles.designs
 import app.profiles.pages
+import app.scenarios.api
+import app.scenarios.links
+import app.scenarios.pages
 import app.simulator.api
+import app.simulator.exports
 import app.simulator.pages
+import app.simulator.searches
 import app.studies.analysis
 import app.studies.api
 import app.studies.pages
 
 OPEN: list[APIRouter] = [
     app.accounts.sign_in.router,
+    app.scenarios.pages.open_router,
 ]
 PAGES: list[APIRouter] = [
     app.accounts.pages.router,
@@ -41,6 +47,7 @@ PAGES: list[APIRouter] = [
     app.imports.pages.router,
     app.jobs.pages.router,
     app.profiles.pages.router,
+    app.scenarios.pages.router,
     app.simulator.pages.router,
     app.studies.pages.router,
 ]
@@ -57,7 +64,11 @@ API: list[APIRouter] = [
     app.profiles.answers.router,
     app.profiles.api.router,
     app.profiles.designs.router,
+    app.scenarios.api.router,
+    app.scenarios.links.router,
     app.simulator.api.router,
+    app.simulator.exports.router,
+    app.simulator.searches.router,
     app.studies.api.router,
     app.studies.analysis.router,
 ]

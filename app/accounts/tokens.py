@@ -19,7 +19,7 @@ def issue_token(
     session.execute(delete(Token).where(Token.expires_at < now()))
     secret = f"msim_{secrets.token_urlsafe(32)}"
     expires_at = now() + lifetime if lifetime else None
-    token = Token(kind=kind, digest=_digest(secret), user_id=user and user.id, name=name, expires_at=expires_at)
+    token = Token(kind=kind, digest=digest_of(secret), user_id=user and user.id, name=name, expires_at=expires_at)
     session.add(token)
     session.flush()
     if user and kind == "api":
@@ -42,8 +42,8 @@ def spend_token(session: Session, kind: TokenKind, secret: str) -> bool:
 
 def _matching(kind: TokenKind, secret: str) -> list[ColumnElement[bool]]:
     unexpired = or_(Token.expires_at.is_(None), Token.expires_at > now())
-    return [Token.kind == kind, Token.digest == _digest(secret), unexpired]
+    return [Token.kind == kind, Token.digest == digest_of(secret), unexpired]
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -11,6 +11,7 @@ from app.cli import (
     designs,
     exports,
     fit,
+    optimize,
     predict,
     products,
     profiles,
@@ -46,6 +47,7 @@ cli.command()(products.best_product)
 cli.command()(profiles.simulate_answers)
 cli.command()(profiles.next_design)
 cli.command()(simulate.simulate)
+cli.command()(optimize.optimize)
 cli.command()(designs.design)
 cli.command()(designs.evaluate_design)
 cli.command()(serve.worker)

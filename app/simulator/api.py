@@ -8,7 +8,7 @@ from app.simulator.setup import Setup, setup_of
 from app.simulator.subjects import MenuFit
 from menusim.errors import InputError, Problem
 from menusim.simulation.batch import Batch, simulate_many
-from menusim.simulation.forecast import Forecast, simulate
+from menusim.simulation.forecast import Forecast
 from menusim.simulation.orders import MAX_LISTED, Orders, forecast_orders
 from menusim.simulation.sensitivity import Curve, Elasticities, elasticities, price_curve
 from menusim.simulation.split import Split, split_by
@@ -55,7 +55,7 @@ def read_setup(subject: MenuFit) -> Setup:
 @router.post("/simulate")
 def simulate_prices(subject: MenuFit, body: WhatIf) -> Forecast:
     """Shares, units, revenue and profit, each with a 90% interval and its change from base."""
-    return simulate(subject.simulator(body), body.prices, base=body.base, customers=body.customers)
+    return subject.forecast(body)
 
 
 @router.post("/simulate/batch")

@@ -14,7 +14,7 @@ MAX_FILTERS = 20
 
 Label = Annotated[str, StringConstraints(max_length=5 * MAX_NAME_LENGTH)]
 # Strict, or `true` would be a price of 1.
-Amount = Annotated[float, Field(strict=True)]
+Amount = Annotated[float, Field(strict=True, ge=0)]
 PriceList = Annotated[
     dict[Label, Amount | None],
     Field(max_length=MAX_ITEMS, description="By item. Those left out keep the menu's price, and null is off the menu"),
@@ -41,3 +41,7 @@ class WhatIf(Setting):
     prices: PriceList = Field({})
     base: PriceList = Field({}, description="The prices that changes are measured from")
     base_name: Label = Field("", description="What reports call the base")
+
+    @property
+    def base_label(self) -> str:
+        return self.base_name or ("another scenario" if self.base else "the menu’s base prices")

@@ -13,13 +13,14 @@ from sqlalchemy.orm import Session
 from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit
 from app.fits.tables import FitRow
-from app.simulator.bodies import Calibration, Setting
+from app.simulator.bodies import Calibration, Setting, WhatIf
 from app.studies.tables import ItemRow, StudyRow
 from app.web.dependencies import Db
 from menusim.arrays import Floats
 from menusim.errors import InputError
 from menusim.fits.fit import Fit
 from menusim.simulation.calibration import KnownSales, calibrate
+from menusim.simulation.forecast import Forecast, simulate
 from menusim.simulation.simulator import Simulator
 
 SIMULATORS_OF_FIT = 16
@@ -58,6 +59,9 @@ class Subject:
             _simulators[self.fit] = _simulator_cache(weakref.proxy(self.fit))
         key = setting.model_dump_json(include={"segment", "calibration"})
         return _simulators[self.fit](key).with_costs(self.costs | setting.costs)
+
+    def forecast(self, what_if: WhatIf) -> Forecast:
+        return simulate(self.simulator(what_if), what_if.prices, base=what_if.base, customers=what_if.customers)
 
 
 def subject_of(session: Session, row: FitRow) -> Subject:

@@ -10,20 +10,10 @@ from menusim.simulation.orders import Orders
 from menusim.simulation.prices import Prices
 from menusim.simulation.sensitivity import Elasticities
 from menusim.simulation.simulator import Source
-from menusim.writing.tables import COUNT, DECIMAL, MONEY, PERCENT, Sheet
+from menusim.writing.tables import DECIMAL, MONEY, Sheet
 
 PARTS = ("value", "lower", "upper", "base", "change", "change_lower", "change_upper")
 SHARE = "0.00%"
-TOTAL_FORMATS = {
-    "revenue": MONEY,
-    "profit": MONEY,
-    "units": COUNT,
-    "orders": COUNT,
-    "revenue_per_customer": MONEY,
-    "profit_per_customer": MONEY,
-    "items_per_order": "0.00",
-    "empty_order_rate": PERCENT,
-}
 ITEM_FORMATS = {"share": SHARE, "units": "#,##0.0", "revenue": MONEY, "profit": MONEY}
 
 
@@ -51,13 +41,14 @@ def share_sheet(batch: Batch) -> Sheet:
     return Sheet("Shares", ("scenario", "item", *formats), rows, formats)
 
 
-def totals_sheet(totals: Mapping[str, Totals], label: str = "scenario") -> Sheet:
-    formats = figure_columns(TOTAL_FORMATS)
+def totals_sheet(totals: Mapping[str, Totals]) -> Sheet:
     rows = [
-        (name, *(cell for measure in TOTAL_FORMATS for cell in figure_cells(getattr(each, measure))))
+        (name, measure, *figure_cells(figure), figure.within_noise)
         for name, each in totals.items()
+        for measure, figure in vars(each).items()
+        if figure
     ]
-    return Sheet("Totals", (label, *formats), rows, formats)
+    return Sheet("Totals", ("scenario", "measure", *PARTS, "within_noise"), rows, dict.fromkeys(PARTS, "#,##0.00#"))
 
 
 def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
@@ -107,7 +98,8 @@ def describe_segment(source: Source) -> str:
 
 def source_facts(source: Source) -> dict[str, str]:
     return {
-        "Share rule": f"{source.share_rule} ({source.draws:,})",
+        "Share rule": source.share_rule,
+        "Draws": f"{source.draws:,}",
         "Segment": f"{describe_segment(source)} (n = {source.base_size.respondents:,})",
         "Calibration": "Calibrated to known sales" if source.calibrated else "None",
         "Intervals": "90%, for the population that the respondents stand for",

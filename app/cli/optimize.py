@@ -1,0 +1,143 @@
+"""The `optimize` command."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from app.cli import text
+from app.cli.market import Calibration, Customers, SalesBasis, Segments, assignment, names_in, simulator_of
+from app.cli.options import Decimal, FitFile, Json
+from app.cli.progress import Threads, progress_bar
+from menusim.errors import InputError, Problem
+from menusim.wording import listed
+
+if TYPE_CHECKING:
+    from menusim.fits.fit import Fit
+    from menusim.optimisation.assortment import BestDrop, BestReach
+    from menusim.optimisation.prices import BestPrices
+    from menusim.reading.numbers import DecimalMark
+    from menusim.simulation.prices import Prices
+
+
+def optimize(
+    fit: FitFile,
+    objective: Literal["revenue", "profit"] = "revenue",
+    start: Annotated[
+        Path | None, typer.Option(help="A file with one scenario to start from.", show_default="the base prices")
+    ] = None,
+    bound: Annotated[
+        list[str] | None, typer.Option(metavar="ITEM=LOW:HIGH", help="In place of the tested range. Repeat for more.")
+    ] = None,
+    lock: Annotated[
+        list[str] | None, typer.Option(metavar="ITEM", help="Leave this item as it is. Repeat for more.")
+    ] = None,
+    ending: Annotated[list[float] | None, typer.Option(help="An allowed ending, such as .95. Repeat for more.")] = None,
+    step: Annotated[float | None, typer.Option(help="Prices are multiples of this.")] = None,
+    ladder: Annotated[
+        list[str] | None, typer.Option(metavar="A|B|C", help="Each is dearer than the one before. Repeat for more.")
+    ] = None,
+    bundle: Annotated[
+        list[str] | None, typer.Option(metavar="MEAL=A|B", help="It costs less than its parts. Repeat for more.")
+    ] = None,
+    max_average_rise: Annotated[float | None, typer.Option(help="0.03 caps the average rise at 3%.")] = None,
+    min_orders: Annotated[float | None, typer.Option(help="0.99 keeps 99% of the orders.")] = None,
+    drop: Annotated[int | None, typer.Option(metavar="K", help="Instead, drop the K items that lose least.")] = None,
+    reach: Annotated[int | None, typer.Option(metavar="K", help="Instead, list the K items that reach most.")] = None,
+    section: Annotated[str | None, typer.Option(help="With --reach: choose from this section.")] = None,
+    customers: Customers = 1000,
+    segment: Segments = None,
+    calibrate: Calibration = None,
+    sales_are: SalesBasis = "orders",
+    json: Json = False,
+    decimal_mark: Decimal = None,
+    threads: Threads = None,
+) -> None:
+    """Print the best prices for a menu, as a scenario file."""
+    from pydantic_core import to_json
+
+    from menusim.fits.file import load_fit
+    from menusim.optimisation.assortment import best_reach, best_to_drop
+    from menusim.optimisation.goal import DropGoal, PriceGoal, ReachGoal
+    from menusim.optimisation.prices import optimise
+
+    rules = _rules(bound, ladder, bundle, decimal_mark)
+    rules |= {"endings": ending or [], "step": step, "max_average_rise": max_average_rise, "min_orders": min_orders}
+    searches = [any(rule not in (None, [], {}) for rule in rules.values()), drop is not None, reach is not None]
+    if sum(searches) > 1 or (reach is not None and lock) or (section and reach is None):
+        raise InputError("Ask for one search: prices with their rules, --drop with --lock, or --reach with --section.")
+    result = load_fit(fit)
+    if not result.menu:
+        raise InputError("This is a fit of a pick-one study. Use 'menusim best-product'.")
+    prices = _start(result, start, decimal_mark)
+    found: BestPrices | BestDrop | BestReach
+    with progress_bar(threads) as run:
+        simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, run)
+        if reach is not None:
+            found = best_reach(simulator, ReachGoal(count=reach, section=section), prices)
+        elif drop is not None:
+            fewer = DropGoal(count=drop, objective=objective, keep=tuple(lock or ()))
+            found = best_to_drop(simulator, fewer, prices, customers=customers)
+        else:
+            goal = PriceGoal(objective=objective, locked=tuple(lock or ()), **rules)
+            found = optimise(simulator, goal, prices, customers=customers, frontier=json)
+    text.notes(found.notes)
+    if json:
+        typer.echo(to_json(found, indent=2))
+    else:
+        _print(found)
+
+
+def _rules(
+    bounds: list[str] | None, ladders: list[str] | None, bundles: list[str] | None, mark: DecimalMark | None
+) -> dict[str, Any]:
+    from menusim.reading.numbers import parse_number
+
+    def ends(given: str) -> dict[str, float]:
+        lowest, colon, highest = given.partition(":")
+        if not colon:
+            raise InputError("Write --bound as in 'Latte=3.50:4.20', or leave one side empty.")
+        return {name: parse_number(end, mark) for name, end in (("lowest", lowest), ("highest", highest)) if end}
+
+    ranges = (assignment("--bound", each, "Latte=3.50:4.20") for each in bounds or ())
+    meals = (assignment("--bundle", each, "Meal=Burger|Fries") for each in bundles or ())
+    return {
+        "bounds": {item: ends(given) for item, given in ranges},
+        "ladders": [names_in(each) for each in ladders or ()],
+        "bundles": [{"item": item, "parts": names_in(parts)} for item, parts in meals],
+    }
+
+
+def _start(fit: Fit, path: Path | None, mark: DecimalMark | None) -> Prices:
+    from menusim.reading.scenarios import read_scenarios
+    from menusim.simulation.prices import named_prices
+
+    if path is None:
+        return {}
+    scenarios = read_scenarios(path, fit.menu, mark)
+    if len(scenarios) != 1:
+        raise InputError(Problem(f"Keep one scenario to start from. It has {listed(list(scenarios))}.", str(path)))
+    return named_prices(fit.menu, *scenarios.values())
+
+
+def _print(found: BestPrices | BestDrop | BestReach) -> None:
+    from menusim.optimisation.assortment import BestReach
+    from menusim.simulation.tables import scenario_sheet
+    from menusim.writing.tables import Sheet, write_csv
+
+    if isinstance(found, BestReach):
+        rows = [(each.item, each.reach.value, each.reach.lower, each.reach.upper) for each in found.steps]
+        write_csv(Sheet("Reach", ("item", "reach", "lower", "upper"), rows), sys.stdout)
+        return
+    gain = found.gain
+    typer.echo(
+        f"For {found.forecast.customers:,.0f} customers, {found.objective} goes from {gain.base:,.2f} to "
+        f"{gain.value:,.2f}: {gain.change:+,.2f} (90% interval {gain.change_lower:+,.2f} to {gain.change_upper:+,.2f})."
+        + " That is within the noise."
+        * gain.within_noise,
+        err=True,
+    )
+    write_csv(scenario_sheet({f"best {found.objective}": found.prices}), sys.stdout)

@@ -1,0 +1,61 @@
+"""What a scenario holds in each kind of study, and the report that it gives."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy.orm import Session
+
+from app.fits.tables import FitRow
+from app.simulator.bodies import WhatIf
+from app.simulator.subjects import subject_of
+from app.studies.store import load_menu
+from app.studies.tables import StudyRow
+from app.validation_errors import problems_of
+from menusim.errors import InputError
+from menusim.simulation.forecast import Forecast
+from menusim.simulation.prices import check_items
+
+REPORT_TEMPLATES = {"menu": "simulator/report.html"}
+
+
+@dataclass(frozen=True)
+class Report:
+    """Totals over respondents only, since a share link shows all of it."""
+
+    name: str
+    base_name: str
+    study_name: str
+    simulated: bool
+    currency: str
+    locale: str
+    fit_name: str
+    out_of_date: bool
+    forecast: Forecast
+
+
+@contextmanager
+def _as_input() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(problems_of(error.errors())) from error
+
+
+@_as_input()
+def checked_content(session: Session, study: StudyRow, content: dict[str, Any]) -> dict[str, Any]:
+    what_if, menu = WhatIf.model_validate(content), load_menu(session, study.id)
+    for part in ("prices", "base", "costs"):
+        check_items(menu, getattr(what_if, part), part, keyed=True)
+    return what_if.model_dump(mode="json")
+
+
+@_as_input()
+def report_of(session: Session, fit: FitRow, name: str, content: dict[str, Any]) -> Report:
+    study = session.get_one(StudyRow, fit.study_id)
+    what_if = WhatIf.model_validate(content)
+    forecast, base_name = subject_of(session, fit).forecast(what_if), what_if.base_label
+    about = study.name, study.simulated, study.currency, study.locale, fit.name, fit.out_of_date
+    return Report(name, base_name, *about, forecast)

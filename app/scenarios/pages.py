@@ -1,0 +1,39 @@
+"""The printable report, for a signed-in user and behind a share link."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from pydantic import Json
+from pydantic_core import to_jsonable_python
+
+from app.database import now
+from app.fits.lookup import FinishedFit
+from app.scenarios.api import NewScenario
+from app.scenarios.contents import REPORT_TEMPLATES, report_of
+from app.scenarios.links import working_link
+from app.studies.tables import StudyRow
+from app.web.dependencies import Db
+from app.web.rendering import render
+
+router = APIRouter()
+open_router = APIRouter()
+
+
+@router.post("/fits/{fit_id}/report")
+def report_page(
+    request: Request, session: Db, fit: FinishedFit, scenario: Annotated[Json[NewScenario], Form()]
+) -> Response:
+    """A POST, since the prices of a large menu are too long for an address."""
+    report = to_jsonable_python(report_of(session, fit, scenario.name, scenario.content))
+    return render(request, REPORT_TEMPLATES[session.get_one(StudyRow, fit.study_id).kind], report=report, made=now())
+
+
+@open_router.get("/shared/{secret}")
+def shared_page(request: Request, session: Db, secret: str) -> Response:
+    link = working_link(session, secret)
+    if link is None:
+        raise HTTPException(404, "This link has expired or been revoked. Ask its sender for a new one.")
+    template = REPORT_TEMPLATES[session.get_one(StudyRow, link.study_id).kind]
+    response = render(request, template, report=link.report, made=link.created_at, expires=link.expires_at)
+    response.headers["X-Robots-Tag"] = "noindex"
+    return response

@@ -1,0 +1,48 @@
+"""A what-if as CSV or as an Excel workbook."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from app.simulator.bodies import PriceList, WhatIf
+from app.simulator.subjects import MenuFit
+from app.web.dependencies import Name
+from app.web.rendering import download_table
+from menusim.errors import InputError, Problem
+from menusim.simulation import tables
+from menusim.simulation.baskets import forecasts_baskets
+from menusim.simulation.orders import forecast_orders
+
+MAX_OTHERS = 20
+
+router = APIRouter(prefix="/fits/{fit_id}", tags=["simulator"])
+
+
+class Export(WhatIf):
+    name: Name = "Scenario"
+    others: dict[Name, PriceList] = Field({}, max_length=MAX_OTHERS, description="More scenarios, by name")
+
+
+@router.post("/simulate/export.{format}", response_class=Response)
+def export_forecast(subject: MenuFit, body: Export, format: Literal["csv", "xlsx"]) -> Response:
+    """The CSV has a row for each item, and is a scenario file too. The workbook adds totals, orders and notes."""
+    if body.name in body.others:
+        raise InputError(Problem("Another scenario in this export has this name.", field="name"))
+    study, simulator = subject.study, subject.simulator(body)
+    scenarios = {body.name: body.prices} | body.others
+    forecasts = {name: subject.forecast(body.model_copy(update={"prices": each})) for name, each in scenarios.items()}
+    sheets = [tables.item_sheet(forecasts)]
+    if format == "xlsx":
+        sheets.insert(0, tables.totals_sheet({name: each.totals for name, each in forecasts.items()}))
+        if forecasts_baskets(simulator.market):
+            sheets.append(tables.order_sheet({body.name: forecast_orders(simulator, body.prices, base=body.base)}))
+        facts = {
+            "Study": f"{study.name} (simulated data)" if study.simulated else study.name,
+            "Fit": f"{subject.row.name} (out of date)" if subject.row.out_of_date else subject.row.name,
+            "Currency": study.currency,
+            "Customers": body.customers,
+            "Changes are from": body.base_label,
+        }
+        sheets.append(tables.about_sheet(facts, simulator.source))
+    return download_table(sheets, f"{study.name} {body.name}.{format}")

@@ -1,0 +1,40 @@
+from pydantic_core import to_jsonable_python
+
+from app.fits.tables import FitRow
+from app.simulator.searches import DropSearch, PriceSearch, ReachSearch, Search
+from app.simulator.subjects import subject_of
+from menusim.errors import InputError
+from menusim.optimisation.assortment import best_reach, best_to_drop
+from menusim.optimisation.prices import optimise
+from menusim.simulation.simulator import Simulator
+from worker.work import Work
+
+
+def find_prices(work: Work) -> None:
+    search = PriceSearch.model_validate(work.parameters["search"])
+    _store(work, optimise(_simulator(work, search), search, search.start, customers=search.customers))
+
+
+def find_drop(work: Work) -> None:
+    search = DropSearch.model_validate(work.parameters["search"])
+    _store(work, best_to_drop(_simulator(work, search), search, search.start, customers=search.customers))
+
+
+def find_reach(work: Work) -> None:
+    search = ReachSearch.model_validate(work.parameters["search"])
+    _store(work, best_reach(_simulator(work, search), search, search.start))
+
+
+def _simulator(work: Work, search: Search) -> Simulator:
+    with work.database.begin() as session:
+        row = session.get(FitRow, work.parameters["fit_id"])
+        if row is None:
+            raise InputError("The fit was deleted before the search began.")
+        subject = subject_of(session, row)
+    simulator = subject.simulator(search)
+    return simulator.on_draws(simulator.market.draws, work.run)
+
+
+def _store(work: Work, found: object) -> None:
+    with work.finish() as (_, job):
+        job.result = to_jsonable_python(found) | {"search": work.parameters["search"]}
