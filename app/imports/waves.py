@@ -1,5 +1,7 @@
 """Later waves of a stored study."""
 
+from typing import Any
+
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
@@ -16,9 +18,8 @@ from menusim.studies.study import Study
 from menusim.studies.waves import Repeats, WaveOverview, join_waves, wave_overview
 
 
-def _both_waves(
-    session: Session, study_id: int, later: Study | ProfileStudy
-) -> tuple[Study, Study] | tuple[ProfileStudy, ProfileStudy]:
+def _both_waves(session: Session, study_id: int, later: Study | ProfileStudy) -> tuple[Any, Any]:
+    """Two studies of one kind."""
     earlier = load_answers(session, study_id)
     if isinstance(earlier, ProfileStudy) and isinstance(later, ProfileStudy):
         return aligned(earlier, later)
@@ -37,7 +38,7 @@ def add_wave(
     """Earlier fits keep working, and are marked as out of date."""
     # Locked, so that of two waves at once neither loses the other's answers.
     row = session.scalars(select(StudyRow).filter_by(id=study_id).with_for_update()).one()
-    joined: Study | ProfileStudy = join_waves(*_both_waves(session, study_id, later), repeats)  # type: ignore[assignment]
+    joined: Study | ProfileStudy = join_waves(*_both_waves(session, study_id, later), repeats)
     selection = selection_of(row)
     selection = selection.model_copy(update={"rule_breaks": policy or selection.rule_breaks})
     select_answers(joined, selection)

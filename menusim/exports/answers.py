@@ -19,7 +19,13 @@ from menusim.wording import counted
 BLANK, NOT_CHOSEN, CHOSEN, NOT_SHOWN, QUANTITY, UNKNOWN = range(6)
 FLAGS = ("", "0", "1")
 _STATES = {"chosen": CHOSEN, "not chosen": NOT_CHOSEN, "not shown": NOT_SHOWN}
-_JOINERS = re.compile(r"([,;|]| \+ )")
+_JOINERS = re.compile(r"([,;|\n]| \+ )")
+_SPACED_CODES = re.compile(r"\d+( +\d+)+")
+_BRACKETED_LIST = re.compile(r"\[(.*)\]", re.S)
+# The price in an answer's label, as in "Latte ($3.40)" or "Latte - 3,40 €", or the field that piped it in.
+_PRICE_IN_LABEL = re.compile(
+    r" [-\u2013(]? ?(?:[$€£]?\$\{[^}]{1,99}\}|[$€£] ?\d{1,6}(?:[.,]\d\d)?|\d{1,6}(?:[.,]\d\d)? ?[$€£])\)?"
+)
 # An item's name may itself hold this many joiners.
 MOST_JOINERS_IN_NAME = 5
 
@@ -111,6 +117,16 @@ def pick_key(text: str) -> str:
 
 
 def _named_items(text: str, names: dict[str, str]) -> set[str] | None:
+    if (found := _items_in_list(text, names)) is not None:
+        return found
+    if _SPACED_CODES.fullmatch(text):
+        return _items_in_list(text.replace(" ", ","), names)
+    if inside := _BRACKETED_LIST.fullmatch(text):
+        return _items_in_list(re.sub(r"""(^|,) *["']|["'] *(?=,|$)""", r"\1", inside[1]), names)
+    return _items_in_list(_PRICE_IN_LABEL.sub("", text), names)
+
+
+def _items_in_list(text: str, names: dict[str, str]) -> set[str] | None:
     """Takes the longest name at each step, as a name may hold a comma."""
     pieces, start, found = _JOINERS.split(text), 0, set()
     while start < len(pieces):

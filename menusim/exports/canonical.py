@@ -11,10 +11,11 @@ from menusim.errors import InputError, Problem, in_file_order
 from menusim.exports.columns import Column, column_of, first_of_groups, table_of
 from menusim.exports.files import Tables
 from menusim.exports.frame import Frame
+from menusim.exports.levels import with_levels
 from menusim.exports.mapping import Mapping
 from menusim.exports.menus import MenuColumns
 from menusim.exports.personal import scrubbed
-from menusim.exports.profiles import Choices, concepts_of, with_levels, would_buy
+from menusim.exports.profiles import Choices, concepts_of, would_buy
 from menusim.reading.names import header_key, name_key, quoted
 from menusim.reading.numbers import readings
 from menusim.reading.respondents import SHARED_COLUMNS

@@ -20,7 +20,8 @@ class Design:
     def __init__(self, frame: Frame, table: Table) -> None:
         self.frame, self.table, mapping = frame, table, frame.mapping
         if mapping.rows == "option":
-            raise mapping_error("A row for each option already says what was shown. Leave out the design.", "rows")
+            message = "A design joins rows of tasks or of respondents. Rows of options must say what was shown."
+            raise mapping_error(f"{message} Leave out the design.", "rows")
         if mapping.design_task is None:
             raise mapping_error("Name the column of the design that holds the task.", "design_task")
         self._task = frame.read(table, mapping.design_task, no_label)

@@ -19,7 +19,7 @@ class Tables:
     menu: Table | None = None
     design: Table | None = None
     demographics: Table | None = None
-    labels: Table | None = None  # a column for each attribute, with its levels in code order
+    labels: Table | None = None  # the names of level codes
 
     def __iter__(self) -> Iterator[tuple[Role, Table]]:
         for field in fields(self):
@@ -36,10 +36,10 @@ def read_tables(files: dict[Role, Source | None], mapping: Mapping) -> Tables:
         "demographics": (),
         "labels": (),
     }
-    return Tables(
-        **{
-            role: read_table(source, expected[role], mapping.sheet if role == "responses" else None)
-            for role, source in files.items()
-            if source is not None
-        }
-    )
+    tables: dict[Role, Table] = {}
+    for role, source in files.items():
+        if source is not None:
+            # One workbook may hold several of the tables.
+            taken = [table.sheet for other, table in tables.items() if files[other] == source]
+            tables[role] = read_table(source, expected[role], mapping.sheet if role == "responses" else None, taken)
+    return Tables(**tables)

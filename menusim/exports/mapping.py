@@ -61,6 +61,8 @@ class Mapping(_Part):
     prices: Literal["money", "codes"] = Field("money", description="Codes count levels from 1, and 0 is not shown")
     price_levels: dict[Text, Levels] = Field({}, max_length=MAX_ITEMS, description="Each item's prices, in code order")
     fixed_prices: Texts = Field((), description="Items with no price column, always shown at their base price")
+    not_shown_prices: Texts = Field((), description="Prices that stand for not shown, such as 0 or 999")
+    shown: ItemColumns | None = Field(None, description="Whether an item was shown, where its price does not say")
     chosen: ItemColumns | None = Field(None, description="Whether an item or concept was chosen")
     answers: dict[Text, Answer] = Field(
         {}, max_length=1_000, description="What values of 'chosen' mean, beyond 0/1, yes/no and ticks. '' is a blank"
@@ -81,7 +83,9 @@ class Mapping(_Part):
     )
     attribute_name: Text | None = Field(None, description="Where the order varies: the attribute in a place")
     attribute_level: Text | None = Field(None, description="Where the order varies: a concept's level in that place")
-    level_codes: bool = Field(False, description="Whether attributes hold codes from 1, with 0 for absent")
+    level_codes: bool | Texts = Field(
+        False, description="Whether the attributes hold codes from 1, with 0 for absent, or which of them do"
+    )
 
     finished: Text | None = Field(None, description="Whether the interview was finished")
     finished_values: Texts = Field((), description="The values that mean finished. Empty: 1, true or yes")

@@ -23,11 +23,11 @@ def menu_from_responses(table: Table, decimal_mark: DecimalMark | None) -> Menu:
             if name.startswith("price_") and f"chosen_{name[6:]}" in table.header
         ]
         names = [table.header[at].removeprefix("price_") for at in columns]
-        prices = list(cells.numbers(columns).T) if columns else []
+        prices = list(cells.prices(columns).T) if columns else []
     else:
         item_column, price_column = table.require("item", "price")
         items, names = cells.labels(item_column, required=True)
-        shown = cells.numbers([price_column])[:, 0]
+        shown = cells.prices([price_column])[:, 0]
         prices = [shown[items == at] for at in range(min(len(names), MAX_ITEMS))]
     cells.check()
     if not 0 < len(names) <= MAX_ITEMS or max(map(len, names)) > MAX_NAME_LENGTH:

@@ -11,8 +11,9 @@ from menusim.exports.designs import Design
 from menusim.exports.frame import Frame, any_label, no_label
 from menusim.exports.mapping import Columns, ItemColumns, mapping_error
 from menusim.exports.patterns import filled, for_each_task, found_in
-from menusim.reading.names import name_key, quoted
-from menusim.reading.numbers import BLANKS
+from menusim.reading.cells import UNKNOWN_FLAG, flag_of
+from menusim.reading.names import bare_key, name_key, quoted, unique_bare_keys
+from menusim.reading.numbers import BLANKS, readings
 from menusim.studies.menu import MAX_ITEMS, Menu
 from menusim.wording import counted, listed
 
@@ -27,6 +28,7 @@ class MenuColumns:
         self._ticks = TickReader(frame)
         self._items_of_codes = {id_key(code): item for code, item in self.mapping.items.items()}
         self._spellings = {name_key(name): name for name in (menu.names if menu else ())}
+        self._bare_names = unique_bare_keys(menu.names if menu else ())
         self._price_levels = {name_key(item): levels for item, levels in self.mapping.price_levels.items()}
         self._price_label = no_label if self.mapping.prices == "codes" else any_label
         self._design = None if frame.tables.design is None else Design(frame, frame.tables.design)
@@ -34,7 +36,17 @@ class MenuColumns:
     def _item(self, text: str) -> str:
         """In one spelling, whichever column or cell it comes from."""
         name = self._items_of_codes.get(id_key(text), text)
-        return self._spellings.setdefault(name_key(name), name)
+        return self._spellings.setdefault(name_key(name), self._bare_names.get(bare_key(name), name))
+
+    def _where_shown(self, price: Column, shown: Columns | None) -> Column:
+        if codes := {_amount(text) for text in self.mapping.not_shown_prices}:
+            price = price.emptied(price.lookup(lambda text: _amount(text) in codes, bool))
+        if shown is None:
+            return price
+        column = self.frame.column(shown, "shown", lambda text: flag_of(text) >= 0)
+        flags = column.lookup(flag_of)
+        self.frame.report(column, flags == UNKNOWN_FLAG, lambda text, _: f"{quoted(text)} is not 1 for shown, or 0.")
+        return price.emptied(flags != 1)
 
     def read(self) -> tuple[dict[str, Column], Bools]:
         """The columns, and the frame's rows that belong to answered tasks."""
@@ -47,6 +59,8 @@ class MenuColumns:
         frame, is_long = self.frame, self.mapping.rows == "option"
         columns, reached = self._long(self.mapping.price) if is_long else self._wide(self.mapping.price)
         frame.notes += self._ticks.notes()
+        if isinstance(self.mapping.shown, str):
+            frame.notes.append(f"An item counts as shown only where {quoted(self.mapping.shown)} says so.")
         if not self.answers:
             return columns, reached
         filled_in = frame.in_task(self._ticks.filled)
@@ -66,6 +80,7 @@ class MenuColumns:
             raise mapping_error("No column holds the item. Add 'item', or map one.", "option")
         item = frame.column(mapping.option, "option").convert(self._item)
         price = frame.column(_one(price_column, "price"), "price", self._price_label)
+        price = self._where_shown(price, None if mapping.shown is None else _one(mapping.shown, "shown"))
         if mapping.prices == "codes":
             price = self._money(price, item)
         columns = {"item": item, "price": price}
@@ -79,8 +94,10 @@ class MenuColumns:
         tick_columns = {} if mapping.chosen is None else self._by_item(mapping.chosen, "chosen")
         prices = self._prices(price_columns, tick_columns)
         reached = np.zeros(len(frame), dtype=bool)
-        for item, price in prices.items():
-            reached |= ~price.blank
+        shown = {} if mapping.shown is None else self._by_item(mapping.shown, "shown")
+        for item in prices:
+            reached |= ~prices[item].blank
+            prices[item] = price = self._where_shown(prices[item], shown.get(item))
             if mapping.prices == "codes":
                 prices[item] = self._money(price, frame.beside.convert(lambda _, item=item: item))  # type: ignore[misc]
         if self._design and mapping.version:
@@ -201,6 +218,11 @@ class MenuColumns:
                 flags = np.maximum(np.where(rows, CHOSEN, NOT_CHOSEN), earlier).astype(np.int8)
                 chosen[item] = Column(flags, FLAGS, column.origin)
         return chosen
+
+
+def _amount(text: str) -> float | str:
+    number = readings(text).under(".")
+    return name_key(text) if number is None else number
 
 
 def _one(columns: ItemColumns | Columns | None, field: str) -> str:

@@ -1,12 +1,12 @@
 """The concepts and choices of a pick-one study's export, as columns of the canonical table."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from menusim.arrays import Bools, Ints
 from menusim.design.designs import HIDDEN_MARK
-from menusim.errors import InputError
 from menusim.exports.answers import CHOSEN, FLAGS, NOT_CHOSEN, TickReader
 from menusim.exports.columns import (
     NO_ROW,
@@ -29,6 +29,7 @@ from menusim.reading.numbers import BLANKS
 from menusim.reading.table import Table
 
 NONE = "none"
+NUMBER = r"\d+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def concepts_of(frame: Frame) -> Concepts:
     field = "attribute_level" if is_scripted else "attributes"
     patterns = [mapping.attribute_level or ""] if is_scripted else attributes.values()
     names_in_tasks = [name for each in patterns for name in frame.names(each, field)]
-    numbers = sorted(found_in(frame.table.header, names_in_tasks, "concept", field), key=lambda text: (len(text), text))
+    numbers = _concept_names(frame, names_in_tasks, field)
     if not 0 < len(numbers) <= MAX_CONCEPTS:
         raise mapping_error("Name each attribute's columns, with {concept} for its number, or add the design.", field)
     if is_scripted:
@@ -80,6 +81,15 @@ def concepts_of(frame: Frame) -> Concepts:
     for column in columns.values():
         shown |= ~column.blank
     return concepts.take(np.flatnonzero(shown))
+
+
+def _concept_names(frame: Frame, patterns: list[str], field: str) -> list[str]:
+    """Numbers or else words, such as A and B. A word must be in most patterns, unlike that of `brand_awareness`."""
+    header = frame.table.header
+    if numbers := found_in(header, patterns, "concept", field, NUMBER):
+        return sorted(numbers, key=lambda text: (len(text), text))
+    words = Counter(word for pattern in patterns for word in found_in(header, [pattern], "concept", field))
+    return [word for word, count in words.items() if 2 * count > len(patterns)]
 
 
 def _from_design(frame: Frame, table: Table) -> Concepts:
@@ -107,7 +117,8 @@ def _from_design(frame: Frame, table: Table) -> Concepts:
 def _scripted(frame: Frame, numbers: list[str]) -> dict[str, Column]:
     """Attributes whose order on the screen varies: one column names the attribute in a place, and others its levels."""
     name_pattern, level_pattern = frame.mapping.attribute_name or "", frame.mapping.attribute_level or ""
-    places = found_in(frame.table.header, frame.names(name_pattern, "attribute_name"), "attribute", "attribute_name")
+    patterns = frame.names(name_pattern, "attribute_name")
+    places = found_in(frame.table.header, patterns, "attribute", "attribute_name", NUMBER)
     if not places:
         raise mapping_error(f"No column is named like {quoted(name_pattern)}.", "attribute_name")
     names = interleaved([frame.column(name_pattern, "attribute_name", attribute=place) for place in places])
@@ -222,40 +233,3 @@ def would_buy(frame: Frame) -> Column | None:
         return None
     column = frame.column(frame.mapping.would_buy, "would_buy", lambda text: flag_of(text) >= 0)
     return column.convert(lambda text: "0" if id_key(text) == "2" else None)
-
-
-def with_levels(frame: Frame, attributes: dict[str, Column]) -> tuple[dict[str, Column], dict[str, list[str]]]:
-    """Codes become their labels. Also gives the order of each attribute's levels, where a file states it."""
-    columns, orders, table = dict(attributes), {}, frame.tables.labels
-    for at, (name, column) in enumerate(attributes.items()):
-        labels = [] if table is None else _labels(table, name, at if len(attributes) == len(table.header) else None)
-        if frame.mapping.level_codes and all(
-            key.isdecimal() and len(key) < 5 for key in map(id_key, column.distinct())
-        ):
-            columns[name], orders[name] = _labelled(name, column, labels)
-        elif labels:
-            shown = set(map(name_key, column.distinct()))
-            orders[name] = [label for label in labels if name_key(label) in shown]
-    return columns, orders
-
-
-def _labelled(name: str, column: Column, labels: list[str]) -> tuple[Column, list[str]]:
-    numbers = column.lookup(lambda text: int(id_key(text) or 0))
-    message = f"{quoted(name)} has only {len(labels)} labels, and this code is higher. Add the others."
-    if labels and (problems := column.problems(numbers > len(labels), lambda *_: message)):
-        raise InputError(problems)
-    texts = {str(code): labels[code - 1] if labels else str(code) for code in np.unique(numbers).tolist() if code}
-    return column.convert(lambda text: texts.get(id_key(text), "")), list(texts.values())
-
-
-def _labels(table: Table, attribute: str, position: int | None) -> list[str]:
-    column = table.find(attribute)
-    if column is None and (column := position) is None:
-        raise InputError(table.missing(attribute))
-    labels = [table.cell(row, column) for row in range(len(table))]
-    while labels and not labels[-1]:
-        labels.pop()
-    for row, label in enumerate(labels):
-        if not label or name_key(label) in map(name_key, labels[:row]):
-            raise InputError(table.problem("Each level needs a label of its own. Enter one.", row, column))
-    return labels

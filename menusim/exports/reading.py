@@ -110,7 +110,7 @@ def without_guessing(files: Files, read: Callable[[Mapping], Result]) -> Result:
 
 
 def _own_layout(table: Table, proposed: Mapping) -> Mapping:
-    kept = {"kind", "sheet", "decimal_mark", "sample", "weight", "holdout_task", "demographics_id"}
+    kept = {"kind", "sheet", "decimal_mark", "sample", "weight", "holdout_task", "demographics_id", "shown"}
     fields = proposed.model_dump(include=kept) | {name: name for name in ("respondent", "task", "chosen")}
     fields |= {"rows": "option", "seconds": None if table.find("seconds") is None else "seconds"}
     if proposed.kind == "pick-one":

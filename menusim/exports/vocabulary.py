@@ -6,16 +6,25 @@ RESPONDENT = (
     *("respondent", "sys_RespNum", "ResponseId", "respID", "respondent_id", "respondent_number", "resp_num", "resp"),
     *("uuid", "record", "case_id", "participant", "participant_id", "unit_id", "id", "case", "serial", "person"),
 )
-TASK = ("task", "qID", "question", "task_id", "task_number", "set", "choice_set", "ques", "obsID", "screen", "scenario")
+TASK = (
+    *("task", "qID", "question", "task_id", "task_number", "task_no", "set", "choice_set", "choice_task", "ques"),
+    *("obsID", "chid", "screen", "scenario"),
+)
 CONCEPT = ("concept", "altID", "alternative", "alt", "concept_id", "profile", "option")
 ITEM = ("item", "item_id", "item_name", "product", "dish")
 CHOSEN = ("chosen", "choice", "response", "selected", "y", "answer", "quantity", "qty", "bought", "ordered")
+SHOWN = ("shown", "available", "availability", "avail", "offered", "displayed")
+HOLDOUT = ("holdout_task", "holdout", "is_holdout")
 PRICE = ("price", "price_shown", "price_level", "prix", "preis", "precio", "prijs")
 VERSION = ("version", "vers_CBCONJOINT", "question_set", "block", "design_version")
 FINISHED = ("finished", "complete", "completed")
 DURATION = ("seconds", "Duration (in seconds)", "sys_ElapsedTime", "qtime")
 
 PRICE_WORD = re.compile(r"price|prc|prix|preis|precio|prijs", re.I)
+SHOWN_WORD = re.compile("|".join(SHOWN), re.I)
+VERSION_WORD = re.compile(r"version", re.I)
+# Other answers about a concept. As attributes they would give its choice away.
+OUTCOME_WORD = re.compile(r"rating|rank|score|utility", re.I)
 CHOSEN_WORD = re.compile(r"chosen|choice|select|pick|qty|quantity|bought|order|basket", re.I)
 # Bookkeeping that describes the interview or the file, not the respondent.
 SYSTEM = re.compile(

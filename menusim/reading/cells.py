@@ -1,6 +1,6 @@
 """Interprets a table's cells, and collects every problem so that they can be reported together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,10 @@ NO = frozenset(
         *(prefix + word for prefix in ("not ", "un") for word in _TICKED),
     }
 )
+PRICES_IN_WORDS = {
+    **dict.fromkeys(("free", "included", "no charge", "gratis"), 0.0),
+    **dict.fromkeys(("not shown", "not available", "unavailable", "not offered", "sold out"), np.nan),
+}
 BLANK_FLAG, UNKNOWN_FLAG = -1, -2
 
 Columns = Sequence[int]
@@ -93,8 +97,17 @@ class Cells:
         )
         return flags
 
+    def prices(self, columns: Columns) -> Floats:
+        """[row, column]: NaN where an item is not on offer."""
+        return self.numbers(columns, words=PRICES_IN_WORDS)
+
     def numbers(
-        self, columns: Columns, largest: float = MAX_PRICE, signed: bool = False, skip: Bools | None = None
+        self,
+        columns: Columns,
+        largest: float = MAX_PRICE,
+        signed: bool = False,
+        skip: Bools | None = None,
+        words: Mapping[str, float] | None = None,
     ) -> Floats:
         """[row, column]: numbers up to `largest`, and NaN where a cell is blank or its row is one to `skip`."""
         codes, distinct = self._distinct(columns, skip)
@@ -107,6 +120,9 @@ class Cells:
         mark = self.mark_for(list(found.values()))
         lookup = np.full(len(self.table.values), np.nan)
         lookup[list(found)] = [np.inf if (value := each.under(mark)) is None else value for each in found.values()]
+        if words:
+            unread = np.flatnonzero(np.isinf(lookup)).tolist()
+            lookup[unread] = [words.get(self.table.text(code).casefold(), np.inf) for code in unread]
         for bad, message in (
             (np.isinf(lookup), lambda text, _: why_unreadable(text)),
             (

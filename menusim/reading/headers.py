@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from statistics import median
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ HEADER_FULLNESS = 0.6
 # Invisible characters, and the apostrophe that keeps a spreadsheet from running a cell as a formula.
 _NOT_CONTENT = re.compile(r"[\ufeff\u200b\u2060\x00\x1a]|^'(?=[=+\-@])")
 
+_FIXED_SPACE = re.compile("[\u00a0\u202f]")
+# What pandas and readr call a column that had no name, usually the rows' index.
+_UNNAMED = re.compile(r"Unnamed: \d+|\.\.\.\d+")
+
 
 class Header(NamedTuple):
     sheet: Sheet
@@ -30,7 +35,22 @@ class Header(NamedTuple):
 def trimmed(cell: Cell) -> Cell:
     if not isinstance(cell, str) or cell.isalnum() & cell.isascii():
         return cell
-    return unicodedata.normalize("NFC", _NOT_CONTENT.sub("", cell.strip()).strip())
+    return unicodedata.normalize("NFC", _FIXED_SPACE.sub(" ", _NOT_CONTENT.sub("", cell.strip())).strip())
+
+
+def column_names(header: Sequence[Cell], above: Sequence[Cell]) -> list[str]:
+    """Where names repeat in groups, each starts with its group's title from the row above."""
+    names, titles = ([cell_text(trimmed(cell)) for cell in row] for row in (header, above))
+    counts = Counter(filter(None, names))
+    if counts.total() > len(counts):
+        joined, group = [], ""
+        for name, title in zip_longest(names, titles, fillvalue=""):
+            group = title or group
+            joined.append(f"{group} {name}".strip() if counts[name] > 1 else name or title)
+        names = joined if max(Counter(filter(None, joined)).values()) == 1 else names
+    while names and not names[-1]:
+        names.pop()
+    return ["" if _UNNAMED.fullmatch(name) else name for name in names]
 
 
 def locate_header(file: File, sheets: Sequence[Sheet], expected: Sequence[str]) -> Header:

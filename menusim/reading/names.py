@@ -3,7 +3,8 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 _SEPARATORS = re.compile(r"[\s_]+")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
@@ -18,7 +19,18 @@ def name_key(name: str) -> str:
 
 def header_key(name: str) -> str:
     """Also equal for `base_price`, `Base-price` and `basePrice`."""
-    return re.sub(r"[_.-]", "", name_key(name))
+    return re.sub(r"[_.#-]", "", name_key(name))
+
+
+def bare_key(name: str) -> str:
+    """Only the letters and digits, which is all that survives in the column names of R and SPSS."""
+    return re.sub(r"[\W_]", "", name_key(name))
+
+
+def unique_bare_keys(names: Sequence[str]) -> dict[str, str]:
+    """The names that their bare key is enough to tell from the others."""
+    counts = Counter(map(bare_key, names))
+    return {key: name for name in names if (key := bare_key(name)) and counts[key] == 1}
 
 
 def quoted(text: str) -> str:

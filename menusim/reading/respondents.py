@@ -100,7 +100,9 @@ class Interviews:
             if not name:
                 self.notes.append(f"Column {column + 1} has no name and is left out.")
                 continue
-            values = np.where(self.table.codes[:, column] == 0, np.nan, positions)
+            spellings: dict[str, int] = {}
+            first_spelling = np.array([spellings.setdefault(each.casefold(), at) for at, each in enumerate(labels)])
+            values = np.where(self.table.codes[:, column] == 0, np.nan, first_spelling[positions])
             firsts, differs = _first_of_groups(self.respondent_of_row, values)
             if differs.any():
                 varying.append(quoted(name))

@@ -23,7 +23,7 @@ def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None 
     scenarios, names = cells.labels(scenario_column, required=True)
     if len(names) > MAX_SCENARIOS:
         raise InputError(table.problem(f"There are more than {MAX_SCENARIOS:,} scenarios. Split the file."))
-    items, given = cells.items(item_column, menu), cells.numbers([price_column])[:, 0]
+    items, given = cells.items(item_column, menu), cells.prices([price_column])[:, 0]
     cells.check()
     _, first_rows, pair_of_row = np.unique(scenarios * len(menu) + items, return_index=True, return_inverse=True)
     earlier = first_rows[pair_of_row]

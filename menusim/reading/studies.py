@@ -1,8 +1,9 @@
 """Reads a menu study from its responses, with a row for each task or a row for each item shown."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from menusim.reading.cells import BLANK_FLAG, Cells, not_on_menu
 from menusim.reading.menus import read_menu
 from menusim.reading.names import name_key, quoted
 from menusim.reading.numbers import DecimalMark
+from menusim.reading.price_checks import check_price_units, false_prices
 from menusim.reading.respondents import SHARED_COLUMNS, Interviews
 from menusim.reading.sources import Source
 from menusim.reading.table import Table, read_table
@@ -21,7 +23,6 @@ from menusim.studies.study import Study, Tasks
 Layout = Literal["wide", "long"]
 LONG_COLUMNS = ("item", "price", "chosen")
 MAX_ANSWERS = 50_000_000  # tasks times items
-UNIT_MISMATCH = 20
 _ITEM_COLUMN = re.compile(r"(price|chosen)[_.-]_?(.+)")
 
 
@@ -31,6 +32,13 @@ class Reading:
     layout: Layout
     notes: tuple[str, ...]  # what in the files was left out or assumed
     rows: Ints  # each task's first row in the responses file
+
+
+class _Answers(NamedTuple):
+    prices: Floats
+    chosen: Bools
+    columns: list[int]
+    report_prices: Callable[[Bools, str], None]  # takes the places as [task, item]
 
 
 def read_study(responses: Source, menu: Source | Menu, decimal_mark: DecimalMark | None = None) -> Study:
@@ -54,15 +62,17 @@ def study_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None = None
         raise InputError(table.problem(f"Tasks times items is over {MAX_ANSWERS:,}. Import fewer respondents."))
     item_columns = _item_columns(table)
     is_wide = bool(item_columns) and sum(table.find(name) is not None for name in LONG_COLUMNS) < 2
-    if is_wide:
-        prices, chosen, used = _read_wide(interviews, menu, item_columns, answers)
-    else:
-        prices, chosen, used = _read_long(interviews, menu, answers)
+    prices, chosen, used, report = (
+        _read_wide(interviews, menu, item_columns, answers) if is_wide else _read_long(interviews, menu, answers)
+    )
     taken = {*used, *map(table.find, SHARED_COLUMNS)}
     respondents = interviews.respondents([column for column in range(len(table.header)) if column not in taken])
     holdout, seconds = interviews.task_holdouts(), interviews.task_seconds()
     cells.check()
-    _check_prices_are_money(table, menu, prices)
+    check_price_units(table, menu, prices)
+    for places, message in false_prices(menu, prices, chosen) if answers else ():
+        report(places, message)
+    cells.check()
     tasks = Tasks(interviews.respondent_of_task, interviews.task_ids, holdout, seconds, prices, chosen)
     rows = table.row_numbers[interviews.first_row_of_task]
     return Reading(Study(menu, respondents, tasks), "wide" if is_wide else "long", tuple(interviews.notes), rows)
@@ -79,9 +89,7 @@ def _item_columns(table: Table) -> dict[tuple[str, str], int]:
     return columns
 
 
-def _read_wide(
-    interviews: Interviews, menu: Menu, columns: dict[tuple[str, str], int], answers: bool
-) -> tuple[Floats, Bools, list[int]]:
+def _read_wide(interviews: Interviews, menu: Menu, columns: dict[tuple[str, str], int], answers: bool) -> _Answers:
     cells, table = interviews.cells, interviews.table
     keys = [name_key(name) for name in menu.names]
     problems: list[Problem] = []
@@ -100,14 +108,19 @@ def _read_wide(
     )
     rows = interviews.first_row_of_task
     _report_repeats(interviews, rows[interviews.task_of_row], interviews.task_column, "task")
-    prices = cells.numbers(price_columns)
+    prices = cells.prices(price_columns)
     chosen = _choices(cells, chosen_columns, prices) if answers else np.zeros(prices.shape, dtype=bool)
     if not np.array_equal(rows, np.arange(len(table))):
         prices, chosen = prices[rows], chosen[rows]
-    return prices, chosen, price_columns + chosen_columns
+    return _Answers(
+        prices,
+        chosen,
+        price_columns + chosen_columns,
+        lambda bad, message: cells.report(bad[interviews.task_of_row], price_columns, lambda *_: message),
+    )
 
 
-def _read_long(interviews: Interviews, menu: Menu, answers: bool) -> tuple[Floats, Bools, list[int]]:
+def _read_long(interviews: Interviews, menu: Menu, answers: bool) -> _Answers:
     cells, table = interviews.cells, interviews.table
     item_column, price_column, *chosen_columns = table.require(*LONG_COLUMNS[: 2 + answers])
     items = cells.items(item_column, menu)
@@ -118,12 +131,17 @@ def _read_long(interviews: Interviews, menu: Menu, answers: bool) -> tuple[Float
         first_rows = np.full(shape, len(table), dtype=np.int32)
         np.minimum.at(first_rows.reshape(-1), np.ravel_multi_index(places, shape), rows)
         _report_repeats(interviews, first_rows[places], item_column, "item")
-    row_prices = cells.numbers([price_column])
+    row_prices = cells.prices([price_column])
     prices, chosen = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
     prices[places] = row_prices[:, 0]
     if answers:
         chosen[places] = _choices(cells, chosen_columns, row_prices)[:, 0]
-    return prices, chosen, [column for name in LONG_COLUMNS if (column := table.find(name)) is not None]
+    return _Answers(
+        prices,
+        chosen,
+        [column for name in LONG_COLUMNS if (column := table.find(name)) is not None],
+        lambda bad, message: cells.report(bad[places], [price_column], lambda *_: message),
+    )
 
 
 def _report_repeats(interviews: Interviews, first_rows: Ints, column: int, unit: str) -> None:
@@ -145,27 +163,3 @@ def _choices(cells: Cells, columns: list[int], prices: Floats) -> Bools:
             lambda *_: "The item has a price but no answer. Enter 1 or 0, or empty the price if it was not shown.",
         )
     return np.asarray(flags == 1)
-
-
-def _check_prices_are_money(table: Table, menu: Menu, prices: Floats) -> None:
-    """Level codes or cents would fit without complaint and give nonsense at the menu's prices."""
-    lowest, highest = np.fmin.reduce(prices), np.fmax.reduce(prices)
-    compared = (highest > 0) & (menu.base_prices > 0)
-    if np.isnan(highest).all():
-        raise InputError(table.problem("No item has a price in any task. Fill in the prices that were shown."))
-    if not compared.any():
-        return
-    base, lowest, highest = menu.base_prices[compared], lowest[compared], highest[compared]
-    outside = (base < lowest) | (base > highest)
-    is_codes = outside.mean() > 0.5 and highest.max() <= 12 and (lowest <= 1).all() and not np.any(prices % 1 > 0)
-    ratio = np.median(np.clip(base, lowest, highest) / base)
-    if is_codes or not 1 / UNIT_MISMATCH < ratio < UNIT_MISMATCH:
-        example = int(np.argmax(outside))
-        cause = "look like level codes" if is_codes else "are in another unit than the menu's"
-        raise InputError(
-            table.problem(
-                f"The prices {cause}: {quoted(menu.names[np.flatnonzero(compared)[example]])} is shown at "
-                f"{lowest[example]:g} to {highest[example]:g}, but its base price is {base[example]:g}. "
-                "Write the amounts that respondents saw, in the same unit in both files."
-            )
-        )

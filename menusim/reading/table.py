@@ -5,7 +5,7 @@ of their codes. Whatever interprets cells works on the distinct values, and spre
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, islice
@@ -17,8 +17,9 @@ import numpy as np
 from menusim.arrays import Ints
 from menusim.errors import InputError, Problem
 from menusim.reading.formats import sheets_of
-from menusim.reading.headers import locate_header, trimmed
+from menusim.reading.headers import column_names, locate_header, trimmed
 from menusim.reading.names import header_key, name_key, quoted, suggestion
+from menusim.reading.numbers import readings
 from menusim.reading.sources import Cell, File, Format, Sheet, Source, cell_text, open_source
 
 CELLS_IN_CHUNK = 20_000
@@ -103,8 +104,13 @@ class Table:
         return Problem(message, self.file, self.header_row, None if column is None else self.header[column])
 
 
-def read_table(source: Source, expected: Sequence[str] = (), sheet_name: str | None = None) -> Table:
-    """The `expected` column names pick out the sheet, the delimiter and the header row. They need not all be there."""
+def read_table(
+    source: Source, expected: Sequence[str] = (), sheet_name: str | None = None, taken: Collection[str | None] = ()
+) -> Table:
+    """The `expected` column names pick out the sheet, the delimiter and the header row. They need not all be there.
+
+    Sheets that are `taken` are passed over, if there are others.
+    """
     file = open_source(source)
     sheets = sheets_of(file)
     names = [sheet.name for sheet in sheets if sheet.name]
@@ -112,12 +118,14 @@ def read_table(source: Source, expected: Sequence[str] = (), sheet_name: str | N
         if sheet_name not in names:
             raise file.error(f"There is no sheet {quoted(sheet_name)}. Choose from {', '.join(map(quoted, names))}.")
         sheets = [sheets[names.index(sheet_name)]]
+    sheets = [sheet for sheet in sheets if sheet.name not in taken] or sheets
     sheet, header_row, *_ = locate_header(file, sheets, expected)
-    rows = islice(sheet.rows(), header_row - 1, None)
-    header = [cell_text(trimmed(cell)) for cell in next(rows)]
-    while header and not header[-1]:
-        header.pop()
-    codes, values = _encode(file, chain([header], rows), max(len(header), 1), header_row, sheet)
+    rows = sheet.rows()
+    *_, above, first = [(), *islice(rows, header_row)]
+    header = column_names(first, above)
+    if all(readings(name) != (None, None) for name in header if name):
+        raise file.error("There are no column names above the numbers. Add a row of names.", header_row)
+    codes, values = _encode(file, chain([first], rows), len(header), header_row, sheet)
     # Files that were joined end to end repeat their header.
     has_data = codes.any(axis=1) & (codes != codes[0]).any(axis=1)
     descriptions = sheet.descriptions

@@ -1,6 +1,8 @@
 """One study in every shape and spelling gives the same study."""
 
 import io
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -113,6 +115,45 @@ def untidy(w):
     return text_file([["Wave 1, final"], [], *([None, *row, None] for row in [header, *rows]), [], [None] * 5]), {}
 
 
+def hidden_by_code(w, price, flag=None):
+    """Items that were not shown keep a price."""
+    header, *rows = w.tasks()
+    start, count = len(header) - 2 * len(w.names), len(w.names)
+    header += [f"{flag}_{name}" for name in w.names] if flag else []
+    for row, prices in zip(rows, w.prices, strict=True):
+        row[start : start + count] = [price if each is None else each for each in prices]
+        row += [int(each is not None) for each in prices] if flag else []
+    return plain([header, *rows])
+
+
+def renamed(rows, **names):
+    return [[names.get(name, name) for name in rows[0]], *rows[1:]]
+
+
+def two_header_rows(w):
+    header, *rows = w.tasks(header=w.names * 2)
+    titles = [None] * (len(header) - 2 * len(w.names)) + ["Price", *[None] * (len(w.names) - 1), "Chosen"]
+    return workbook_file({"Data": [titles, header, *rows]}), {}
+
+
+def moved_questions(w):
+    numbers = [5, 40, 41, *range(8, 17)]
+    rows = w.interviews(
+        lambda n: [f"Q{numbers[n - 1]}"],
+        lambda task: [",".join(f"{w.names[at]} (${w.prices[task][at]:.2f})" for at in np.flatnonzero(w.chosen[task]))],
+    )
+    design = w.design(price=w.code)
+    design[0][2:] = [f"Att {number} - {name}" for number, name in enumerate(w.names, 1)]
+    return text_file(renamed(rows, version="MBCVersion")), {"design": text_file(design)}
+
+
+def one_workbook(w):
+    rows = [row[:3] + row[3 + len(w.about_header) :] for row in w.tasks()]
+    about = [[name, *cells] for name, cells in zip(w.study.respondents.ids, w.about, strict=True)]
+    file = workbook_file({"Data": rows, "Panel": [["respondent", *w.about_header], *about]})
+    return file, {"demographics": file}
+
+
 def plain(rows, **options):
     return text_file(rows, **options), {}
 
@@ -153,6 +194,23 @@ SHAPES = {
     ),
     "interviews with prices": prices_in_the_row,
     "demographics": with_demographics,
+    "one workbook": one_workbook,
+    "two header rows": two_header_rows,
+    "moved questions with prices in their labels": moved_questions,
+    "columns that say what was shown": lambda w: hidden_by_code(w, 1, "available"),
+    "not available": lambda w: hidden_by_code(w, "Not available"),
+    "R's names": lambda w: plain(
+        w.tasks(header=[re.sub(r"\W", ".", f"{kind}_{name}") for kind in ("price", "chosen") for name in w.names])
+    ),
+    "another language": lambda w: plain(
+        renamed(w.items(), respondent="Teilnehmer", task="Aufgabe", item="Artikel", price="Preis", chosen="Gewählt")
+    ),
+    "a row's own id": lambda w: plain(
+        [[number or "id", *row] for number, row in enumerate(renamed(w.tasks(), respondent="panelist"))]
+    ),
+    "a JSON list": lambda w: plain(
+        w.with_order_cells(["Order"], lambda order: [json.dumps([w.names[at] for at in order], ensure_ascii=False)])
+    ),
     "semicolons": lambda w: plain(w.tasks(comma), delimiter=";", newline="\r\n"),
     "euros": lambda w: plain(w.tasks(lambda value, _: f"€ {comma(value, _)}"), delimiter=";", encoding="cp1252"),
     "dollars": lambda w: plain(w.tasks(lambda value, _: f"${value:.2f}"), encoding="utf-8-sig", newline="\r"),
@@ -188,6 +246,27 @@ def test_each_template_is_read_by_its_mapping(layout):
     else:
         assert [len(each.levels) or "number" for each in study.attributes][:2] == [3, 2]
         assert study.tasks.chosen.shape == (RESPONDENTS * 6, 3)
+
+
+@pytest.mark.parametrize("code", [0, 999])
+def test_a_code_for_not_shown_is_never_fitted_as_a_price(code):
+    study = demo_study(PEOPLE)
+    hidden = (np.random.default_rng(0).random(study.tasks.prices.shape) < 0.2) & ~study.tasks.chosen
+    study = study.with_answers(
+        study.respondents, replace(study.tasks, prices=np.where(hidden, np.nan, study.tasks.prices))
+    )
+    responses, _ = hidden_by_code(Writer(study), f"{code}.00")
+    with pytest.raises(InputError, match=f"Nothing was ever chosen at a price of {code}") as caught:
+        read_export(responses, study.menu)
+    assert len(caught.value.problems) == hidden.sum()
+    assert_same_answers(read_export(responses, study.menu, mapping=Mapping(not_shown_prices=(str(code),))).study, study)
+
+
+def test_a_lost_decimal_mark_is_found_and_a_free_item_is_believed():
+    rows = "respondent,task,item,price,chosen\n1,1,Tea,2,1\n1,2,Tea,Free,1\n1,1,Coffee,3,0\n1,2,Coffee,"
+    assert read_export(lines_file(rows + "3.5,0"), MENU).study.tasks.prices[1, :2].tolist() == [0, 3.5]
+    with pytest.raises(InputError, match="row 5, column 'price': This is over 20 times"):
+        read_export(lines_file(rows + "350,0"), MENU)
 
 
 def test_level_codes_follow_the_order_of_the_menu_file():

@@ -115,6 +115,49 @@ def test_sawtooth_two_files(choices):
     assert_answers(proposed(text_file(rows), design=design_file(), labels=LABELS)[0], choices)
 
 
+def task_rows(header, concepts, choice):
+    rows = (
+        [p + 1, t + 1, *(cell for c in range(CONCEPTS) for cell in texts(SHOWN[p, t, c])), choice(CHOICES[p, t] - 1)]
+        for p, t in np.ndindex(PEOPLE, TASKS)
+    )
+    return text_file(
+        [["ID", "task", *(header.format(name, each) for each in concepts for name in LEVELS), "choice"], *rows]
+    )
+
+
+@pytest.mark.parametrize("concepts", ["ABC", ("car", "bus", "rail")])
+def test_concepts_may_have_names(concepts):
+    assert_answers(read_export(task_rows("{1}_{0}", concepts, concepts.__getitem__)).study)
+
+
+def test_a_choice_of_0_is_never_dropped_without_asking():
+    study, proposal = proposed(task_rows("{}{}", "123", int))
+    assert_answers(study)
+    assert "counted from 0" in proposal.doubts[-1]
+
+
+def test_level_codes_beside_amounts_stay_codes():
+    rows = concept_rows(
+        ["id", "task", "alt", *LEVELS, "price", "choice"],
+        lambda p, t, c: [p, t, c, *SHOWN[p, t, c], 299 + 100 * ((p + c) % 3), int(CHOICES[p, t] == c + 1)],
+    )
+    with pytest.raises(InputError, match="'Brand', 'Size' are taken as level codes"):
+        read_export(text_file(rows))
+    attributes = read_export(text_file(rows), labels=LABELS).study.attributes
+    assert [list(each.levels) for each in attributes] == [*LEVELS.values(), []]
+
+
+def test_labels_follow_their_names_and_may_have_a_row_for_each_level():
+    rows = [[name, code, level] for name in ("Size", "Brand") for code, level in enumerate(LEVELS[name], 1)]
+    answers = [
+        ["ID", "Version", *(f"choice{n}" for n in NUMBERS)],
+        *([p, VERSION[p] + 1, *CHOICES[p]] for p in range(PEOPLE)),
+    ]
+    design = design_file(("Version", "Task", "Concept", "Att 1 - Brand", "Att 2 - Size"))
+    labels = text_file([["Attribute", "Code", "Label"], *rows])
+    assert_answers(read_export(text_file(answers), design=design, labels=labels).study)
+
+
 def test_a_dual_response_follows_each_choice():
     header = ["ID", "Version", *(name for n in NUMBERS for name in (f"Task{n}", f"Buy{n}"))]
     rows = [[p + 1, VERSION[p] + 1, *np.column_stack([CHOICES[p], BUYS[p]]).ravel()] for p in range(PEOPLE)]

@@ -3,11 +3,21 @@
 from collections.abc import Mapping
 
 from menusim.exports.answers import UNKNOWN, state_of
+from menusim.exports.canonical import differs_within_tasks
 from menusim.exports.columns import column_of, id_key
+from menusim.exports.frame import Frame
 from menusim.exports.proposing.draft import Draft, are_whole
 
 MOST_VALUES = 30
 LARGEST_QUANTITY = 999
+
+
+def only_ticks(draft: Draft) -> str | None:
+    """The one column of yeses and noes that differs between the options of a task."""
+    frame = Frame(draft.tables, draft.mapping)
+    return draft.only(
+        lambda name: draft.holds_flags(name) and differs_within_tasks(frame, frame.column(name, "chosen"))
+    )
 
 
 def propose_answers(draft: Draft, items_of_columns: Mapping[str, str]) -> None:

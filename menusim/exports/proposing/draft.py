@@ -1,12 +1,15 @@
 """A mapping while it is being proposed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from menusim.exports.columns import column_of, id_key
 from menusim.exports.files import Tables
 from menusim.exports.mapping import Mapping
+from menusim.exports.proposing.families import Family
+from menusim.reading.cells import flag_of
+from menusim.reading.names import quoted
 from menusim.reading.table import Table
 from menusim.studies.menu import Menu
 
@@ -33,6 +36,19 @@ class Draft:
         """The first of the names that the table has, in its own spelling."""
         table = table or self.table
         return next((table.header[at] for name in names if (at := table.find(name)) is not None), None)
+
+    def only(self, test: Callable[[str], object], table: Table | None = None) -> str | None:
+        """The one column without a use that passes the test."""
+        found = [name for name in (table.header if table else self.unclaimed()) if name and test(name)]
+        return found[0] if len(found) == 1 else None
+
+    def holds_flags(self, name: str) -> bool:
+        texts = self.texts(name)
+        return bool(texts) and all(flag_of(text) >= 0 for text in texts)
+
+    def note_order(self, family: Family) -> None:
+        if family.is_reordered and self.given.isdisjoint({"chosen", "choice", "picks"}):
+            self.doubts.append(f"The columns {quoted(family.pattern)} are taken in the file's order, not by number.")
 
     def unclaimed(self) -> list[str]:
         mapping = self.mapping

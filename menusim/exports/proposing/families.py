@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import permutations
 
 from menusim.exports.patterns import loosely
-from menusim.reading.names import name_key
+from menusim.reading.names import bare_key, name_key, unique_bare_keys
 
 MOST_NUMBERS = 4
 
@@ -21,7 +21,17 @@ class Family:
 
     def parts(self, placeholder: str) -> tuple[str, ...]:
         found = dict.fromkeys(each[placeholder] for each in self.members.values() if placeholder in each)
-        return tuple(found if placeholder == "item" and self.named else sorted(found, key=int))
+        if (placeholder == "item" and self.named) or (placeholder == "task" and self.is_reordered):
+            return tuple(found)
+        return tuple(sorted(found, key=int))
+
+    @cached_property
+    def is_reordered(self) -> bool:
+        """Whether the numbers are those of questions that were moved. An export has them in the order of asking."""
+        found = list(dict.fromkeys(each["task"] for each in self.members.values() if "task" in each))
+        numbers = sorted(map(int, found))
+        are_counted = numbers == list(range(1, len(numbers) + 1))
+        return not are_counted and found not in (sorted(found), sorted(found, key=int))
 
     @cached_property
     def task_comes_first(self) -> bool:
@@ -31,15 +41,21 @@ class Family:
 class ItemFinder:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = {name_key(name): name for name in names}
-        longest_first = "|".join(map(loosely, sorted(self._names.values(), key=len, reverse=True))) or "(?!)"
-        self._expression = re.compile(rf"(?<![^\W_])(?:{longest_first})(?![^\W_])", re.I)
+        self._bare_names = unique_bare_keys(list(self._names.values()))
+        longest_first = sorted(self._names.values(), key=len, reverse=True)
+        any_name = "|".join(loosely(name, r"[\s_.-]*") for name in longest_first) or "(?!)"
+        # A name starts and ends a word, or a hump of camelCase.
+        hump = "(?-i:(?<=[a-z])(?=[A-Z]))"
+        self._expression = re.compile(rf"(?:(?<![^\W_])|{hump})(?:{any_name})(?:(?![^\W_])|{hump})", re.I)
 
     def search(self, text: str) -> re.Match[str] | None:
         """The longest name in the text, and of those the last."""
         return max(self._expression.finditer(text), key=lambda match: (len(match[0]), match.start()), default=None)
 
     def named_in(self, text: str) -> str | None:
-        return None if (match := self.search(text)) is None else self._names.get(name_key(match[0]))
+        if (match := self.search(text)) is None:
+            return None
+        return self._names.get(name_key(match[0])) or self._bare_names.get(bare_key(match[0]))
 
 
 def families(header: Sequence[str], placeholders: Sequence[str], items: ItemFinder | None = None) -> list[Family]:

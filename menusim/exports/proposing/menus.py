@@ -8,19 +8,19 @@ from menusim.exports.answers import names_items
 from menusim.exports.columns import id_key
 from menusim.exports.mapping import Columns, Picks
 from menusim.exports.patterns import filled
-from menusim.exports.proposing.answers import propose_answers
+from menusim.exports.proposing.answers import only_ticks, propose_answers
 from menusim.exports.proposing.draft import Draft, are_whole
 from menusim.exports.proposing.families import Family, ItemFinder, families
 from menusim.exports.proposing.respondents import ITEM_COLUMN
 from menusim.reading.cells import Cells
 from menusim.reading.menus import price_levels_as_written
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import bare_key, name_key, quoted
 from menusim.reading.numbers import readings
 from menusim.reading.table import Table
 from menusim.wording import listed
 
 MOST_TICK_VALUES = 12
-_CODE_LIST = re.compile(r"\d+(\s*[,;|]\s*\d+)*")
+_CODE_LIST = re.compile(r"\d+([,;| ]+\d+)*")
 
 
 def propose_menu_columns(draft: Draft) -> None:
@@ -28,7 +28,14 @@ def propose_menu_columns(draft: Draft) -> None:
 
 
 def _long(draft: Draft) -> None:
-    draft.set(price=draft.find(vocabulary.PRICE) or "price", chosen=draft.find(vocabulary.CHOSEN) or "chosen")
+    if (shown := draft.find(vocabulary.SHOWN)) and draft.holds_flags(shown):
+        draft.set(shown=shown)
+        draft.claimed.add(shown)
+    draft.set(price=draft.find(vocabulary.PRICE) or draft.only(vocabulary.PRICE_WORD.search) or "price")
+    if (chosen := draft.find(vocabulary.CHOSEN)) is None and (flags := only_ticks(draft)):
+        draft.set(f"{quoted(flags)} is taken as the choice.", chosen=flags)
+    else:
+        draft.set(chosen=chosen or "chosen")
     mapping = draft.mapping
     _number_items(draft, draft.texts(mapping.option or ""), {})
     if isinstance(mapping.price, str) and isinstance(mapping.chosen, str):
@@ -48,6 +55,7 @@ def _wide(draft: Draft) -> None:
         ItemFinder(name for name in names if not name.isdecimal()),
         ["task", "item"][not by_respondent :],
     )
+    _propose_shown(draft, placeholders, finder)
     candidates = _plain_families(draft.unclaimed()) if not by_respondent else []
     if len(candidates) < 2:
         candidates = families(draft.unclaimed(), placeholders, finder)
@@ -55,6 +63,9 @@ def _wide(draft: Draft) -> None:
     if item_column:
         draft.set(price=draft.find(vocabulary.PRICE, design))
         price_columns = [draft.mapping.price] if isinstance(draft.mapping.price, str) else []
+    elif design and (by_item := _column_of_each_item(design, finder, names)):
+        draft.set(f"Each item's column in {design.file} is taken as its price.", price=by_item)
+        price_columns = list(by_item.values())
     else:
         prices = _price_family(
             draft, price_table, families(design.header, ["item"], finder) if design else candidates, names
@@ -82,16 +93,33 @@ def _wide(draft: Draft) -> None:
         draft.set(chosen=_for_tasks(draft, ticks))
         items = {name: draft.mapping.items.get(parts["item"], parts["item"]) for name, parts in ticks.members.items()}
         propose_answers(draft, items)
-        ticked = [name_key(item) for item in items.values()]
+        ticked = [bare_key(item) for item in items.values()]
     names = names or list(draft.mapping.items.values())
-    _propose_picks(draft, [name for name in names if name_key(name) not in ticked], bool(ticks))
+    _propose_picks(draft, [name for name in names if bare_key(name) not in ticked], bool(ticks))
     if by_respondent:
         _propose_task_columns(draft)
     if prices and draft.menu:
-        priced = {name_key(draft.mapping.items.get(part, part)) for part in prices.parts("item")}
-        if unpriced := tuple(name for name in names if name_key(name) not in priced and name_key(name) in ticked):
+        priced = {bare_key(draft.mapping.items.get(part, part)) for part in prices.parts("item")}
+        if unpriced := tuple(name for name in names if bare_key(name) not in priced and bare_key(name) in ticked):
             doubt = f"No column has the price of {listed([*map(quoted, unpriced)])}: the base price is taken."
             draft.set(doubt, fixed_prices=unpriced)
+
+
+def _propose_shown(draft: Draft, placeholders: Sequence[str], finder: ItemFinder) -> None:
+    worded = [name for name in draft.unclaimed() if vocabulary.SHOWN_WORD.search(name) and draft.holds_flags(name)]
+    found = [each for each in families(worded, placeholders, finder) if vocabulary.SHOWN_WORD.search(each.pattern)]
+    if family := max(found, key=lambda each: (len(each.members), each.task_comes_first), default=None):
+        draft.set(shown=family.pattern)
+        draft.claimed |= set(family.members)
+
+
+def _column_of_each_item(design: Table, finder: ItemFinder, names: Sequence[str]) -> dict[str, str]:
+    """For names that follow no one pattern, such as `Att 3 - Latte`."""
+    named = [(item, name) for name in design.header if (item := finder.named_in(name))]
+    has_pattern = any(
+        len(each.members) == len(named) and each.named for each in families(design.header, ["item"], finder)
+    )
+    return dict(named) if len(named) == len(dict(named)) == len(names) and not has_pattern else {}
 
 
 def _plain_families(header: Sequence[str]) -> list[Family]:
@@ -167,6 +195,7 @@ def _first_task(family: Family) -> str:
 def _for_tasks(draft: Draft, family: Family) -> Columns:
     """Questions may be numbered otherwise than their tasks."""
     tasks = family.parts("task")
+    draft.note_order(family)
     if tasks == draft.mapping.tasks or len(tasks) != len(draft.mapping.tasks):
         return family.pattern
     return tuple(filled(family.pattern, task=task) for task in tasks)

@@ -1,7 +1,7 @@
 """Proposes the columns of a pick-one study's concepts and choices."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,21 +10,25 @@ from menusim.exports import vocabulary
 from menusim.exports.canonical import differs_within_tasks
 from menusim.exports.columns import column_of, id_key
 from menusim.exports.frame import Frame
-from menusim.exports.proposing.answers import propose_answers
+from menusim.exports.levels import labels_in
+from menusim.exports.proposing.answers import only_ticks, propose_answers
+from menusim.exports.proposing.choices import propose_choice_columns, propose_choices
 from menusim.exports.proposing.draft import Draft, are_whole
-from menusim.exports.proposing.families import families
+from menusim.exports.proposing.families import ItemFinder, families
 from menusim.exports.proposing.respondents import is_counting
 from menusim.profiles.reading import REQUIRED_COLUMNS
+from menusim.profiles.study import MAX_CONCEPTS
 from menusim.reading.cells import flag_of
 from menusim.reading.names import name_key, quoted
 from menusim.reading.table import Table
+from menusim.wording import listed
 
 MOST_LEVEL_CODES = 100
 _SCRIPTED = re.compile(r"([FK])-(\d+)-(\d+)-\d+")
 _QUALTRICS = re.compile(r"(.+)\.(\d+)\.(\d+)_CBCONJOINT")
 _LIGHTHOUSE = re.compile(r"(.+)_((?:Random|Fixed)\d+)")
-_NONE = re.compile(r"\b(none|neither|nothing|would(n't| not))\b", re.I)
-_LAST_WORD = re.compile(r"(?:^|[\s_#])([A-Za-z]|\d{1,3})$")
+# A placeholder, with the word or letter that says what it counts.
+_PLACE = re.compile(r"(?:(?<![^\W_])(?:[a-z]|alt|choice|concept|option|profile|task))?\{\w+\}", re.I)
 
 
 def propose_profile_columns(draft: Draft) -> None:
@@ -50,32 +54,56 @@ def _cho(draft: Draft) -> None:
 
 def _named(draft: Draft, columns: Sequence[str]) -> dict[str, str]:
     """A file of labels also names attributes that the export only numbers."""
-    labels = draft.tables.labels
-    if labels and len(set(labels.header)) == len(columns) and not any(draft.find([name], labels) for name in columns):
-        return dict(zip(labels.header, columns, strict=True))
-    return {name: name for name in columns}
+    labelled = list(labels_in(draft.tables.labels))
+    names = list(map(ItemFinder(labelled).named_in, columns))
+    if not any(names) and len(labelled) == len(columns):
+        return dict(zip(labelled, columns, strict=True))
+    return {name if name and names.count(name) == 1 else each: each for name, each in zip(names, columns, strict=True)}
 
 
-def _propose_level_codes(draft: Draft, table: Table, columns: Sequence[str], is_sure: bool) -> None:
-    values = [draft.texts(name, table) for name in columns]
-    # Codes count from 1 without gaps. Zeros and ones alone are yes-or-no attributes.
-    are_codes = all(are_whole(texts, 0, min(len(set(texts) - {"0"}), MOST_LEVEL_CODES)) for texts in values)
-    if are_codes and not all(are_whole(texts, 0, 1) for texts in values):
-        doubt = "The attributes' numbers are taken as level codes, not amounts."
-        draft.set(None if is_sure or draft.tables.labels else doubt, level_codes=True)
+def _propose_level_codes(draft: Draft, values: dict[str, list[str]], is_sure: bool) -> None:
+    """`values` are each attribute's distinct texts."""
+    labels = {name_key(name): each for name, each in labels_in(draft.tables.labels).items()}
+    coded, unsure = [], []
+    for name, texts in values.items():
+        own = labels.get(name_key(name), [])
+        # Without labels, codes are known by counting from 1 with no gaps.
+        highest = MOST_LEVEL_CODES if own else min(len(set(texts) - {"0"}), MOST_LEVEL_CODES)
+        if are_whole(texts, 0, highest) and not set(texts) <= set(own):
+            coded.append(name)
+            unsure += [] if own or are_whole(texts, 0, 1) else [name]
+    if len(coded) < len(values) or not (unsure or labels):
+        # Zeros and ones are a yes-or-no attribute, unless every other column holds codes.
+        coded = [name for name in coded if name in unsure or labels.get(name_key(name))]
+    if coded:
+        doubt = f"The numbers of {listed([*map(quoted, unsure)])} are taken as level codes, not amounts."
+        draft.set(None if is_sure or not unsure else doubt, level_codes=len(coded) == len(values) or tuple(coded))
+
+
+def _propose_attributes(draft: Draft, table: Table, columns: Sequence[str], codes_are_sure: bool | None) -> None:
+    """With None for `codes_are_sure`, numbers are amounts."""
+    outcomes = [quoted(name) for name in columns if vocabulary.OUTCOME_WORD.search(name) and table is draft.table]
+    doubt = f"{listed(outcomes)} is taken as an attribute. If respondents gave it, take it off the list."
+    draft.set(doubt if outcomes else None, attributes=_named(draft, columns))
+    if codes_are_sure is not None:
+        named = (draft.mapping.attributes or {}).items()
+        values = {name: draft.texts(column, table) for name, column in named if isinstance(column, str)}
+        _propose_level_codes(draft, values, codes_are_sure)
 
 
 def _long(draft: Draft) -> None:
     table = draft.table
     is_own_layout = all(table.find(name) is not None for name in REQUIRED_COLUMNS[:3]) and not draft.tables.labels
-    if draft.mapping.option is None and len(table.header) > 3 and is_counting(draft, table.header[2]):
-        draft.set(f"{quoted(table.header[2])} is taken as the concept.", option=table.header[2])
+    third = table.header[2] if len(table.header) > 3 else ""
+    if draft.mapping.option is None and third in draft.unclaimed() and is_counting(draft, third):
+        draft.set(f"{quoted(third)} is taken as the concept.", option=third)
     if name := draft.find(["would_buy"]):
         draft.set(would_buy=name)
         draft.claimed.add(name)
     answer = draft.mapping.choice or draft.mapping.chosen or draft.find(vocabulary.CHOSEN)
-    doubt = None if answer else f"{quoted(table.header[-1])} is taken as the answer."
-    answer = draft.find([answer]) if isinstance(answer, str) else table.header[-1]
+    guess = "" if answer else only_ticks(draft) or table.header[-1]
+    doubt = None if answer else f"{quoted(guess)} is taken as the answer."
+    answer = draft.find([answer]) if isinstance(answer, str) else guess
     if answer is None:
         return
     is_own_layout &= name_key(answer) == "chosen" or (doubt is not None and len(draft.texts(answer)) > 2)
@@ -96,7 +124,7 @@ def _long(draft: Draft) -> None:
     else:
         draft.source = draft.source or "ChoiceModelR"
         draft.set(doubt, choice=answer)
-        _propose_choices(draft, [answer], int(sizes.max()))
+        propose_choices(draft, [answer], int(sizes.max()))
     if draft.mapping.chosen:
         propose_answers(draft, {answer: ""})
     if not is_own_layout:
@@ -109,10 +137,9 @@ def _long(draft: Draft) -> None:
         if draft.mapping.weight and differs_within_tasks(frame, frame.column(draft.mapping.weight, "weight")):
             attributes = sorted([*attributes, draft.mapping.weight], key=table.header.index)
             draft.set(weight=None)
-        draft.set(attributes=_named(draft, attributes))
+        has_amounts = draft.source == "cbcTools or logitr" and not draft.tables.labels
+        _propose_attributes(draft, table, attributes, None if has_amounts else False)
         draft.claimed |= set(attributes)
-        if draft.source != "cbcTools or logitr":
-            _propose_level_codes(draft, table, attributes, is_sure=False)
 
 
 def _wide(draft: Draft) -> None:
@@ -125,6 +152,10 @@ def _wide(draft: Draft) -> None:
     elif found := [match for name in header if (match := _QUALTRICS.fullmatch(name))]:
         tasks, concepts = [each[2] for each in found], [each[3] for each in found]
         draft.set(attributes={each[1]: f"{each[1]}.{{task}}.{{concept}}_CBCONJOINT" for each in found})
+    elif not by_respondent and (patterns := _named_after_choices(draft)):
+        draft.set(attributes={_attribute_name(each): each for each in patterns}, choice=draft.find(vocabulary.CHOSEN))
+        draft.claimed |= {name for names in patterns.values() for name in names}
+        return
     else:
         groups = [
             each
@@ -137,20 +168,30 @@ def _wide(draft: Draft) -> None:
         shape = max(shapes, key=lambda each: shapes[each] * max(len(each[0]), 1) * len(each[1]))
         groups = [each for each in groups if (each.parts("task"), each.parts("concept")) == shape]
         tasks, concepts = list(shape[0]), list(shape[1])
-        attributes = {
-            re.sub(
-                r"[\W_]*[a-z]?\{\w+\}[\W_]*$|^([a-z]?\{\w+\}[\W_]*)+",
-                "",
-                re.sub(r"[\W_]+[a-z]?\{task\}", "", each.pattern),
-            )
-            or each.pattern: each.pattern
-            for each in groups
-        }
+        attributes = {_attribute_name(each.pattern): each.pattern for each in groups}
+        if len(attributes) < len(groups):
+            attributes = {each.pattern: each.pattern for each in groups}
         draft.set(f"Columns such as {quoted(groups[0].pattern)} are taken as attributes.", attributes=attributes)
         draft.claimed |= {name for each in groups for name in each.members}
+        values = [sorted({text for name in each.members for text in draft.texts(name)}) for each in groups]
+        _propose_level_codes(draft, dict(zip(attributes, values, strict=True)), is_sure=False)
     if by_respondent:
         draft.set(tasks=tuple(sorted(set(tasks), key=int)))
-    _propose_choice_columns(draft, len(set(concepts)))
+    propose_choice_columns(draft, len(set(concepts)))
+
+
+def _attribute_name(pattern: str) -> str:
+    return re.sub(r"[\s_.-]{2,}", "_", _PLACE.sub("_", pattern)).strip(" _.-") or pattern
+
+
+def _named_after_choices(draft: Draft) -> dict[str, list[str]]:
+    """Patterns and their columns, where concepts have names such as A or bus that the choices give."""
+    concepts = [text for text in draft.texts(draft.find(vocabulary.CHOSEN) or "") if not text.isdecimal()]
+    finder, patterns = ItemFinder(concepts[:MAX_CONCEPTS]), defaultdict(list)
+    for name in draft.unclaimed():
+        if match := finder.search(name):
+            patterns[f"{name[: match.start()]}{{concept}}{name[match.end() :]}"].append(name)
+    return {pattern: names for pattern, names in patterns.items() if len(names) > 1}
 
 
 def _with_design(draft: Draft, design: Table) -> None:
@@ -160,8 +201,7 @@ def _with_design(draft: Draft, design: Table) -> None:
     if mapping.option is None:
         draft.set(option=draft.find(["choice"], design))
     attributes = [name for name in design.header if name and name not in taken and name_key(name) != "holdout_task"]
-    draft.set(attributes=_named(draft, attributes))
-    _propose_level_codes(draft, design, attributes, is_sure=draft.source is not None)
+    _propose_attributes(draft, design, attributes, codes_are_sure=draft.source is not None)
     if mapping.design_task is None:
         return
     (task_column,) = design.require(mapping.design_task)
@@ -171,7 +211,7 @@ def _with_design(draft: Draft, design: Table) -> None:
     screens = Counter(zip(versions, column_of(design, task_column).lookup(id_key, object).tolist(), strict=True))
     if mapping.rows == "respondent":
         _propose_tasks(draft, design, list(screens))
-    _propose_choice_columns(draft, max(screens.values()))
+    propose_choice_columns(draft, max(screens.values()))
 
 
 def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) -> None:
@@ -206,95 +246,3 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
             ):
                 draft.set(task=family.pattern)
                 draft.claimed |= set(family.members)
-
-
-def _propose_choice_columns(draft: Draft, concepts: int) -> None:
-    mapping = draft.mapping
-    if mapping.choice is None and "choice" not in draft.given:
-        _guess_choice_columns(draft, concepts, max(len(mapping.tasks), 1))
-    if draft.mapping.choice is not None:
-        frame = Frame(draft.tables, draft.mapping)
-        names = frame.names(draft.mapping.choice, "choice")
-        draft.claimed |= {
-            *names,
-            *(frame.names(draft.mapping.would_buy, "would_buy") if draft.mapping.would_buy else ()),
-        }
-        _propose_choices(draft, names, concepts)
-
-
-def _guess_choice_columns(draft: Draft, concepts: int, count: int) -> None:
-    def holds_choices(name: str) -> bool:
-        codes = draft.codes(name)
-        are_labels = all(_concept_of(text, concepts) for text in draft.texts(name))
-        return bool(codes) and (are_whole(codes, 1, concepts + 1) or are_labels)
-
-    def is_second_answer(name: str) -> bool:
-        return are_whole(draft.codes(name), 0, 2) or all(flag_of(text) >= 0 for text in draft.texts(name))
-
-    names = [name for name in draft.unclaimed() if not vocabulary.SYSTEM.fullmatch(name_key(name))]
-    if count == 1 and draft.mapping.rows == "task":
-        draft.set(choice=draft.find(vocabulary.CHOSEN), would_buy=draft.find(["would_buy"]))
-        if draft.mapping.choice:
-            return
-    numbered = [
-        each
-        for each in families(names, ["task"])
-        if len(each.members) == count and all(map(holds_choices, each.members))
-    ]
-    if numbered and not (concepts > 2 and len(numbered) > 1 and is_second_answer(next(iter(numbered[1].members)))):
-        family = max(numbered, key=lambda each: bool(vocabulary.CHOSEN_WORD.search(each.pattern)))
-        is_sure = len(numbered) == 1 and bool(
-            vocabulary.CHOSEN_WORD.search(family.pattern) or family.pattern == "C{task}"
-        )
-        columns = sorted(family.members, key=lambda name: int(family.members[name]["task"]))
-        choice = family.pattern if family.parts("task") == draft.mapping.tasks else tuple(columns)
-        draft.set(None if is_sure else f"{_span(columns)} taken as the choices.", choice=choice)
-        return
-    for start in range(len(names) - count + 1):
-        firsts, seconds = (names[start + shift : start + 2 * count : 2] for shift in (0, 1))
-        is_dual = concepts > 2 and len(seconds) == count and all(map(is_second_answer, seconds))
-        if is_dual and all(map(holds_choices, firsts)) and not all(map(is_second_answer, firsts)):
-            doubt = f"{_span(firsts)} taken as the choices, each followed by whether the respondent would buy."
-            draft.set(doubt, choice=tuple(firsts), would_buy=tuple(seconds))
-            return
-        run = names[start : start + count]
-        if (
-            all(map(holds_choices, run))
-            and len({frozenset(draft.table.label_codes.get(name, {})) for name in run}) == 1
-        ):
-            draft.set(f"{_span(run)} taken as the choices.", choice=tuple(run) if draft.mapping.tasks else run[0])
-            return
-
-
-def _span(names: Sequence[str]) -> str:
-    return f"{quoted(names[0])} is" if len(names) == 1 else f"{quoted(names[0])} to {quoted(names[-1])} are"
-
-
-def _concept_of(label: str, concepts: int) -> str | None:
-    """What a label such as "Option B" or "None of these" stands for."""
-    if _NONE.search(label):
-        return "none"
-    if not (match := _LAST_WORD.search(label)):
-        return None
-    number = int(match[1]) if match[1].isdigit() else ord(match[1].upper()) - ord("A") + 1
-    return str(number) if 1 <= number <= concepts else None
-
-
-def _propose_choices(draft: Draft, names: Sequence[str], concepts: int) -> None:
-    draft.note_missing(names)
-    pairs = {pair for name in names for pair in zip(draft.texts(name), draft.codes(name), strict=True)}
-    draft.answer_values = sorted({text for text, _ in pairs})[: concepts + 10]
-    known = set(map(id_key, draft.texts(draft.mapping.option, draft.tables.design))) if draft.mapping.option else set()
-    choices = {
-        text: concept
-        for text, code in sorted(pairs)
-        if not text.isdecimal() and id_key(text) not in known
-        if (concept := _concept_of(text, concepts) or (code if code.isdecimal() else None))
-    }
-    draft.set(choices=choices)
-    meanings = {draft.mapping.choices.get(text, code) for text, code in pairs}
-    if "none" in meanings:
-        draft.set(none=True)
-    elif str(concepts + 1) in meanings:
-        doubt = f"The choice {concepts + 1}, after the last concept, is taken as a none option."
-        draft.set(None if draft.source else doubt, none=True)

@@ -4,50 +4,104 @@ import re
 
 import numpy as np
 
+from menusim.arrays import Ints
 from menusim.exports import vocabulary
-from menusim.exports.columns import column_of, first_of_groups
 from menusim.exports.personal import personal_columns
 from menusim.exports.proposing.draft import Draft, are_whole
 from menusim.reading.cells import flag_of
 from menusim.reading.names import name_key, quoted
 from menusim.reading.numbers import readings
+from menusim.reading.table import Table
 
 LIGHTHOUSE_COMPLETE = "5"
 # A column of words with more values than this is free text, and makes no segments.
 MOST_CATEGORIES = 100
+# Ids come early, and a row for each item needs few columns.
+FIRST_COLUMNS, MOST_LONG_COLUMNS = 4, 40
+ROW_IDS = ("id", "record", "case", "serial", "uuid")
 ITEM_COLUMN = re.compile(r"(price|chosen)([\s_.-]*[_.-][\s_]*)(.+)", re.I)
 
 
 def propose_rows(draft: Draft) -> None:
     table, design = draft.table, draft.tables.design
     draft.source = _source(draft)
-    respondent = draft.find(vocabulary.RESPONDENT) or draft.find(["V1"] if table.descriptions else [])
-    draft.set(respondent=respondent)
-    if respondent is None and _repeats(draft, table.header[0]) and _in_runs(draft):
-        draft.set(f"{quoted(table.header[0])} is taken as the respondent's id.", respondent=table.header[0])
     task = draft.find(vocabulary.TASK)
+    _propose_respondent(draft, task)
     is_menu = draft.menu is not None or _looks_like_menu(draft)
     draft.set(kind="menu" if is_menu else "pick-one")
     options = vocabulary.ITEM + vocabulary.CONCEPT if draft.mapping.kind == "menu" else vocabulary.CONCEPT
-    option = draft.find(options, design)
+    option = draft.find(options, design) or _column_of_items(draft, design or table)
     respondent = draft.find([draft.mapping.respondent or ""])
+    guessed_task = None if task or not respondent else _column_of_tasks(draft, respondent)
     if task is None and (respondent is None or not _repeats(draft, respondent)):
         draft.set(rows="respondent")
+    elif design is not None and respondent and task and _repeats(draft, respondent, task):
+        draft.set(rows="option")
     elif design is not None or (sum(bool(ITEM_COLUMN.fullmatch(name)) for name in table.header) > 1 and is_menu):
         draft.set(rows="task")
-    elif option or (respondent and _repeats(draft, respondent, task or table.header[min(1, len(table.header) - 1)])):
+    elif option or guessed_task or (respondent and task and _repeats(draft, respondent, task)):
         draft.set(rows="option")
     else:
         draft.set(rows="task")
     if draft.mapping.rows != "respondent":
-        _propose_task(draft, task)
+        _propose_task(draft, task, guessed_task)
     if design is not None:
-        version = next((name for name in table.header if name.startswith("sys_CBCVersion")), None)
-        version = version or draft.find(vocabulary.VERSION) or draft.find(vocabulary.VERSION, draft.tables.demographics)
-        draft.set(version=version, design_version=draft.find(vocabulary.VERSION, design))
-        draft.set(design_task=draft.find(vocabulary.TASK, design))
+        _propose_version(draft, design)
     if design is not None or draft.mapping.rows == "option":
         draft.set(option=option)
+
+
+def _propose_respondent(draft: Draft, task: str | None) -> None:
+    table = draft.table
+    name = draft.find(vocabulary.RESPONDENT) or draft.find(["V1"] if table.descriptions else [])
+    draft.set(respondent=name)
+    # Beside a column of tasks, a bare 'id' that never repeats is the row's own.
+    is_row_id = name and task and name_key(name) in ROW_IDS and not _repeats(draft, name) and len(draft.texts(task)) > 1
+    if name and not is_row_id:
+        return
+    firsts = [each for each in table.header[: FIRST_COLUMNS if task else 1] if each and each != task]
+    found = next((each for each in firsts if _repeats(draft, each) and _in_runs(draft, each)), None)
+    if found := found or (task if task and not name and _in_runs(draft, task) else None):
+        draft.set(f"{quoted(found)} is taken as the respondent's id.", respondent=found)
+
+
+def _column_of_items(draft: Draft, table: Table) -> str | None:
+    """Every row names one item of the menu."""
+    if draft.menu is None or any(map(ITEM_COLUMN.fullmatch, table.header)) or len(table.header) > MOST_LONG_COLUMNS:
+        return None
+    names = set(map(name_key, draft.menu.names))
+
+    def holds_items(name: str) -> bool:
+        texts = draft.texts(name, table)
+        is_full = table.codes[:, table.header.index(name)].all()
+        return bool(is_full) and len(texts) > 1 and all(name_key(text) in names for text in texts)
+
+    return draft.only(holds_items, table)
+
+
+def _column_of_tasks(draft: Draft, respondent: str) -> str | None:
+    """The first column whose values come in runs within an interview, as a task's number does over its options."""
+    if not _repeats(draft, respondent):
+        return None
+    people = len(draft.texts(respondent))
+    for name in filter(None, draft.table.header[:FIRST_COLUMNS]):
+        runs = _runs(draft, respondent, name)
+        if runs > people and _repeats(draft, respondent, name) and _in_runs(draft, respondent, name):
+            return name
+    return None
+
+
+def _propose_version(draft: Draft, design: Table) -> None:
+    version = (
+        next((name for name in draft.table.header if name.startswith("sys_CBCVersion")), None)
+        or draft.find(vocabulary.VERSION)
+        or draft.find(vocabulary.VERSION, draft.tables.demographics)
+        or draft.only(vocabulary.VERSION_WORD.search)
+    )
+    design_version = draft.find(vocabulary.VERSION, design)
+    if not (version and design_version) and (own_id := draft.find(vocabulary.RESPONDENT, design)):
+        version, design_version = draft.mapping.respondent, own_id  # Each respondent has their own design.
+    draft.set(version=version, design_version=design_version, design_task=draft.find(vocabulary.TASK, design))
 
 
 def _source(draft: Draft) -> str | None:
@@ -73,26 +127,33 @@ def _looks_like_menu(draft: Draft) -> bool:
     return min(kinds.count("price"), kinds.count("chosen")) > 1
 
 
-def _repeats(draft: Draft, *names: str) -> bool:
-    """Whether most rows share these columns' values with another row. A few repeats are faults, not a layout."""
+def _groups(draft: Draft, *names: str) -> Ints:
+    """[row]: equal where these columns are."""
     groups = np.zeros(len(draft.table), np.int64)
     for name in names:
         groups = groups * len(draft.table.values) + draft.table.codes[:, draft.table.header.index(name)]
-    return len(np.unique(groups)) <= len(groups) * 2 / 3
+    return groups
 
 
-def _in_runs(draft: Draft) -> bool:
-    """Whether the first column changes only to values that it has not had, as an id does."""
-    positions = column_of(draft.table, 0).numbered()[0]
-    return bool(np.count_nonzero(np.diff(positions)) + 1 == len(first_of_groups(positions)) > 1)
+def _repeats(draft: Draft, *names: str) -> bool:
+    """Whether most rows share these columns' values with another row. A few repeats are faults, not a layout."""
+    return len(np.unique(_groups(draft, *names))) <= len(draft.table) * 2 / 3
 
 
-def _propose_task(draft: Draft, task: str | None) -> None:
-    header = draft.table.header
+def _runs(draft: Draft, *names: str) -> int:
+    return int(np.count_nonzero(np.diff(_groups(draft, *names)))) + 1
+
+
+def _in_runs(draft: Draft, *names: str) -> bool:
+    """Whether the columns change only to values that they have not had, as an id does."""
+    return _runs(draft, *names) == len(np.unique(_groups(draft, *names))) > 1
+
+
+def _propose_task(draft: Draft, task: str | None, guess: str | None) -> None:
     if task is not None:
         draft.set(task=task)
-    elif draft.mapping.rows == "option" and len(header) > 1:
-        draft.set(f"{quoted(header[1])} is taken as the task.", task=header[1])
+    elif draft.mapping.rows == "option":
+        draft.set(guess and f"{quoted(guess)} is taken as the task.", task=guess or "task")
     else:
         draft.set("No column names the task, so each respondent's rows are numbered in order.", task=None)
 
@@ -103,7 +164,9 @@ def propose_respondent_columns(draft: Draft) -> None:
     def anywhere(name: str) -> str | None:
         return draft.find([name]) or draft.find([name], demographics)
 
-    draft.set(sample=anywhere("sample"), weight=anywhere("weight"), holdout_task=draft.find(["holdout_task"]))
+    draft.set(sample=anywhere("sample"), weight=anywhere("weight"))
+    if (name := draft.find(vocabulary.HOLDOUT)) and (name == draft.find(["holdout_task"]) or draft.holds_flags(name)):
+        draft.set(holdout_task=name)
     is_interview = draft.mapping.rows == "respondent"
     draft.set(seconds=draft.find(vocabulary.DURATION if is_interview else ["seconds"]))
     if status := anywhere("sys_RespStatus"):

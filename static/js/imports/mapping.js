@@ -5,14 +5,24 @@ const MEANINGS = [["", "As usual"], ["chosen", "Chosen"], ["not chosen", "Not ch
 
 const split = (text) => (text.trim() ? text.split("|").map((part) => part.trim()) : []);
 const showColumns = (value) => (Array.isArray(value) ? value.join(" | ") : value?.constructor === Object ? JSON.stringify(value) : (value ?? ""));
-const readColumns = (text) => (text.includes("|") ? split(text) : text.trim() || null);
+const readColumns = (text) => readObject(text) ?? (text.includes("|") ? split(text) : text.trim() || null);
 const showLines = (pairs) => pairs.map(([key, value]) => (value ? `${key} = ${value}` : key)).join("\n");
 const readLines = (text) => text.split("\n").filter((line) => line.trim()).map((line) => line.match(/^\s*(.*?)\s*(?:=\s*([^=]*?))?\s*$/).slice(1));
+
+/** Each item's own column is shown as JSON. */
+function readObject(text) {
+  try {
+    return text.trim().startsWith('{"') ? JSON.parse(text) : null;
+  } catch {
+    return null;
+  }
+}
 
 // For each data-as: how a value is shown, and how the text is read back.
 const CODECS = {
   text: [(value) => value ?? "", (text) => text.trim() || null],
   list: [showColumns, split],
+  some: [(value) => (value === true ? "all" : showColumns(value || [])), (text) => text.trim().toLowerCase() === "all" || split(text)],
   columns: [showColumns, readColumns],
   pairs: [(value) => showLines(Object.entries(value)), (text) => Object.fromEntries(readLines(text).map(([key, value = ""]) => [key, value]))],
   "named-columns": [
