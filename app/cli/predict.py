@@ -23,23 +23,16 @@ def predict(
 ) -> None:
     """Print each item's or concept's probability in each task of a file. The choices need not be there."""
     from app.cli.report import convergence_warning
-    from menusim.exports.reading import unanswered_table
+    from menusim.exports.tasks import tasks_in
     from menusim.fits.file import load_fit
     from menusim.profiles import prediction as concepts
     from menusim.profiles.tastes import tastes_of
-    from menusim.reading.studies import study_from
     from menusim.studies.study import Study
     from menusim.validation import prediction
     from menusim.writing.tables import write_csv
 
     result = load_fit(fit)
-    files = files_of(context, responses, result.menu or None, decimal_mark)
-    table, mark = unanswered_table(files), files.given.decimal_mark
-    study = (
-        study_from(table, result.menu, mark, answers=False).study
-        if result.menu
-        else concepts.tasks_for(result, table, mark)
-    )
+    study = tasks_in(result, files_of(context, responses, result.menu or None, decimal_mark))
     people = study.respondents
     text.notes(convergence_warning(result))
     if (result.predictor if result.menu else tastes_of(result)).people > 1:

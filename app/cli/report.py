@@ -60,7 +60,9 @@ def report(
 
 
 def convergence_warning(fit: Fit) -> list[str]:
-    return [] if fit.summary.converged else ["This fit has not converged, so its numbers may be off."]
+    from menusim.fits.fit import NOT_CONVERGED
+
+    return [] if fit.summary.converged else [NOT_CONVERGED]
 
 
 def _export(fit: Fit, coefficients: Path | None, utilities: Path | None, inputs: tuple[Path | None, ...]) -> None:

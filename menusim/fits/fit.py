@@ -11,6 +11,8 @@ from menusim.models.spec import Spec
 from menusim.studies.menu import Menu
 from menusim.studies.study import Respondents
 
+NOT_CONVERGED = "This fit has not converged, so its numbers may be wrong. Fit again with more iterations."
+
 
 @dataclass(frozen=True)
 class Coefficient:

@@ -10,7 +10,7 @@ import numpy as np
 
 from menusim.arrays import Floats
 from menusim.errors import InputError, Problem
-from menusim.fits.fit import Fit
+from menusim.fits.fit import NOT_CONVERGED, Fit
 from menusim.reading.names import quoted
 from menusim.running import Run
 from menusim.simulation.figures import Objective, Sales
@@ -25,7 +25,6 @@ FEWEST_DRAWS = 20
 # Work is counted in probabilities: respondents × items × draws. A draw of a small study still costs this much.
 LEAST_WORK_OF_DRAW = 30_000
 
-NOT_CONVERGED = "This fit has not converged, so its numbers may be wrong. Fit again with more iterations."
 EVERYONE_ALIKE = "This fit treats all respondents alike, so segments cannot differ. Use a hierarchical Bayes fit."
 
 

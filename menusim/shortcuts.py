@@ -1,0 +1,77 @@
+"""The calls of `import menusim` that take files and keyword options, for either kind of study."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from menusim.arrays import Floats
+from menusim.comparison import comparing, configurations
+from menusim.comparison.leaderboard import Entry
+from menusim.design.designs import Design
+from menusim.design.generate import generate
+from menusim.design.spec_files import parse_spec, spec_data
+from menusim.exports.reading import open_files, read_export
+from menusim.exports.tasks import tasks_in
+from menusim.fits.fit import NOT_CONVERGED, Fit
+from menusim.fits.fitting import fit_study
+from menusim.models.spec import Spec
+from menusim.profiles.prediction import predict_concepts
+from menusim.profiles.study import ProfileStudy
+from menusim.reading.sources import Source
+from menusim.running import Run
+from menusim.studies.menu import Menu
+from menusim.studies.selection import Selection
+from menusim.studies.study import Study
+from menusim.validation import prediction
+
+
+class Note(UserWarning):
+    """Something that was left out or assumed, or that puts a fit in doubt."""
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, Note, stacklevel=3)
+
+
+def read_study(responses: Source, menu: Source | Menu | None = None, **options: Any) -> Study | ProfileStudy:
+    """Without a menu, a pick-one study. The options are those of `read_export`."""
+    export = read_export(responses, menu, **options)
+    _warn(export.notes)
+    return export.study
+
+
+def fit(study: Study | ProfileStudy, *, run: Run | None = None, **options: Any) -> Fit:
+    """The options are the fields of `Spec`, such as `model`, `method` and `seed`."""
+    model = {"model": "profiles"} if isinstance(study, ProfileStudy) else {}
+    result = fit_study(study, Spec(**model | options), run)
+    _warn([*result.summary.notes, *([] if result.summary.converged else [NOT_CONVERGED])])
+    return result
+
+
+def read_tasks(fit: Fit, responses: Source, *, design: Source | None = None, **options: Any) -> Study | ProfileStudy:
+    """Tasks to predict, whose choices need not be there. The options are `mapping` and `decimal_mark`."""
+    return tasks_in(fit, open_files(responses, fit.menu or None, {"design": design}, **options))
+
+
+def predict(fit: Fit, tasks: Study | ProfileStudy, new_respondents: bool = False, run: Run | None = None) -> Floats:
+    """Probabilities as [task, item], or as [task, concept] with the none option last."""
+    if isinstance(tasks, Study):
+        return prediction.predict(fit, tasks, new_respondents, run)
+    return predict_concepts(fit, tasks, new_respondents, run)
+
+
+def compare(study: Study, *, published: bool = False, quick: bool = False, run: Run | None = None) -> list[Entry]:
+    """The usual models, or the 28 published configurations, with the best on the holdouts first."""
+    selection = configurations.with_holdouts(study, Selection())
+    offered = (configurations.published if published else configurations.usual)(study, selection, quick)
+    accepted, refused = configurations.screen(study, offered)
+    _warn(f"Left out '{each.name}'. {each.reason}" for each in refused)
+    return comparing.compare(study, accepted, run)
+
+
+def generate_design(
+    spec: Source | None = None, menu: Source | None = None, *, run: Run | None = None, **options: Any
+) -> Design:
+    """From a spec file, a menu file or both. The options are the spec's keys, and replace those in the file."""
+    return generate(parse_spec(spec_data(spec, menu) | options), run)
