@@ -28,7 +28,10 @@ def estimate_people(problem: Problem, spec: Spec, run: Run, stored: int) -> Esti
     to_units = dict(zip(covariates.labels, np.linalg.inv(triangle) * np.sqrt(people), strict=True))
     columns = np.hstack([np.ones((people, 1)), orthonormal * np.sqrt(people)])
     prior = Prior(spec.prior_variance, spec.prior_degrees_of_freedom)
-    hierarchies = [Hierarchy(block, columns, prior, problem.readout.within(block)) for block in problem.blocks]
+    hierarchies = [
+        Hierarchy(block, aggregate, columns, prior, problem.readout.within(block))
+        for block, aggregate in zip(problem.blocks, problem.aggregates, strict=True)
+    ]
     diagnosed: dict[Hierarchy, tuple[Diagnostic, ...]] = {}
 
     def has_converged(hierarchy: Hierarchy, samples: list[Sample]) -> bool:
@@ -36,8 +39,7 @@ def estimate_people(problem: Problem, spec: Spec, run: Run, stored: int) -> Esti
         return have_converged(diagnosed[hierarchy])
 
     length = Length(spec.burn_in, spec.iterations, spec.thinning, max(stored // spec.chains // 2, 1) * 2)
-    starts = [each.solution.coefficients for each in problem.aggregates]
-    blocks = run_chains(hierarchies, starts, spec.chains, length, has_converged, spec.seed, run)
+    blocks = run_chains(hierarchies, spec.chains, length, has_converged, spec.seed, run)
 
     traces: dict[str, Floats] = {}
     for hierarchy, samples in zip(hierarchies, blocks, strict=True):

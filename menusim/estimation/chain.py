@@ -8,7 +8,9 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from menusim.arrays import Array, Bools, Floats
+from menusim.estimation import flying
 from menusim.estimation.logits import MEAN_PRIOR_DEVIATION, Block
+from menusim.estimation.newton import Aggregate
 from menusim.estimation.panel import lay_out
 from menusim.estimation.readout import Readout
 from menusim.estimation.strands import Strand
@@ -17,7 +19,7 @@ from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for, untile
 from menusim.kernels.logit import Evaluation, log_likelihood
 from menusim.kernels.normals import new_stream
 
-TUNING_WINDOWS = 10
+TUNING_WINDOWS = 15
 # Roughly, between two reports of progress.
 NANOSECONDS_IN_CALL = 1e8
 
@@ -42,14 +44,18 @@ class Sample:
 class Hierarchy:
     """What the chains of a block share. `covariates` is [person, covariate]: 1, then orthonormal columns."""
 
-    def __init__(self, block: Block, covariates: Floats, prior: Prior, readout: Readout) -> None:
+    def __init__(self, block: Block, aggregate: Aggregate, covariates: Floats, prior: Prior, readout: Readout) -> None:
         self.block, self.covariates, self.prior, self.readout = block, covariates, prior, readout
         # The covariates of only some people would not be orthonormal.
         self.panel, self.people = lay_out(block, keep_everyone=covariates.shape[1] > 1)
         size = len(block)
         degrees = float(size + prior.extra_degrees_of_freedom)
-        # The longer the Hamiltonian step, the rarer, so that it takes at most about half of the time.
-        period, leaps = min(1 + size, 50), min(round(1.5 * size**0.3), 6)
+        self.start, self.flies = (
+            aggregate.solution.coefficients,
+            flying.suits(size, aggregate.information * prior.variance),
+        )
+        # The step of the population takes about half of the time, or a quarter where people move well by themselves.
+        period, leaps = min(1 + size, max(12, size // 4)) * (3 if self.flies else 1), min(round(1.6 * size**0.62), 16)
         self.settings = Settings(len(self.people), degrees, degrees * prior.variance, period, leaps)
 
     @cached_property
@@ -58,7 +64,8 @@ class Hierarchy:
         logits, size = self.panel.logits, len(self.block)
         terms = np.diff(logits.first_term[logits.first_alternative])
         visits = (10.0 * np.diff(logits.first_alternative) + 2.0 * terms)[self.panel.question].sum()
-        return float(1000 + 2 * visits + len(self.people) * size * (2 + size / 25) + size**3 / 10)
+        each = float(1000 + 2 * visits + len(self.people) * size * (2 + size / 25) + size**3 / 10)
+        return 1.5 * each if self.flies else each
 
     def scratch(self) -> Scratch:
         tiles, size = tiles_for(len(self.people)), len(self.block)
@@ -78,21 +85,22 @@ class Hierarchy:
             products=np.zeros((sources, sources)),
             lower=np.zeros((size, size)),
             upper=np.zeros((size, size)),
+            room=flying.new_room(tiles if self.flies else 0, size),
         )
 
 
 class Chain:
-    def __init__(self, hierarchy: Hierarchy, start: Floats, generator: np.random.Generator) -> None:
-        """Starts around `start`, with a mean and a spread of its own so that R-hat can tell chains apart."""
+    def __init__(self, hierarchy: Hierarchy, generator: np.random.Generator) -> None:
+        """Starts near the aggregate fit, with a mean and a spread of its own so that R-hat can tell chains apart."""
         self.hierarchy, self.generator = hierarchy, generator
         covariates = hierarchy.covariates[hierarchy.people]
-        people, size = len(covariates), len(start)
+        people, size = len(covariates), len(hierarchy.block)
         deviation = np.sqrt(hierarchy.prior.variance) * generator.uniform(0.7, 2.0)
         population = np.hstack([np.zeros((size, covariates.shape[1])), deviation * np.eye(size)])
-        population[:, 0] = start + generator.normal(0, 0.5, size)
+        population[:, 0] = hierarchy.start + generator.normal(0, 0.5, size)
         sources = np.hstack([covariates, generator.standard_normal((people, size))])
         coefficients, scratch = tiled(sources @ population.T), hierarchy.scratch()
-        log_likelihood(hierarchy.panel, coefficients, scratch.evaluation, False)
+        log_likelihood(hierarchy.panel, coefficients, scratch.evaluation, True)
         self.state = State(
             coefficients=coefficients,
             log_likelihoods=scratch.evaluation.log_likelihoods,
@@ -105,12 +113,17 @@ class Chain:
             centres=np.zeros_like(population),
             done=np.zeros(1, dtype=int),
         )
+        self.flight = flying.new_flight(scratch.evaluation.gradient, people, generator) if hierarchy.flies else None
 
     def burn_in(self, iterations: int, strand: Strand) -> None:
         """Tunes the step sizes too, ever more gently. They are fixed afterwards."""
         scratch, moments = self.hierarchy.scratch(), np.zeros((3, *self.state.population.shape))
         windows = np.array_split(np.zeros(iterations, dtype=bool), TUNING_WINDOWS)
-        for window in self._steps(strand, TUNING_WINDOWS, moments=moments):
+        metrics = self.flight and flying.Metrics(self.flight)
+        for window in self._steps(strand, TUNING_WINDOWS, moments=moments, **(metrics.arrays() if metrics else {})):
+            if metrics:
+                factor, share = self.state.population[:, -len(self.hierarchy.block) :], 2 / (window + 2)
+                metrics.update(self.hierarchy.panel, self.state.coefficients, factor, scratch.evaluation, share)
             moments += (self._curvature(scratch) - moments) / min(window + 1, 3)
             weight, first, second = moments
             self.state.centres[:, 1:] = (first / weight)[:, 1:]
@@ -119,7 +132,9 @@ class Chain:
                 strand.report((window + done) / TUNING_WINDOWS)
 
     def _steps(self, strand: Strand, count: int, **arrays: Array) -> Iterator[int]:
-        return strand.steps(count, self.generator, self.state._asdict() | arrays)
+        return strand.steps(
+            count, self.generator, self.state._asdict() | (self.flight._asdict() if self.flight else {}) | arrays
+        )
 
     def _curvature(self, scratch: Scratch) -> Floats:
         """The information in each row of the population given z: on its mean, between that and an entry, on an entry.
@@ -187,5 +202,7 @@ class Chain:
             random[:, size:-1] = self.generator.standard_exponential((len(part), 2))
             random[:, -1] = self.generator.random(len(part))
             populations = np.zeros((np.count_nonzero(part), *self.state.population.shape), dtype=np.float32)
-            sweep(hierarchy.panel, settings, self.state, scratch, random, adaptation, part, populations, sums)
+            sweep(
+                hierarchy.panel, settings, self.state, scratch, self.flight, random, adaptation, part, populations, sums
+            )
             yield (start + len(part)) / len(keep), populations

@@ -8,13 +8,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from menusim.arrays import Floats
 from menusim.estimation.chain import Chain, Hierarchy, Sample
 from menusim.estimation.strands import Strand
 from menusim.running import Run
 
 KEPT_DRAWS = 500
-MOST_DOUBLINGS = 6
+# A model with few quantities keeps more draws of a chain whose length is given.
+DRAWS_OF_ALL_QUANTITIES = 50_000
+UNNOTICED_NANOSECONDS = 0.6e9
+MOST_DOUBLINGS = 7
 # Chains are not made longer once that would take more than this, for one chain of every block.
 MOST_NANOSECONDS = 120e9
 STAGES = ("Burn-in", "Sampling", "Sampling until it converges")
@@ -33,16 +35,23 @@ class Length:
 
 
 def usual_burn_in(hierarchy: Hierarchy) -> int:
-    return min(400 + 100 * len(hierarchy.block), 4000)
+    return 200 + 20 * len(hierarchy.block) if hierarchy.flies else min(400 + 50 * len(hierarchy.block), 4000)
 
 
-def _usual_thinning(hierarchy: Hierarchy) -> int:
-    return min(max(2 * len(hierarchy.block), 4), 16)
+def _usual_thinning(hierarchy: Hierarchy, hierarchies: Sequence[Hierarchy]) -> int:
+    needed = 2 if hierarchy.flies else min(max(len(hierarchy.block), 4), 16)
+    # A small study is sampled for longer than it must be, since nobody notices the time.
+    unnoticed = int(UNNOTICED_NANOSECONDS / sum(each.nanoseconds for each in hierarchies) / KEPT_DRAWS)
+    return max(needed, min(unnoticed, 16))
+
+
+def _most_draws(hierarchies: Sequence[Hierarchy]) -> int:
+    quantities = sum(len(each.readout.names) for each in hierarchies)
+    return min(max(DRAWS_OF_ALL_QUANTITIES // quantities, KEPT_DRAWS), 5 * KEPT_DRAWS)
 
 
 def run_chains(
     hierarchies: Sequence[Hierarchy],
-    starts: Sequence[Floats],
     count: int,
     length: Length,
     has_converged: Callable[[Hierarchy, list[Sample]], bool],
@@ -54,14 +63,15 @@ def run_chains(
     Each chain has its own generator, so threads cannot change the result.
     """
     blocks = {
-        block: [Chain(hierarchy, start, np.random.default_rng([seed, block, chain])) for chain in range(count)]
-        for block, (hierarchy, start) in enumerate(zip(hierarchies, starts, strict=True))
+        block: [Chain(hierarchy, np.random.default_rng([seed, block, chain])) for chain in range(count)]
+        for block, hierarchy in enumerate(hierarchies)
     }
     burn_in = {each: length.burn_in or usual_burn_in(each) for each in hierarchies}
     before = sum(each.nanoseconds * burn_in[each] for each in hierarchies)
     # Chains that run until they converge tend to double once.
     after = sum(
-        each.nanoseconds * (length.iterations or 2 * KEPT_DRAWS * _usual_thinning(each)) for each in hierarchies
+        each.nanoseconds * (length.iterations or 2 * KEPT_DRAWS * _usual_thinning(each, hierarchies))
+        for each in hierarchies
     )
     share = before / (before + after)
     _each_chain(
@@ -76,10 +86,10 @@ def _sample(
     """Every block keeps the same number of draws, however long it ran."""
     hierarchies = [chains[0].hierarchy for chains in blocks.values()]
     if length.iterations:
-        step = length.thinning or max(length.iterations // KEPT_DRAWS, 1)
+        step = length.thinning or max(length.iterations // _most_draws(hierarchies), 1)
         kept, thinning = length.iterations // step, dict.fromkeys(hierarchies, step)
     else:
-        kept, thinning = KEPT_DRAWS, {each: _usual_thinning(each) for each in hierarchies}
+        kept, thinning = KEPT_DRAWS, {each: _usual_thinning(each, hierarchies) for each in hierarchies}
 
     def sample(some: Sequence[int], stage: int, part: Run) -> list[list[Sample]]:
         share = min(stage, 2)

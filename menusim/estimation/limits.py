@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from menusim.errors import InputError, Problem
+from menusim.estimation.flying import SIZES
 from menusim.estimation.logits import Answers, Parameter, link_questions
 from menusim.models.spec import Spec
 
@@ -53,7 +54,8 @@ def _bytes_needed(answers: Sequence[Answers], size: int, squares: int, people: i
         return data + draws + 32.0 * people * size + 24.0 * size**2
     kept = spec.iterations // spec.thinning if spec.iterations and spec.thinning else 1000
     traces = 24.0 * kept * size * (2 + 3 * len(spec.covariates))
-    return data + draws + spec.chains * (16.0 * people * size + 24.0 * squares + traces)
+    metrics = 4.0 * people * squares if spec.model == "profiles" and size in SIZES else 0.0
+    return data + draws + spec.chains * (16.0 * people * size + 24.0 * squares + traces + metrics)
 
 
 def _refusal(message: str, field: str = "model") -> InputError:

@@ -104,8 +104,8 @@ def pack(questions: Sequence[Question]) -> tuple[Logits, Ints]:
     """The questions as flat arrays, and the feature columns that their terms now index."""
     alternatives = [terms for question in questions for terms in question]
     parameter, column = np.array([term for terms in alternatives for term in terms], dtype=np.int32).reshape(-1, 2).T
-    columns, column = np.unique(column, return_inverse=True)
-    logits = Logits(starts(questions), starts(alternatives), parameter.copy(), column.astype(np.uint32))
+    columns, position = np.unique(column, return_inverse=True)
+    logits = Logits(starts(questions), starts(alternatives), parameter.copy(), position.astype(np.uint32))
     return logits, columns
 
 

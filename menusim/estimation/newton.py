@@ -46,6 +46,7 @@ class Aggregate:
     solution: Solution
     penalty: Penalty
     undecided: Bools  # the coefficients that only the prior holds
+    information: float  # in one person's answers, on an average coefficient
 
 
 def start_at(pooled: Pooled, coefficients: Floats) -> Solution:
@@ -94,10 +95,11 @@ def fit_aggregate(pooled: Pooled, weights: Floats, report: Report = lambda: None
     solution = maximise(pooled, weights, none, near, report)
     information = pooled.derivatives(solution.coefficients, weights)[1] + np.diag(none.precision)
     undecided = np.abs(np.diag(np.linalg.inv(information))) > UNDECIDED_ERROR**2
+    average = float(np.diag(information).mean() / weights.sum())
     if not undecided.any():
-        return Aggregate(solution, none, undecided)
+        return Aggregate(solution, none, undecided, average)
     penalty = Penalty(zeros, np.where(undecided, wide.precision, none.precision))
-    return Aggregate(maximise(pooled, weights, penalty, near, report), penalty, undecided)
+    return Aggregate(maximise(pooled, weights, penalty, near, report), penalty, undecided, average)
 
 
 def uncertainty(pooled: Pooled, weights: Floats, penalty: Penalty, coefficients: Floats) -> tuple[Floats, Floats]:

@@ -4,9 +4,10 @@ A person's coefficients are `effects @ covariates + factor @ z`, with z standard
 covariate is 1, so its effects are the population means. `population` is `effects` and `factor` side by side. The
 covariance `factor @ factor.T` has an inverse Wishart prior.
 
-An iteration moves each person by a preconditioned Crank-Nicolson step, then draws the covariance and the effects given
-the people. With few answers a person that centred draw barely moves, so every few iterations a Hamiltonian step moves
-the population given each person's z, which carries the people with it (interweaving: Yu and Meng, 2011).
+An iteration moves each person by a preconditioned Crank-Nicolson step, or by a Hamiltonian one where their answers say
+much. It then draws the covariance and the effects given the people. With few answers a person that centred draw barely
+moves, so every few iterations a Hamiltonian step moves the population given each person's z, which carries the people
+with it (interweaving: Yu and Meng, 2011).
 """
 
 import math
@@ -17,6 +18,7 @@ import numpy as np
 from menusim.arrays import Bools, Floats, Ints
 from menusim.estimation.logits import MEAN_PRIOR_DEVIATION
 from menusim.kernels.compile import helper
+from menusim.kernels.flights import Flight, Room, fly
 from menusim.kernels.functions import exp, minimum
 from menusim.kernels.lanes import Lanes, load, spread, sqrt, store, where
 from menusim.kernels.logit import Evaluation, Panel, clip, log_likelihood
@@ -62,6 +64,7 @@ class Scratch(NamedTuple):
     products: Floats  # [source, source]
     lower: Floats  # [parameter, parameter]
     upper: Floats  # [parameter, parameter]
+    room: Room
 
 
 @helper
@@ -116,6 +119,39 @@ def _move_people(panel: Panel, state: State, scratch: Scratch, adaptation: float
             store(value - _mean(state, tile, row), state.sources, tile, covariates + row)
         growth = 1.0 + adaptation * (where(accepted, 1.0, 0.0) - PERSON_ACCEPTANCE)
         store(minimum(load(state.jumps, tile) * growth, 1.0), state.jumps, tile)
+
+
+@uncounted_kernel
+def _fly_people(panel: Panel, state: State, scratch: Scratch, flight: Flight, adaptation: float) -> None:
+    """Also leaves the residuals in `sources`."""
+    tiles, parameters, _ = state.coefficients.shape
+    covariates = state.population.shape[1] - parameters
+    room = scratch.room
+    _invert_factor(state.population, scratch)
+    for row in range(parameters):
+        for column in range(row + 1):
+            entry = 0.0
+            for inner in range(row, parameters):
+                entry += scratch.lower[inner, row] * scratch.lower[inner, column]
+            room.precision[row, column] = room.precision[column, row] = entry
+    for tile in range(tiles):
+        for row in range(parameters):
+            store(_mean(state, tile, row), room.means, tile, row)
+    people = state.coefficients
+    fly(
+        panel,
+        flight,
+        room,
+        people,
+        state.log_likelihoods,
+        scratch.proposal,
+        scratch.evaluation,
+        state.stream,
+        adaptation,
+    )
+    for tile in range(tiles):
+        for row in range(parameters):
+            store(load(people, tile, row) - load(room.means, tile, row), state.sources, tile, covariates + row)
 
 
 @uncounted_kernel
@@ -203,7 +239,8 @@ def _log_prior(panel: Panel, settings: Settings, population: Floats, scratch: Sc
 @uncounted_kernel
 def _move_non_centred(
     panel: Panel, settings: Settings, state: State, scratch: Scratch, random: Floats, adaptation: float
-) -> None:
+) -> bool:
+    """Whether it moved. If so, `scratch` holds the gradient there."""
     tiles, parameters, _ = state.coefficients.shape
     covariates = state.population.shape[1] - parameters
     _invert_factor(state.population, scratch)
@@ -252,6 +289,7 @@ def _move_non_centred(
             store(load(scratch.evaluation.log_likelihoods, tile), state.log_likelihoods, tile)
             for row in range(parameters):
                 store(load(scratch.proposal, tile, row), state.coefficients, tile, row)
+    return bool(accepted)
 
 
 @uncounted_kernel
@@ -260,6 +298,7 @@ def sweep(
     settings: Settings,
     state: State,
     scratch: Scratch,
+    flight: Flight | None,
     random: Floats,
     adaptation: float,
     keep: Bools,
@@ -273,10 +312,17 @@ def sweep(
     tiles, parameters, _ = state.coefficients.shape
     kept = 0
     for iteration in range(len(random)):
-        _move_people(panel, state, scratch, adaptation)
+        if flight is None:
+            _move_people(panel, state, scratch, adaptation)
+        else:
+            _fly_people(panel, state, scratch, flight, adaptation)
         _draw_centred(panel, settings, state, scratch, random[iteration])
         if state.done[0] % settings.period == 0:
-            _move_non_centred(panel, settings, state, scratch, random[iteration], adaptation)
+            moved = _move_non_centred(panel, settings, state, scratch, random[iteration], adaptation)
+            if flight is not None and moved:
+                for tile in range(tiles):
+                    for row in range(parameters):
+                        store(load(scratch.evaluation.gradient, tile, row), flight.gradient, tile, row)
         state.done[0] += 1
         if not keep[iteration]:
             continue

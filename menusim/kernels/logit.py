@@ -6,6 +6,8 @@ A question has alternatives, and an alternative's utility is a sum of terms: a c
 
 from typing import NamedTuple
 
+import numpy as np
+
 from menusim.arrays import Floats, Ints
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import exp, log, maximum, minimum
@@ -96,8 +98,11 @@ def weigh_alternatives(
 
 
 @uncounted_kernel
-def log_likelihood(panel: Panel, coefficients: Floats, out: Evaluation, with_gradient: bool) -> float:
-    """The sum over people. Each person's own is left in `out`."""
+def log_likelihood(panel: Panel, coefficients: Floats, out: Evaluation, with_gradient: bool | np.bool_) -> float:
+    """The sum over people. Each person's own is left in `out`.
+
+    A kernel passes `np.bool_`, because Numba would compile this once for each literal.
+    """
     logits, gradient, result = panel.logits, out.gradient, 0.0
     for tile in range(len(coefficients)):
         for parameter in range(coefficients.shape[1]):

@@ -173,7 +173,7 @@ class Spec(BaseModel):
         None, "Iterations of each chain after burn-in. Empty: until it converges", _HB, ge=10, le=200_000
     )
     thinning: int | None = _option(
-        None, "Keep one in this many of the iterations. Empty: keep about 500", _ANY_LOGIT | _HB, ge=1, le=20_000
+        None, "Keep one in this many of the iterations. Empty: keep 500 to 5,000", _ANY_LOGIT | _HB, ge=1, le=20_000
     )
     prior_variance: float = _option(
         1.0, "The prior's variance of each utility between respondents", _ANY_LOGIT | _HB, ge=0.01, le=100

@@ -69,7 +69,7 @@ class BlockPredictor:
         )
         self._forecast(draw, prices, None, objective=objective)
         by_column = np.bincount(self._columns, objective.gradient, 1 + items + len(self._layout.columns))
-        return self._coding.price_gradient(prices, by_column)
+        return self._coding.price_gradient(prices, by_column.astype(float))
 
     def _forecast(
         self,
