@@ -27,6 +27,7 @@ class Report:
 
     name: str
     base_name: str
+    customers: float
     study_name: str
     simulated: bool
     currency: str
@@ -58,4 +59,4 @@ def report_of(session: Session, fit: FitRow, name: str, content: dict[str, Any])
     what_if = WhatIf.model_validate(content)
     forecast, base_name = subject_of(session, fit).forecast(what_if), what_if.base_label
     about = study.name, study.simulated, study.currency, study.locale, fit.name, fit.out_of_date
-    return Report(name, base_name, *about, forecast)
+    return Report(name, base_name, what_if.customers, *about, forecast)

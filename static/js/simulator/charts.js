@@ -1,6 +1,12 @@
 // Pieces of ECharts options that show intervals.
 import { colour } from "../chart.js";
 
+/** For a chart's title, since a saved image leaves the page's notices behind. */
+export function sourceMarks({ calibrated, converged, segment }) {
+  const marks = [Object.values(segment).flat().join(", "), calibrated && "calibrated", !converged && "not converged"].filter(Boolean);
+  return marks.length ? ` (${marks.join("; ")})` : "";
+}
+
 /** Lines across horizontal bars. Each of `ranges` is a bar's lower and upper end, or null. */
 export const whiskers = (ranges) => ({
   type: "custom",

@@ -2,6 +2,7 @@
 import { api } from "../api.js";
 import { pageData } from "../dom.js";
 import { toast } from "../notices.js";
+import { scenarioLibrary } from "../scenarios/library.js";
 import { figureStyles } from "./figures.js";
 import { listed, numberFormat } from "./format.js";
 import { pageState } from "./history.js";
@@ -17,7 +18,7 @@ export const ask = (path, body) => api("POST", `${fitUrl}/${path}`, body);
 
 export const state = pageState({
   content: { prices: {}, base: {}, base_name: "", customers: 1000, segment: {}, calibration: null, costs: {} },
-  view: { scenario: null, tab: "demand", measure: "share", sort: "menu", curve: "", heat: "", split: "", compared: [], set: [], goal: {}, job: null },
+  view: { scenario: null, tab: "demand", measure: "share", sort: "menu", curve: "", heat: "", split: "", compared: null, set: [], goal: {}, job: null },
 });
 
 /** The part of a request that says whose orders are forecast. */
@@ -46,12 +47,8 @@ export function amountFault(amount) {
   if (amount > setup.highest_price) return `That is too high. The limit is ${format.count(setup.highest_price)}.`;
 }
 
-/** Totals have no cents, unless they are for so few customers that cents matter. */
-export const moneyStyle = (revenue) => (revenue.base >= 1000 ? styles.wholeMoney : styles.money);
-export const unitStyle = () => (state.content.customers >= 5000 ? styles.count : styles.tenths);
-
 /** A link or a saved scenario may name items that this fit lacks. The rest of it is still of use. */
-export function dropUnknownItems() {
+function dropUnknownItems() {
   const parts = ["prices", "base", "costs"];
   const unknown = new Set(parts.flatMap((part) => Object.keys(state.content[part])).filter((name) => !itemNamed.has(name)));
   if (!unknown.size) return;
@@ -59,3 +56,6 @@ export function dropUnknownItems() {
   const known = (part) => Object.fromEntries(Object.entries(state.content[part]).filter(([name]) => !unknown.has(name)));
   state.content = { ...state.content, ...Object.fromEntries(parts.map((part) => [part, known(part)])) };
 }
+
+state.listen(dropUnknownItems);
+export const library = scenarioLibrary(state, setup, ({ prices }, name) => ({ base: prices, base_name: name }));

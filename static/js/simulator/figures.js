@@ -26,12 +26,12 @@ export const tone = (figure, better = 1) => (figure.within_noise || !figure.chan
 /** A card for <dl class="stats">. */
 export function statCard(label, figure, style, better = 1) {
   const change = moved(figure, style) && el("span", { class: `badge ${tone(figure, better)}` }, style.change(figure.change, true));
-  const verdict = figure.within_noise ? "Within the noise" : `Change ${changeInterval(figure, style)}`;
+  const verdict = `${figure.within_noise ? "Within the noise:" : "Change"} ${changeInterval(figure, style)}`;
   return el("div", { class: "stat" },
     el("dt", {}, label),
     el("dd", { class: "headline" }, el("span", { class: "value" }, style.value(figure.value)), change),
     el("dd", { class: "note" }, interval(figure, style)),
-    el("dd", { class: "note", title: change && `Change ${changeInterval(figure, style)}` }, change ? verdict : "Same as base"),
+    el("dd", { class: "note" }, change ? verdict : "Same as base"),
   );
 }
 
@@ -46,6 +46,10 @@ export const changeParts = (figure, style, better = 1) =>
         el("small", {}, changeInterval(figure, style)),
       ]
     : [el("span", { class: "muted" }, "–")];
+
+/** The change alone, in small print. */
+export const changeNote = (figure, style, better) =>
+  moved(figure, style) && el("small", { title: changeInterval(figure, style) }, changeParts(figure, style, better)[0]);
 
 /** A table cell with the change over its interval. */
 export const changeCell = (figure, style, better) => el("td", { class: "num" }, changeParts(figure, style, better));

@@ -3,36 +3,45 @@ import { ApiError } from "../api.js";
 
 /**
  * Gives a function that takes a question. One `ask` runs at a time and only the newest question waits behind it, so
- * answers come in order and a dragged slider never queues work. `show` and `fail` get the answer or ApiError, the
- * question, and whether it is still the newest. `box` has `data-ready` while it shows the newest answer.
+ * answers come in order and a dragged slider never queues work. `show` and `fail` get the answer or ApiError, and
+ * the question. `box` has `data-ready` while it shows the newest answer; the function's `expect` takes that away
+ * for a question that is still to be asked.
  */
 export function latest(box, { ask, show, fail }) {
-  let wanted, key, running;
+  let wanted, wantedKey, expectedKey, shownKey, running;
+  const mark = () => box.toggleAttribute("data-ready", !running && shownKey === expectedKey);
 
   async function run() {
     running = true;
     for (let asked; asked !== wanted; ) {
       asked = wanted;
       try {
-        const answer = await ask(asked);
-        await show(answer, asked, asked === wanted);
-        box.toggleAttribute("data-ready", asked === wanted);
+        await show(await ask(asked), asked);
+        shownKey = JSON.stringify(asked);
       } catch (error) {
+        shownKey = undefined;
         if (!(error instanceof ApiError)) reportError(error);
         else if (asked === wanted) {
-          key = undefined;
+          wantedKey = undefined;
           fail(error, asked);
         }
       }
     }
     running = false;
+    mark();
   }
 
-  return (question) => {
-    const text = JSON.stringify(question);
-    if (text === key) return;
-    [wanted, key] = [question, text];
-    box.removeAttribute("data-ready");
-    if (!running) run();
+  function request(question) {
+    expectedKey = JSON.stringify(question);
+    if (expectedKey !== wantedKey) {
+      [wanted, wantedKey] = [{ ...question }, expectedKey];
+      if (!running) run();
+    }
+    mark();
+  }
+  request.expect = (question) => {
+    expectedKey = JSON.stringify(question);
+    mark();
   };
+  return request;
 }

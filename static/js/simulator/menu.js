@@ -1,9 +1,10 @@
 // The menu table: searching, sorting, pasting, and moving between rows by keyboard.
 import { el, find } from "../dom.js";
-import { amountFault, format, items, moneyStyle, priceOf, sections, setPrices, state, styles, unitStyle } from "./context.js";
-import { counted } from "./format.js";
-import { isRange, pastedCells } from "./paste.js";
 import { toast } from "../notices.js";
+import { amountFault, format, items, priceOf, sections, setPrices, state } from "./context.js";
+import { counted } from "./format.js";
+import { itemStyle } from "./measures.js";
+import { isRange, pastedCells } from "./paste.js";
 import { menuRow } from "./row.js";
 
 const table = find("#menu"), search = find("#search"), measure = find("#measure"), sort = find("#sort");
@@ -47,7 +48,7 @@ function filter() {
 
 function showResults() {
   shownMeasure = state.view.measure;
-  const style = { share: styles.share, units: unitStyle() }[shownMeasure] ?? moneyStyle(forecast.totals.revenue);
+  const style = itemStyle(shownMeasure, forecast, format);
   const largest = Math.max(...forecast.items.map((each) => each[shownMeasure]?.value ?? 0));
   find("#measure-heading").textContent = measure.selectedOptions[0]?.text;
   for (const each of forecast.items) rows.get(each.item).showResult(each[shownMeasure], style, largest);

@@ -1,7 +1,7 @@
 // One item of the menu: its switch, price, slider and results.
 import { el } from "../dom.js";
 import { clearFieldError, setFieldError } from "../forms.js";
-import { amountFault, format, isUntested, onOffer, priceIn, priceOf, setPrices, setup, state, toCoin } from "./context.js";
+import { amountFault, format, isUntested, items, onOffer, priceIn, priceOf, setPrices, setup, state, toCoin } from "./context.js";
 import { changeParts, interval } from "./figures.js";
 
 const LARGE_STEP = 10;
@@ -56,12 +56,20 @@ export function menuRow(item) {
     clearFieldError(input);
   }
 
+  function onToggle() {
+    const isLast = !toggle.checked && !item.requires && !items.some((other) => other !== item && !other.requires && onOffer(other));
+    if (!isLast) return setPrices([[name, toggle.checked ? lastPrice : null]]);
+    toggle.checked = true;
+    setFieldError(input, "At least one item must stay on the menu.");
+    toggle.addEventListener("blur", () => showPrice(priceOf(item)), { once: true });
+  }
+
   function onSlide() {
     const base = priceIn(state.content.base, item), price = slider.valueAsNumber;
     set(base !== null && Math.abs(price - base) < step / 2 ? base : toCoin(price, step));
   }
 
-  const toggle = el("input", { type: "checkbox", role: "switch", "aria-label": `${name} is on the menu`, onchange: () => setPrices([[name, toggle.checked ? lastPrice : null]]) });
+  const toggle = el("input", { type: "checkbox", role: "switch", "aria-label": `${name} is on the menu`, onchange: onToggle });
   const input = el("input", { class: "price", name: `prices.${name}`, inputmode: "decimal", autocomplete: "off", "aria-label": `Price of ${name}`, "data-undo": true, oninput: readInput, onchange: readInput, onkeydown: onKey });
   // The arrow keys of the price field do the slider's job, which saves a tab stop in every row.
   const slider = sliderFor(item, { "aria-label": `Slide the price of ${name}`, title: tested, tabindex: -1, oninput: onSlide });

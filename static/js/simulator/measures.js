@@ -1,0 +1,22 @@
+// What a menu forecast measures, and how precisely to write each measure.
+import { figureStyles } from "./figures.js";
+
+/** Amounts have no decimals, unless they are so small that decimals matter. */
+export function totalKinds({ revenue, units }, format) {
+  const styles = figureStyles(format), money = revenue.base >= 1000 ? styles.wholeMoney : styles.money;
+  return [
+    { key: "revenue", label: "Revenue", style: money },
+    { key: "profit", label: "Profit", style: money },
+    { key: "units", label: "Items sold", style: units.base >= 100 ? styles.count : styles.tenths },
+    { key: "revenue_per_customer", label: "Revenue per customer", style: styles.money },
+    { key: "items_per_order", label: "Items per order", style: styles.decimal },
+    { key: "empty_order_rate", label: "Order nothing", style: styles.share, better: -1 },
+  ];
+}
+
+export const moneyStyle = (totals, format) => totalKinds(totals, format)[0].style;
+
+export function itemStyle(measure, { customers, totals }, format) {
+  const styles = figureStyles(format);
+  return { share: styles.share, units: customers >= 5000 ? styles.count : styles.tenths }[measure] ?? moneyStyle(totals, format);
+}
