@@ -31,7 +31,8 @@ def test_the_guides_examples_run_in_order(tmp_path, monkeypatch):
     assert found["probabilities"].shape == study.tasks.prices.shape
     assert found["best"].prices["Espresso"] == 2.40
     assert 0 < found["market"].ours.share.value < 1
-    assert Path("design.xlsx").stat().st_size and Path("fit.xlsx").stat().st_size
+    assert Path("design.xlsx").stat().st_size
+    assert Path("fit.xlsx").stat().st_size
 
 
 def test_the_guide_names_everything_that_is_exported():
