@@ -34,8 +34,8 @@ def design(spec, run=None, **changes):
     ("changes", "least"),
     [
         ({"effort": 1}, 11.23),
-        ({"effort": 0.1, "constant_attributes": 1}, 10.22),
-        ({"effort": 0.1, "constant_attributes": 1, "exact_constants": True}, 10.20),
+        ({"effort": 0.1, "constant_attributes": 1}, 10.3),
+        ({"effort": 0.1, "constant_attributes": 1, "exact_constants": True}, 10.3),
         ({"effort": 0.1, "constant_attributes": 2}, 8.65),
         ({"effort": 0.3, "constant_attributes": 1, "constant_choice": "efficient"}, 11.10),
         ({"effort": 0.3, "constant_attributes": 2, "constant_choice": "efficient"}, 10.33),

@@ -1,6 +1,7 @@
 """Finds the tasks that maximise the D criterion.
 
-Annealing runs many chains, reheats copies of the best, and polishes the finalists on many more prior points.
+Annealing finds its heat with a pilot, runs many chains, reheats copies of the best, and polishes the finalists on many
+more prior points.
 Coordinate exchange is the method of Kessels, Jones and Goos (2011): many random starts, on spherical-radial points.
 """
 
@@ -41,6 +42,14 @@ STAGES = (
 WALK_HEAT = 0.06
 # The heats suit a task of this many comparisons times parameters. A move matters less in a larger one.
 USUAL_TASK_SIZE = 11
+# A pilot cools through these multiples of the heats until few enough visits improve the design.
+WARMTHS = np.geomspace(12, 1, 12)
+PILOT_HEAT = 0.01
+PILOT_SHARE = 0.06
+FEWEST_PILOT_VISITS, MOST_PILOT_VISITS = 100, 1500
+IMPROVING_SHARE = 0.04
+# Tasks whose constant attributes are fixed cannot take over each other's parts, so good designs lie further apart.
+IMPROVING_SHARE_WHEN_HELD = 0.085
 
 MOST_CHAINS = 400
 POINT_SETS = 32
@@ -57,6 +66,7 @@ class Search:
         self.budget, self.size = Budget(layout), layout.plan.task_count
         self.rough = self._sampled_points(1, 1)
         self.exact = self._fixed_points(self.budget.tiles(STAGES[-1].tiles, 10 * FEWEST_SWEEPS))
+        self.smallness = min(1.0, USUAL_TASK_SIZE / (layout.plan.coding.size * layout.plan.rows))
         self.cut_short = False
         self._done, self._stage, self._lock = 0.0, "Finding tasks that keep the rules", Lock()
 
@@ -78,12 +88,35 @@ class Search:
         return self._ranked([*method(another), self._scored(first)])[0].tasks.levels
 
     def _anneal(self, start: Callable[[np.random.Generator], Chain]) -> list[Chain]:
-        chains = self._cool(STAGES[0], self.run.map(start, self._generators(STAGES[0])))
+        chains = self.run.map(start, self._generators(STAGES[0]))
+        warmth = self._warmth(chains[0])
+        chains = self._cool(STAGES[0], chains, warmth)
         for stage in STAGES[1:]:
             generators = enumerate(self._generators(stage))
             copies = [chains[number // stage.copies % len(chains)].fork(each) for number, each in generators]
-            chains = self._ranked(chains + self._cool(stage, copies))
+            chains = self._ranked(chains + self._cool(stage, copies, warmth))
         return chains
+
+    def _warmth(self, pilot: Chain) -> float:
+        """The multiple of the heats at which this problem's designs begin to set."""
+        sweeps = self._sweeps(STAGES[0]._replace(share=PILOT_SHARE))
+        visits = min(sweeps * self.size // len(WARMTHS), MOST_PILOT_VISITS)
+        if visits < FEWEST_PILOT_VISITS:
+            return 1.0
+        wanted = IMPROVING_SHARE_WHEN_HELD if pilot.tasks.held.any() else IMPROVING_SHARE
+        points = self._sampled_points(min(sweeps, POINT_SETS), self._tiles(STAGES[0]))
+        work = pilot.begin(points)
+        for warmth in WARMTHS:
+            self._report()
+            if (
+                self._is_late()
+                or pilot.advance(points, work, visits, self._pace(warmth * PILOT_HEAT)) < wanted * visits
+            ):
+                break
+        return float(warmth)
+
+    def _pace(self, heat: float) -> Pace:
+        return Pace(self.budget.steps, WALK_HEAT * self.smallness**0.8, heat * self.smallness)
 
     def _generators(self, stage: Stage) -> list[np.random.Generator]:
         """One for each of the stage's chains: an even number, so that two threads end together."""
@@ -95,7 +128,7 @@ class Search:
     def _sweeps(self, stage: Stage) -> int:
         return int(stage.share * self.budget.seconds / self.budget.sweep_seconds(self.budget.steps, self._tiles(stage)))
 
-    def _cool(self, stage: Stage, chains: list[Chain]) -> list[Chain]:
+    def _cool(self, stage: Stage, chains: list[Chain], warmth: float) -> list[Chain]:
         if self._is_late():
             return self._ranked(chains)
         self._stage, sweeps, steps = stage.name, max(self._sweeps(stage) // len(chains), 1), self.budget.steps
@@ -104,17 +137,15 @@ class Search:
         slices = min(max(COOLING_STEPS, int(seconds / SECONDS_IN_SLICE)), sweeps * self.size)
         if self.layout.is_panel:
             slices = min(slices, sweeps * self.layout.plan.spec.versions)
-        smallness = min(1.0, USUAL_TASK_SIZE / (self.layout.plan.coding.size * self.layout.plan.rows))
-        walk_heat = WALK_HEAT * smallness**0.8
 
         def cool(chain: Chain) -> Chain:
             if self._is_late():
                 return chain
             work = chain.begin(points)
-            for heat in np.linspace(stage.first_heat, stage.last_heat, slices) * smallness:
+            for heat in np.linspace(stage.first_heat, stage.last_heat, slices) * warmth:
                 if self._is_late():
                     break
-                chain.advance(points, work, math.ceil(sweeps * self.size / slices), Pace(steps, walk_heat, heat))
+                chain.advance(points, work, math.ceil(sweeps * self.size / slices), self._pace(heat))
                 self._report(stage.share / (slices * len(chains)))
             return self._scored(chain)
 
