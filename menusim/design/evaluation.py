@@ -123,7 +123,9 @@ def _notes(design: ProfileDesign, plan: Plan) -> Iterator[str]:
     levels = design.levels[used]
     repeats, beaten = rules.dominated(levels, plan.ranks, design.shown[used])
     questions = np.column_stack([versions, rules.question_ids(levels)])
+    lacking = (levels == ABSENT) & design.shown[used][..., None] & ~rules.constant(levels, design.shown[used])[:, None]
     faults = {
+        "A profile lacks a level that another has in {}, and counts as average.": lacking.any((1, 2)).sum(),
         "A prohibited profile is in {}.": rules.prohibited(levels, plan.prohibitions).any(axis=1).sum(),
         "A profile appears twice in {}.": repeats.sum(),
         "A version asks the same question again in {}.": len(levels) - len(np.unique(questions, axis=0)),

@@ -10,19 +10,24 @@ from menusim.design.coding import ABSENT, Attribute
 from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.feasibility import check_size
 from menusim.design.menus.plan import make_menu_plan
-from menusim.design.plan import make_plan
+from menusim.design.plan import RESERVED_NAMES, make_plan
 from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, DesignSpec, MenuSpec, ProfileSpec
 from menusim.design.spec_files import parse_spec
 from menusim.design.writing import PRICE_PREFIX
 from menusim.errors import InputError
 from menusim.reading.cells import Cells
 from menusim.reading.names import header_key, name_key, quoted, suggestion
-from menusim.reading.numbers import readings
+from menusim.reading.numbers import BLANKS, readings
 from menusim.reading.sources import Source
 from menusim.reading.table import Table, read_table
 
-# Each column's name here, and then in the Qualtrics layout.
-COLUMNS = {"version": "question_set", "task": "question", "concept": "choice", "holdout_task": "holdout_task"}
+# Each column's name here, and then in the layouts of other tools. The first that a file has is used.
+COLUMNS = {
+    "version": ("version", "question_set"),
+    "task": ("task", "question"),
+    "concept": ("concept", "choice", "alternative"),
+    "holdout_task": ("holdout_task",),
+}
 MAX_PRICES_OF_ITEM = 100
 _CODED_HEADER = re.compile(r"att[ _]*\d+[ _]*[-–][ _]*(.+)", re.I)
 _PRICE_HEADER = re.compile(rf"{PRICE_PREFIX[:-1]}[ _-]+(.+)", re.I)
@@ -34,12 +39,14 @@ def read_design(
     source: Source, spec: SpecData | None = None, spec_file: str | None = None
 ) -> tuple[Design, DesignSpec]:
     """The design, and the spec with the file's sizes. Without one, levels are categorical and the prior is neutral."""
-    table = read_table(source, [*COLUMNS, *COLUMNS.values()])
+    table = read_table(source, [name for names in COLUMNS.values() for name in names])
     cells = Cells(table)
     found = {
-        name: table.find(name) if table.find(name) is not None else table.find(other) for name, other in COLUMNS.items()
+        role: next((column for column in map(table.find, names) if column is not None), None)
+        for role, names in COLUMNS.items()
     }
-    others = [column for column, name in enumerate(table.header) if name and column not in found.values()]
+    structure = {*found.values(), *map(table.find, RESERVED_NAMES)}
+    others = [column for column, name in enumerate(table.header) if name and column not in structure]
     prices = {column: match[1] for column in others if (match := _PRICE_HEADER.fullmatch(table.header[column]))}
     data = spec or {}
     is_menu = "items" in data or ("attributes" not in data and found["concept"] is None and bool(prices))
@@ -144,15 +151,22 @@ def _levels_in(cells: Cells, column: int, is_coded: bool) -> list[str]:
     labels = [
         each for each in cells.labels(column)[1] if each not in ("", HIDDEN_MARK) and (each, is_coded) != ("0", True)
     ]
-    numbers = [readings(label).under(".") for label in labels]
+    filled = [label for label in labels if label.casefold() not in BLANKS]
+    numbers = _numbers(cells, filled)
     if None in numbers:
         levels = list({name_key(label): label for label in reversed(labels)}.values())[::-1]
     else:
-        levels = [label for _, label in sorted(dict(zip(numbers, labels, strict=True)).items())]
+        levels = [label for _, label in sorted(dict(zip(numbers, filled, strict=True)).items())]
     if not 2 <= len(levels) <= MAX_LEVELS:
-        message = f"An attribute has 2 to {MAX_LEVELS} levels, and this column has {len(levels):,}. Give a spec."
-        raise InputError(cells.table.header_problem(message, column))
+        message = f"An attribute has 2 to {MAX_LEVELS} levels, and this column has {len(levels):,}."
+        raise InputError(cells.table.header_problem(f"{message} Remove it, or give a spec.", column))
     return levels
+
+
+def _numbers(cells: Cells, labels: list[str]) -> list[float | None]:
+    found = [readings(label) for label in labels]
+    mark = cells.mark_for(found) or "."
+    return [each.under(mark) for each in found]
 
 
 def _level_positions(cells: Cells, column: int, attribute: Attribute, is_coded: bool) -> Ints:
@@ -161,11 +175,12 @@ def _level_positions(cells: Cells, column: int, attribute: Attribute, is_coded: 
     known: dict[str | float | None, int] = {readings(each).under("."): at for at, each in enumerate(attribute.levels)}
     known.pop(None, None)
     known |= {name_key(level): at for at, level in enumerate(attribute.levels)}
-    keys = [(name_key(label), readings(label).under(".")) for label in labels]
+    keys = [(name_key(label), number) for label, number in zip(labels, _numbers(cells, labels), strict=True)]
     if is_coded or not any(key in known for pair in keys for key in pair):
         known = {code: code - 1 for code in range(len(attribute.levels) + 1)}
-    known |= {"": ABSENT, HIDDEN_MARK: ABSENT}
+    blank = [label == HIDDEN_MARK or label.casefold() in BLANKS for label in labels]
     lookup = np.array([known.get(name, known.get(number, ABSENT - 1)) for name, number in keys])
+    lookup[(lookup < ABSENT) & blank] = ABSENT
 
     def unknown(text: str, _: int) -> str:
         hint = suggestion(text, attribute.levels)
@@ -184,7 +199,7 @@ def _menu_design(
     spec_file: str | None,
 ) -> tuple[Design, DesignSpec]:
     table = cells.table
-    prices = cells.numbers(list(headers))[rows]
+    prices = cells.prices(list(headers))[rows]
     cells.check()
     items = []
     for (column, name), own in zip(headers.items(), prices.T, strict=True):

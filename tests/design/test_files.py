@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from app.cli.main import main
+from menusim.design.evaluation import evaluate
 from menusim.design.generate import generate
 from menusim.design.reading import read_design
 from menusim.design.spec_files import parse_spec
@@ -82,6 +83,23 @@ def test_rows_in_any_order_and_tasks_of_unequal_size():
     assert spec.attributes[0].levels == ("b", "a", "C")
     assert read.levels[..., 0].tolist() == [[1, 0, 2], [2, 0, -1]]
     assert read.shown.tolist() == [[True] * 3, [True, True, False]]
+
+
+@pytest.mark.parametrize("spec", [None, {"attributes": {"x": ["-", "a"], "price": [999.5, 1250]}}])
+def test_european_numbers_and_missing_values_in_a_design(spec):
+    rows = b"task;concept;x;price\n1;1;-;1.250\n1;2;a;999,5\n2;1;a;NA\n2;2;-;NA\n"
+    assert read_design(File("d.csv", rows), spec)[0].levels.tolist() == [[[0, 1], [1, 0]], [[1, -1], [0, -1]]]
+
+
+def test_a_real_design_workbook(reference_data):
+    read, spec = read_design(reference_data / "exports/eggs_spss/eggs_design.xlsx")
+    assert (spec.tasks, spec.concepts, read.coding.level_counts.tolist()) == (8, 3, [4, 2, 2, 3, 2, 3, 5])
+
+
+def test_a_level_that_only_one_profile_lacks_is_noted():
+    rows = b"task,concept,x,y\n1,1,a,c\n1,2,b,\n2,1,a,*\n2,2,b,*\n3,1,a,d\n3,2,b,c\n"
+    notes = evaluate(*read_design(File("d.csv", rows))).notes
+    assert notes == ["A profile lacks a level that another has in 1 task, and counts as average."]
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,7 @@ def test_both_kinds_of_design_in_the_browser(page, live_site):
     page.get_by_label("Ladder item").last.select_option(label="Large")
     page.get_by_role("button", name="Generate design").click()
     expect(page.locator("#task")).to_contain_text("What would you order?")
-    expect(page.get_by_role("row", name="Bun").first).to_contain_text("2.5 1503 1503.5 150")
+    expect(page.get_by_role("row", name="Bun").first).to_contain_text("2.50 ×1503.00 ×1503.50 ×150")
     assert live_site.admin.get(f"{API}/3/spec").json()["ladders"] == [["Small", "Large"]]
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()

@@ -69,7 +69,7 @@ def _balance(design: MenuDesign, prices: Floats) -> Iterator[Balance]:
         shown = column[~np.isnan(column)]
         levels, counts = np.unique(np.r_[shown, item.price_levels], return_counts=True)
         counts -= np.isin(levels, item.price_levels)
-        texts = [cell_text(level) for level in levels]
+        texts = [f"{level:.2f}" if level == round(level, 2) else cell_text(level) for level in levels]
         yield Balance(name=item.name, levels=texts, counts=counts.tolist(), shown=len(shown) / len(column))
 
 

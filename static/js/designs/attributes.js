@@ -15,6 +15,10 @@ function showBelief({ numeric, order, importance, certainty }) {
   importance.disabled = certainty.disabled = !order.value;
 }
 
+function fitLevels({ levels }) {
+  levels.rows = Math.min(Math.max(levels.value.split("\n").length, 3), 12);
+}
+
 /** The server's problems name fields by position. */
 function number() {
   [...box.children].forEach((row, at) => {
@@ -28,7 +32,7 @@ export function addAttribute({ name = "", levels = [], numeric = false } = {}, b
   const parts = partsOf(row);
   parts.name.value = name;
   parts.levels.value = levels.join("\n");
-  parts.levels.rows = Math.min(Math.max(levels.length, 3), 8);
+  fitLevels(parts);
   parts.numeric.checked = numeric;
   if (Array.isArray(belief?.order)) {
     parts.order.append(el("option", { value: JSON.stringify(belief.order), selected: true }, belief.order.join(" < ")));
@@ -36,6 +40,7 @@ export function addAttribute({ name = "", levels = [], numeric = false } = {}, b
   for (const degree of ["importance", "certainty"]) parts[degree].value = belief?.[degree] ?? "medium";
   showBelief(parts);
   row.addEventListener("input", () => showBelief(parts));
+  parts.levels.addEventListener("input", () => fitLevels(parts));
   parts.remove.addEventListener("click", () => {
     row.remove();
     number();
