@@ -8,8 +8,12 @@ from scipy.sparse import csr_array
 from menusim.arrays import Floats, Ints
 from menusim.estimation.logits import Answers, Block, pack
 from menusim.kernels.logit import FIXED
+from menusim.studies.baskets import distinct_rows
 
 CELLS_IN_PIECE = 2_000_000
+ROWS_IN_PIECE = 4096  # so that a narrow piece stays in the processor's cache
+# With more columns, tasks seldom repeat.
+COLUMNS_WORTH_MERGING = 10
 
 
 class _Piece:
@@ -18,12 +22,15 @@ class _Piece:
     def __init__(self, block: Block, answers: Answers, rows: slice) -> None:
         logits, columns = pack([answers.question])
         tasks, chosen = answers.tasks[rows], answers.chosen[rows]
-        table = np.ascontiguousarray(np.vstack([block.choices.features[np.ix_(columns, tasks)], chosen]).T)
-        _, first, row = np.unique(table.view(f"V{table.strides[0]}")[:, 0], return_index=True, return_inverse=True)
-        self.features = np.ascontiguousarray(table[first, :-1].T)  # [column, row]
+        self.features = block.choices.features[np.ix_(columns, tasks)]  # [column, row]
+        first = row = np.arange(len(tasks))
+        if len(columns) <= COLUMNS_WORTH_MERGING:
+            first, row, _ = distinct_rows(np.vstack([self.features, chosen]).T)
+            self.features = np.ascontiguousarray(self.features[:, first])
         self.answered = (chosen[first], np.arange(len(first)))
-        shape = (block.choices.people, len(first))
-        self.counts = csr_array((np.ones(len(tasks)), (block.choices.person[tasks], row)), shape=shape)
+        person = block.choices.person[tasks]
+        self.people = slice(person[0], person[-1] + 1)
+        self.counts = csr_array((np.ones(len(tasks)), (person - person[0], row)))
         self.counts_by_row = self.counts.T.tocsr()
 
         alternatives = len(answers.question)
@@ -34,6 +41,7 @@ class _Piece:
         free = logits.parameter != FIXED
         self.parameters, local = np.unique(logits.parameter[free], return_inverse=True)
         self.square = np.ix_(self.parameters, self.parameters)
+        self.free_cell, self.free_parameter = self.cell[free], local
         column, alternative = logits.column[free].astype(int), alternative[free]
         # An effect is a parameter with one of its columns. Many alternatives may hold the same effect.
         effects, effect = np.unique(np.stack([local, column]), axis=1, return_inverse=True)
@@ -64,10 +72,14 @@ class _Piece:
         effects = (self.effects_of_alternatives @ shares) * self.features[self.effect_column]
         return np.asarray(self.parameters_of_effects @ effects)
 
-    def scores(self, probabilities: Floats) -> Floats:
+    def surprise(self, probabilities: Floats) -> Floats:
         surprise = -probabilities
         surprise[self.answered] += 1.0
-        return self.mixed_features(surprise)
+        return surprise
+
+    def gradient(self, probabilities: Floats, weights: Floats) -> Floats:
+        by_cell = ((self.surprise(probabilities) * weights) @ self.features.T).ravel()
+        return np.bincount(self.free_parameter, by_cell[self.free_cell], len(self.parameters)).astype(float)
 
     def information(self, probabilities: Floats, weights: Floats) -> Floats:
         expected = self.mixed_features(probabilities) * np.sqrt(weights)
@@ -88,20 +100,31 @@ class Pooled:
     def __init__(self, block: Block) -> None:
         self.block = block
         self._pieces = [_Piece(block, answers, rows) for answers in block.answers for rows in _row_ranges(answers)]
+        self._last: tuple[bytes, Floats, Floats] | None = None
 
     def log_likelihoods(self, coefficients: Floats) -> Floats:
         """[person]"""
         total = np.zeros(self.block.choices.people)
         for piece in self._pieces:
-            total += piece.counts @ piece.log_probabilities(coefficients)[piece.answered]
+            total[piece.people] += piece.counts @ piece.log_probabilities(coefficients)[piece.answered]
         return total
 
     def derivatives(self, coefficients: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """The gradient and the negative Hessian, with a weight for each person."""
+        # The solver asks again at the point where it stopped.
+        key = coefficients.tobytes() + weights.tobytes()
+        if self._last is None or self._last[0] != key:
+            self._last = (key, *self._derivatives(coefficients, weights))
+        return self._last[1].copy(), self._last[2].copy()
+
+    def _derivatives(self, coefficients: Floats, weights: Floats) -> tuple[Floats, Floats]:
         gradient, information = np.zeros(len(self.block)), np.zeros((len(self.block), len(self.block)))
         for piece in self._pieces:
-            probabilities, row_weights = np.exp(piece.log_probabilities(coefficients)), piece.counts_by_row @ weights
-            gradient[piece.parameters] += piece.scores(probabilities) @ row_weights
+            probabilities, row_weights = (
+                np.exp(piece.log_probabilities(coefficients)),
+                piece.counts_by_row @ weights[piece.people],
+            )
+            gradient[piece.parameters] += piece.gradient(probabilities, row_weights)
             information[piece.square] += piece.information(probabilities, row_weights)
         return gradient, information
 
@@ -109,11 +132,12 @@ class Pooled:
         """[person, parameter]: the gradient of each person's log-likelihood."""
         scores = np.zeros((self.block.choices.people, len(self.block)))
         for piece in self._pieces:
-            scores[:, piece.parameters] += piece.counts @ piece.scores(np.exp(piece.log_probabilities(coefficients))).T
+            by_row = piece.mixed_features(piece.surprise(np.exp(piece.log_probabilities(coefficients))))
+            scores[piece.people, piece.parameters] += piece.counts @ by_row.T
         return scores
 
 
 def _row_ranges(answers: Answers) -> Iterator[slice]:
     width = len(answers.question) + len({term for terms in answers.question for term in terms})
-    size = max(CELLS_IN_PIECE // width, 1)
+    size = min(max(CELLS_IN_PIECE // width, 1), ROWS_IN_PIECE * max(40 // width, 1))
     return (slice(start, start + size) for start in range(0, len(answers.tasks), size))
