@@ -28,6 +28,7 @@ def as_users_see_it(site, study):
     assert [fit["job"]["result_url"] for fit in done] == [f"/fits/{fit['id']}" for fit in done]
     return {
         "parts": [site.admin.get(f"{url}/{part}").json() for part in ("menu", "tasks?limit=500", "respondents")],
+        "scenarios": [(each["name"], each["content"]) for each in site.admin.get(f"{url}/scenarios").json()["items"]],
         "uploads": [site.admin.get(f"{url}/uploads/{each['id']}").content for each in uploads],
         "fits": [
             (fit["name"], fit["published"], site.admin.get(f"/api/v1/fits/{fit['id']}/file").content) for fit in done

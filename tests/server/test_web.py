@@ -1,21 +1,10 @@
 """What holds for every route."""
 
-import re
-
 import pytest
 
 from app.jobs.queue import queue_job
 from app.settings import MEGABYTE
 from app.web.security import MAX_BODY_MB
-
-
-def test_every_api_route_answers_401_without_a_token(sqlite_site):
-    paths = sqlite_site.anonymous.get("/openapi.json").json()["paths"]
-    routes = [(method, path) for path in paths if path.startswith("/api/") for method in paths[path]]
-    assert len(routes) > 20
-    for method, path in routes:
-        response = sqlite_site.anonymous.request(method, re.sub(r"\{\w+\}", "1", path))
-        assert (response.status_code, response.json()["error"]["status"]) == (401, 401), (method, path)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,19 @@
 """A site with one of everything, made as users would make it."""
 
+from dataclasses import replace
 from functools import cache
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 from menusim.fits.fitting import fit_study
 from menusim.models.spec import Spec
+from menusim.studies.menu import Menu
 from menusim.writing.studies import write_study
+from tests.profiles.surveys import as_file, survey
 from tests.support.site import small_study
 
 LOGIT = {"model": "sce", "method": "logit"}
+SHORT_CHAINS = {"burn_in": 10, "iterations": 10}
 
 
 @cache
@@ -23,18 +27,69 @@ def study_files(study=None):
         return {"responses": (responses.name, responses.read_bytes()), "menu": (menu.name, menu.read_bytes())}
 
 
-def furnish(site, name="Café"):
-    """The ids of what was made, named as routes name them. The viewer is granted the study."""
+def _made(client, path, **request):
+    response = client.post(f"/api/v1{path}", **request)
+    assert response.is_success, response.text
+    return response.json()
 
-    def made(path, **request):
-        return site.admin.post(f"/api/v1{path}", **request).raise_for_status().json()
 
-    study = made("/studies", files=study_files(), data={"name": name, "simulated": "true"})["id"]
+def furnish(site, name="Café", study=None, spec=LOGIT):
+    """The ids of what was made, named as routes name them. The viewer is granted the study. One job still waits."""
+    admin, files = site.admin, study_files(study)
+    study = _made(admin, "/studies", files=files, data={"name": name, "simulated": "true"})["id"]
     site.grant(study)
-    fit = site.add_fit(study, logit_fit())
-    site.add_fit(study, logit_fit())
+    fit = _made(admin, f"/studies/{study}/fits", json={"name": name, "spec": spec})["id"]
+    compared = {"name": name, "configurations": [{"name": name, "spec": LOGIT}]}
+    comparison = _made(admin, f"/studies/{study}/comparisons", json=compared)["id"]
+    site.run_jobs()
+    scenario = {"name": name, "content": {}}
+    link = _made(site.viewer, f"/fits/{fit}/links", json=scenario)
     return SimpleNamespace(
         study_id=study,
         fit_id=fit,
-        job_id=made(f"/studies/{study}/fits", json={"name": name, "spec": LOGIT})["job"]["id"],
+        comparison_id=comparison,
+        scenario_id=_made(site.viewer, f"/studies/{study}/scenarios", json=scenario)["id"],
+        link_id=link["id"],
+        link_secret=link["url"].rpartition("/")[2],
+        upload_id=admin.get(f"/api/v1/studies/{study}/uploads").json()["items"][0]["id"],
+        import_id=_made(admin, "/imports", files=files)["id"],
+        job_id=_made(admin, f"/studies/{study}/fits", json={"name": name, "spec": LOGIT})["job"]["id"],
     )
+
+
+def furnish_pick_one(site, name="Phones", text=str):
+    """A pick-one study with its fit, and a design. `text` changes each name that a user would choose."""
+    renamed = {"brand": text("brand"), "region": text("region")}
+    rows = [
+        {renamed.get(key, key): text(value) if key in (*renamed, "respondent") else value for key, value in row.items()}
+        for row in survey(people=40, tasks=6)
+    ]
+    files = {"responses": ("responses.csv", as_file(rows).data)}
+    study = _made(site.admin, "/studies", files=files, data={"name": name, "simulated": "true"})["id"]
+    site.grant(study)
+    fit = _made(site.admin, f"/studies/{study}/fits", json={"name": name, "spec": SHORT_CHAINS})["id"]
+    attributes = {text("brand"): [text("Acme"), text("Bolt")], "size": ["S", "M", "L"]}
+    spec = {"tasks": 6, "concepts": 2, "attributes": attributes, "effort": 0.001}
+    design = _made(site.admin, "/designs", json={"name": name, "spec": spec})["id"]
+    site.run_jobs()
+    return SimpleNamespace(study_id=study, fit_id=fit, design_id=design)
+
+
+def renamed_study(text):
+    """The small study, with `text` applied to its items, sections, respondents, variables and groups."""
+    study = small_study()
+    people = study.respondents
+    items = [
+        replace(
+            item,
+            name=text(item.name),
+            section=text(item.section),
+            requires=item.requires and text(item.requires),
+            bundle_of=tuple(map(text, item.bundle_of)),
+        )
+        for item in study.menu.items
+    ]
+    variables = {text(name): tuple(map(text, groups)) for name, groups in people.variables.items()}
+    people = replace(people, ids=tuple(map(text, people.ids)), variables=variables)
+    limits = [replace(limit, section=text(limit.section)) for limit in study.menu.limits]
+    return replace(study, menu=Menu(tuple(items), tuple(limits)), respondents=people)

@@ -11,9 +11,9 @@ MENUSIM = os.environ.get("MENUSIM_TEST_PROGRAM") or shutil.which("menusim", path
 
 
 @contextmanager
-def running(settings, *arguments, **options):
+def running(settings, *arguments, polite=False, **options):
     # On a busy test machine, a worker that gives way to everything else would hardly run.
-    environment = os.environ | settings.as_environment() | {"MENUSIM_JOB_NICENESS": "0"}
+    environment = os.environ | settings.as_environment() | ({} if polite else {"MENUSIM_JOB_NICENESS": "0"})
     with subprocess.Popen(
         [MENUSIM, *arguments], env=environment, stdout=subprocess.PIPE, text=True, **options
     ) as process:

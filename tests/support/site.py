@@ -1,6 +1,8 @@
 """The app in this process, on SQLite and on PostgreSQL."""
 
 import shutil
+import sqlite3
+from contextlib import closing, contextmanager
 from functools import cache, cached_property
 
 import pytest
@@ -9,7 +11,7 @@ from sqlalchemy import select
 
 from app.accounts.tables import Grant, User
 from app.accounts.tokens import issue_token
-from app.database import Database, now
+from app.database import SQLITE_FILE, Database, now
 from app.factory import create_app
 from app.fits.store import fit_file, queue_fit, store_results
 from app.schema import migrate
@@ -138,3 +140,20 @@ def sqlite_site(sqlite_settings, shared_app):
     site = Site(sqlite_settings, shared_app)
     yield site
     site.database.engine.dispose()
+
+
+@contextmanager
+def undoing(site):
+    """Yields a function that puts a SQLite site back as it is now, and says whether anything had changed."""
+    path = site.settings.data_dir / SQLITE_FILE
+    with closing(sqlite3.connect(path)) as database, closing(sqlite3.connect(":memory:")) as start:
+        database.backup(start)
+        versions = [database.execute("PRAGMA data_version").fetchone()]
+
+        def undo():
+            versions.append(database.execute("PRAGMA data_version").fetchone())
+            if changed := versions[-1] != versions[-2]:
+                start.backup(database)
+            return changed
+
+        yield undo
