@@ -19,6 +19,8 @@ from menusim.wording import listed
 NONE_NAMES = frozenset({"none", "noneofthese", "noneoption", "nochoice", "optout"})
 # Text in fewer of a column's cells than this, among numbers, is a slip and not a level.
 RARE_TEXT = 0.01
+# So is something that happens in fewer of the tasks than this.
+RARE_IN_TASKS = 0.02
 
 
 def is_blank(text: str) -> bool:
@@ -60,6 +62,7 @@ class ConceptColumns:
         described = table.require(*variables or ())
         self._take_none_column()
         named = [column for column in self.candidates if table.header[column] and column not in described]
+        named = [column for column in named if not self._is_variable_with_slips(column)]
         if len(varying := [column for column in named if self._tasks_where_differing(column).any()]) > MAX_ATTRIBUTES:
             raise InputError(table.header_problem(f"There are more than {MAX_ATTRIBUTES} attributes. Remove some."))
         partly_shown = [column for column in named if column not in varying and self._is_partly_shown(column)]
@@ -71,6 +74,7 @@ class ConceptColumns:
         for column in columns:
             table.find(table.header[column])  # refuses a repeated name
             self._add(column, self._attribute(column, orders.get(column)))
+            self._note_stray_blanks(column, self.values[-1])
         others = [column for column in self.candidates if column not in columns]
         self.variables = others if variables is None else described
         if unused := [quoted(table.header[column]) for column in others if column not in self.variables]:
@@ -109,6 +113,27 @@ class ConceptColumns:
         one_of_task = np.zeros(len(self._interviews.task_ids), dtype=meanings.dtype)
         one_of_task[task[given]] = meanings[given]
         return np.asarray(np.bincount(task, given & (meanings != one_of_task[task])) > 0)
+
+    def _is_variable_with_slips(self, column: int) -> bool:
+        """Respondents differ, and nearly all keep one value. A rare feature is the same for most respondents."""
+        if not 0 < self._tasks_where_differing(column).mean() < RARE_IN_TASKS:
+            return False
+        person, positions = self._interviews.respondent_of_row, self._labels(column)[0]
+        given = self._table.codes[:, column] != EMPTY
+        own = np.zeros(len(self._interviews.respondent_ids), dtype=positions.dtype)
+        own[person[given]] = positions[given]
+        steady = np.bincount(person, given & (positions != own[person])) == 0
+        return bool(steady.mean() > 0.8 and np.ptp(own[steady]) > 0)
+
+    def _note_stray_blanks(self, column: int, values: Floats) -> None:
+        task, blank = self._interviews.task_of_row, np.isnan(values) & ~self.is_none
+        uneven = (np.bincount(task, blank) > 0) & (np.bincount(task, ~blank & ~self.is_none) > 0)
+        if 0 < uneven.mean() < RARE_IN_TASKS:
+            rows = [str(row) for row in self._table.row_numbers[blank & uneven[task]]]
+            self.notes.append(
+                f"{quoted(self._table.header[column])} has no value in row {listed(rows)}. That is read as not shown: "
+                "fill it in if it was."
+            )
 
     def _is_partly_shown(self, column: int) -> bool:
         """Whether it belongs to some concepts only, as opposed to being a fact that is written once."""

@@ -14,7 +14,7 @@ from menusim.profiles.products import MAX_PRODUCTS, Lineup, offer_of
 from menusim.profiles.study import MAX_NUMBER
 from menusim.profiles.tastes import tastes_of
 from menusim.reading.cells import Cells
-from menusim.reading.names import header_key, quoted
+from menusim.reading.names import header_key, name_key, quoted
 from menusim.reading.numbers import DecimalMark
 from menusim.reading.sources import Source
 from menusim.reading.table import Table, read_table
@@ -49,6 +49,8 @@ def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = No
     given = (name for name in NAME_COLUMNS if name not in taken and table.find(name) is not None)
     scenario_column, product_column = table.require("scenario", next(given, name_column(attributes)))
     scenarios, names = cells.labels(scenario_column, required=True)
+    spellings: dict[str, int] = {}
+    scenarios = np.array([spellings.setdefault(name_key(name), at) for at, name in enumerate(names)])[scenarios]
     if len(names) > MAX_SCENARIOS or np.bincount(scenarios).max() > MAX_PRODUCTS + 1:
         raise InputError(table.problem(f"A file has at most {MAX_SCENARIOS:,} scenarios of {MAX_PRODUCTS} products."))
     cells.labels(product_column, required=True)
@@ -57,7 +59,7 @@ def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = No
     ours, available = flags("ours"), flags("available")
     cells.check()
 
-    rows_of: dict[str, list[int]] = {name: [] for name in names}
+    rows_of: dict[str, list[int]] = {names[at]: [] for at in spellings.values()}
     for row, scenario in enumerate(scenarios.tolist()):
         is_none = coding.none_option and header_key(table.cell(row, product_column)) in NONE_NAMES
         if not is_none or any(each[row] for each in columns.values()):

@@ -208,7 +208,7 @@ def test_a_fit_becomes_a_prior_in_the_designs_own_coding():
 
 def test_a_scenario_file_gives_lineups_and_names_the_cell_of_a_fault():
     text = (
-        'Scenario;Item;Brand;Size;Eco;Price;cost\nnow;A;acme;M;yes;"12,5";3\nnow;B;Bolt;S;0;;\nlater;A;Crest;L;0;20;\n'
+        'Scenario;Item;Brand;Size;Eco;Price;cost\nnow;A;acme;M;yes;"12,5";3\nNow ;B;Bolt;S;0;;\nlater;A;Crest;L;0;20;\n'
     )
     now, later = read_lineups(as_file(text), varied_fit()).values()
     assert now.products[0].attributes == {"brand": "acme", "size": "M", "eco": 1, "price": 12.5}

@@ -138,3 +138,12 @@ def test_counts_equal_a_hand_count():
     expected = np.array([1 / 2 + 1 / 3, 1 / 2 + 1 / 3, 1 / 3])
     assert brand.chi_square == pytest.approx((([1, 0, 1] - expected) ** 2 / expected).sum())
     assert {tuple(each.levels) for each in counts.joint.counts if each.chosen} == {("Acme", "2"), ("None", "3.5")}
+
+
+def test_slips_in_single_cells_are_noted_and_a_rare_feature_stays_an_attribute():
+    rows = [row | {"offer": 0} for row in survey(20, 5, ending="forced")]
+    rows[0]["region"], rows[4]["price"], rows[7]["offer"] = "South.", "n/a", 1
+    reading = read_profiles(as_file(rows))
+    assert [each.name for each in reading.study.attributes] == ["brand", "size", "eco", "price", "offer"]
+    assert "'price' has no value in row 6" in reading.notes[0]
+    assert "more than one value there: column 'region'" in reading.notes[1]
