@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,7 @@ def _insert_answers(session: Session, row: StudyRow, study: Study | ProfileStudy
     else:
         row.frame, shown = pack(study)
     _insert(session, RespondentRow, row.id, _respondent_rows(study.respondents))
-    _insert(session, TaskRow, row.id, _task_rows(study.tasks, shown, study.tasks.chosen))
+    _insert_tasks(session, row.id, study.tasks, shown, study.tasks.chosen)
 
 
 def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:
@@ -91,8 +91,10 @@ def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:
         }
 
 
-def _task_rows(tasks: AnsweredTasks, shown: Iterable[bytes], chosen: Bools) -> Iterable[dict[str, Any]]:
-    columns = {
+def _insert_tasks(session: Session, study_id: int, tasks: AnsweredTasks, shown: Iterable[bytes], chosen: Bools) -> None:
+    """Straight through the driver, as binding each value would take most of an import's time."""
+    columns: dict[str, Iterable[Any]] = {
+        "study_id": repeat(study_id, len(tasks)),
         "respondent": tasks.respondent.tolist(),
         "turn": tasks.turn.tolist(),
         "label": tasks.ids,
@@ -101,7 +103,11 @@ def _task_rows(tasks: AnsweredTasks, shown: Iterable[bytes], chosen: Bools) -> I
         "prices": shown,
         "chosen": map(np.ndarray.tobytes, np.packbits(chosen, axis=1)),
     }
-    return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+    connection, rows = session.connection(), zip(*columns.values(), strict=True)
+    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(columns))
+    statement = f"INSERT INTO {TaskRow.__tablename__} ({', '.join(columns)}) VALUES ({marks})"
+    while batch := list(islice(rows, ROWS_IN_BATCH)):
+        connection.exec_driver_sql(statement, batch)
 
 
 def _insert(session: Session, table: type[Base], study_id: int, rows: Iterable[dict[str, Any]]) -> None:

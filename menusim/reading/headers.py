@@ -19,6 +19,7 @@ HEADER_FULLNESS = 0.6
 # Invisible characters, and the apostrophe that keeps a spreadsheet from running a cell as a formula.
 _NOT_CONTENT = re.compile(r"[\ufeff\u200b\u2060\x00\x1a]|^'(?=[=+\-@])")
 
+_TIDY = re.compile(r"[\w.,]*", re.ASCII)
 _FIXED_SPACE = re.compile("[\u00a0\u202f]")
 # What pandas and readr call a column that had no name, usually the rows' index.
 _UNNAMED = re.compile(r"Unnamed: \d+|\.\.\.\d+")
@@ -33,7 +34,7 @@ class Header(NamedTuple):
 
 
 def trimmed(cell: Cell) -> Cell:
-    if not isinstance(cell, str) or cell.isalnum() & cell.isascii():
+    if not isinstance(cell, str) or _TIDY.fullmatch(cell):
         return cell
     return unicodedata.normalize("NFC", _FIXED_SPACE.sub(" ", _NOT_CONTENT.sub("", cell.strip())).strip())
 
@@ -71,7 +72,9 @@ def _names(header: Header) -> set[str]:
 
 
 def _texts(row: Sequence[Cell]) -> list[str]:
-    return [text[:100] for cell in row[: MAX_COLUMNS + 1] if (text := cell_text(trimmed(cell)))]
+    cells = row[: MAX_COLUMNS + 1]
+    texts = {cell: cell_text(trimmed(cell[:100] if isinstance(cell, str) else cell)) for cell in set(cells)}
+    return list(filter(None, map(texts.__getitem__, cells)))
 
 
 def _best_header(sheet: Sheet, expected: set[str]) -> Header | None:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
+from menusim.arrays import Ints
 from menusim.errors import InputError, Problem
 
 MAX_FILE_BYTES = 300 * 2**20
@@ -30,9 +31,12 @@ class File:
     def check_shape(self, rows: int, columns: int) -> None:
         if columns > MAX_COLUMNS:
             raise self.error(f"There are more than {MAX_COLUMNS:,} columns. Remove those that the study does not use.")
-        most_rows = min(MAX_ROWS, MAX_CELLS // max(columns, 1))
-        if rows > most_rows:
-            raise self.error(f"There are more than {most_rows:,} rows, the limit for {columns:,} columns. Use fewer.")
+        if rows > (limit := most_rows(columns)):
+            raise self.error(f"There are more than {limit:,} rows, the limit for {columns:,} columns. Use fewer.")
+
+
+def most_rows(columns: int) -> int:
+    return min(MAX_ROWS, MAX_CELLS // max(columns, 1))
 
 
 Source = File | str | PathLike[str]
@@ -50,6 +54,8 @@ class Sheet:
     row_numbers: Sequence[int] | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)
     label_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # A faster way than `rows`. From the header's row and width, it gives codes and their cells, or else None.
+    scan: Callable[[int, int], tuple[Ints, list[Cell]] | None] = lambda *_: None
 
 
 def cell_text(cell: Cell) -> str:

@@ -125,7 +125,11 @@ def read_table(
     header = column_names(first, above)
     if all(readings(name) != (None, None) for name in header if name):
         raise file.error("There are no column names above the numbers. Add a row of names.", header_row)
-    codes, values = _encode(file, chain([first], rows), len(header), header_row, sheet)
+    width = len(header)
+    file.check_shape(0, width)
+    codes, cells = sheet.scan(header_row, width) or _encode(file, chain([first], rows), width, header_row, sheet)
+    file.check_shape(len(codes) - 1, width)
+    values = _trim(codes, cells)
     # Files that were joined end to end repeat their header.
     has_data = codes.any(axis=1) & (codes != codes[0]).any(axis=1)
     descriptions = sheet.descriptions
@@ -165,7 +169,6 @@ def _encode(
     file: File, rows: Iterator[Sequence[Cell]], width: int, first_row: int, sheet: Sheet
 ) -> tuple[Ints, list[Cell]]:
     """Each column's codes are adjacent in memory."""
-    file.check_shape(0, width)
     packed = Struct("=i").pack
     code_of: defaultdict[Cell, bytes] = defaultdict(map(packed, count(1)).__next__, {"": packed(EMPTY)})
     chunks, done, short_rows = [], 0, []
@@ -183,11 +186,17 @@ def _encode(
     if len(short_rows) == 1 and done > 20:
         message = "The row has fewer cells than every other. Complete or remove it, or export the whole file again."
         raise file.error(message, short_rows[0])
+    return np.concatenate(chunks, out=np.empty((done, width), np.int32, order="F")), list(code_of)
+
+
+def _trim(codes: Ints, cells: Sequence[Cell]) -> list[Cell]:
+    """Cells that are equal once trimmed get one code, in place."""
     distinct: dict[Cell, int] = {}
-    recode = np.array([distinct.setdefault(trimmed(cell), len(distinct)) for cell in code_of], dtype=np.int32)
+    recode = np.array([distinct.setdefault(trimmed(cell), len(distinct)) for cell in cells], dtype=np.int32)
     if len(distinct) < len(recode):
-        chunks = [recode[codes] for codes in chunks]
-    return np.concatenate(chunks, out=np.empty((done, width), np.int32, order="F")), list(distinct)
+        for column in codes.T:
+            column[:] = recode[column]
+    return list(distinct)
 
 
 def _fit(file: File, row: Sequence[Cell], width: int, number: int, sheet: Sheet) -> Sequence[Cell]:

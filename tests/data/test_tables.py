@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from menusim.errors import InputError
 from menusim.reading import sources
-from menusim.reading.formats import workbooks
+from menusim.reading.formats import scanning, workbooks
+from menusim.reading.formats import text as text_format
 from menusim.reading.numbers import parse_number, readings
 from menusim.reading.sources import File
 from menusim.reading.table import read_table
@@ -66,6 +67,44 @@ def test_what_the_writers_write_is_read_back(words):
 def test_the_delimiter_and_header_are_found_without_known_names(text):
     table = read_table(lines_file(text))
     assert (table.header, cells_of(table)[1]) == (("who", "what", "paid"), ["2", "2,4,6,8,10", "2,60"])
+
+
+def outcome(file):
+    try:
+        table = read_table(file, ["id", "a"])
+    except InputError as error:
+        return str(error)
+    return table.header, cells_of(table), table.row_numbers.tolist()
+
+
+CELLS = st.sampled_from(
+    ["", " ", "1", " 1 ", "é", '"a,b"', ' "a""b"', '"x\ny"', '""', 'a"b', "long cell 1", "long cell 2"]
+)
+FAULTS = st.sampled_from(["", "", "", ",", ",9", '"', '"a"b', "\r", "\n"])
+
+
+@settings(seeded, max_examples=300)
+@given(
+    st.lists(st.tuples(st.lists(CELLS, min_size=3, max_size=3).map(",".join), FAULTS).map("".join), max_size=5),
+    st.sampled_from(["", "Title\n\n"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_the_fast_scan_agrees_with_the_csv_module(rows, title, newline, encoding):
+    file = File("any.csv", (title + newline.join(['"id",a,b', *rows])).encode(encoding))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text_format, "SCANNED_BYTES", 0)
+        scanned = outcome(file)
+    assert scanned == outcome(file)
+
+
+def test_a_regular_file_is_scanned_up_to_the_limit(monkeypatch):
+    codes, cells = scanning.scan(b'Title\r\na;b\r\n\r\n"x;""y""";a\r\n1;', "cp1252", ";", 2, 2)
+    assert [[cells[code] for code in row] for row in codes] == [["a", "b"], ["", ""], ['x;"y"', "a"], ["1", ""]]
+    monkeypatch.setattr(sources, "MAX_ROWS", 5)
+    monkeypatch.setattr(text_format, "SCANNED_BYTES", 0)
+    assert len(read_table(text_file([["a", "b"]] + [[1, 2]] * 5))) == 5
+    assert "more than 5 rows" in outcome(text_file([["a", "b"]] + [[1, 2]] * 60))
 
 
 def test_windows_1252_keeps_its_accents():

@@ -7,11 +7,14 @@ from functools import partial
 
 import charset_normalizer
 
+from menusim.arrays import Ints
 from menusim.reading.sources import Cell, File, Sheet
 
 DELIMITERS = ",;\t|"
 # With their codecs, the strictest first: almost any bytes are also valid Windows-1252.
 ENCODINGS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}
+# A smaller file is read before Numba would have loaded.
+SCANNED_BYTES = 4 * 2**20
 
 
 def encoding_of(file: File) -> str:
@@ -25,7 +28,18 @@ def encoding_of(file: File) -> str:
 
 def sheets(file: File) -> list[Sheet]:
     encoding = encoding_of(file)
-    return [Sheet("text", partial(_rows, file, encoding, delimiter), delimiter=delimiter) for delimiter in DELIMITERS]
+    return [
+        Sheet("text", partial(_rows, file, encoding, each), delimiter=each, scan=partial(_scan, file, encoding, each))
+        for each in DELIMITERS
+    ]
+
+
+def _scan(file: File, encoding: str, delimiter: str, first_row: int, width: int) -> tuple[Ints, list[Cell]] | None:
+    if len(file.data) < SCANNED_BYTES:
+        return None
+    from menusim.reading.formats.scanning import scan  # Numba is slow to import.
+
+    return scan(file.data, encoding, delimiter, first_row, width)
 
 
 def _rows(file: File, encoding: str, delimiter: str) -> Iterator[Sequence[Cell]]:
