@@ -22,6 +22,7 @@ import app.jobs.pages
 import app.profiles.answers
 import app.profiles.api
 import app.profiles.designs
+import app.profiles.exports
 import app.profiles.pages
 import app.scenarios.api
 import app.scenarios.links
@@ -64,6 +65,7 @@ API: list[APIRouter] = [
     app.profiles.answers.router,
     app.profiles.api.router,
     app.profiles.designs.router,
+    app.profiles.exports.router,
     app.scenarios.api.router,
     app.scenarios.links.router,
     app.simulator.api.router,

@@ -30,13 +30,14 @@ def insights(
 
     from menusim.fits.file import load_fit
     from menusim.profiles import insights as library
+    from menusim.profiles.tables import insight_sheet
     from menusim.writing.tables import save_sheets
 
     found = library.insights(load_fit(fit))
     text.notes([*found.source.warnings, *found.notes])
     if out:
         check_output(out, fit)
-        save_sheets(out, library.insight_sheets(found))
+        save_sheets(out, [insight_sheet(found)])
     if json:
         typer.echo(to_json(found, indent=2))
     else:

@@ -3,11 +3,12 @@
 from typing import Annotated, Literal
 
 import numpy as np
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session, contains_eager
 
 from app.accounts.access import VisibleStudy, require_analyst
+from app.profiles.subjects import pick_one
 from app.studies.store import load_answers, selection_of
 from app.studies.tables import RespondentRow, StudyRow, TaskRow
 from app.web.dependencies import Db
@@ -25,9 +26,7 @@ router = APIRouter(prefix="/studies/{study_id}", tags=["pick-one studies"], depe
 
 
 def _pick_one(study: VisibleStudy) -> StudyRow:
-    if study.kind != "profile":
-        raise HTTPException(409, "This needs a pick-one study, and this is a menu study.")
-    return study
+    return pick_one(study)
 
 
 PickOneStudy = Annotated[StudyRow, Depends(_pick_one)]

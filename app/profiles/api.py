@@ -1,44 +1,21 @@
 """The API for a pick-one fit: what people value, the market simulator and the search for the best product."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
-
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from app.accounts.access import require_analyst
-from app.fits.cache import loaded_fit
-from app.fits.lookup import FinishedFit
-from app.fits.tables import FitRow
-from app.studies.tables import StudyRow
-from app.web.dependencies import Body, Db
-from app.web.rendering import download_table
+from app.profiles.subjects import PickOneFit
+from app.web.dependencies import Body
 from menusim.design.spec import ProfileSpec
-from menusim.fits.fit import Fit
-from menusim.profiles.insights import Insights, insight_sheets, insights
-from menusim.profiles.market import Groups, MarketResult, MarketSplit, ProductMarket, simulate_market, split_market
+from menusim.profiles.insights import Insights, insights
+from menusim.profiles.market import Groups, MarketResult, MarketSplit, ProductMarket, split_market
 from menusim.profiles.prior import next_design
 from menusim.profiles.products import Text
 from menusim.profiles.search import BestProducts, ProductSearch, best_products
 from menusim.profiles.setup import MarketSetup, market_setup
 from menusim.profiles.variations import Sensitivity, sensitivity
-from menusim.reading.numbers import DecimalMark
 
 router = APIRouter(prefix="/fits/{fit_id}", tags=["pick-one studies"])
-
-
-@dataclass(frozen=True)
-class Subject:
-    row: FitRow
-    fit: Fit
-    decimal_mark: DecimalMark  # for numbers that are sent as text
-
-
-def _subject(session: Db, row: FinishedFit) -> Subject:
-    return Subject(row, loaded_fit(session, row), session.get_one(StudyRow, row.study_id).number_format.decimal_mark)
-
-
-PickOneFit = Annotated[Subject, Depends(_subject)]
 
 
 class OfSegment(Body):
@@ -70,15 +47,10 @@ def read_market_setup(subject: PickOneFit) -> MarketSetup:
     return market_setup(subject.fit)
 
 
-@router.get("/market/insights.{format}", response_class=Response)
-def download_insights(subject: PickOneFit, format: Literal["csv", "xlsx"]) -> Response:
-    return download_table(insight_sheets(insights(subject.fit)), subject.row.file_name("insights", format))
-
-
 @router.post("/market")
 def simulate_products(subject: PickOneFit, market: ProductMarket) -> MarketResult:
     """Each product's share, units, revenue and profit, with intervals and the change from `base`."""
-    return simulate_market(subject.fit, market, subject.decimal_mark)
+    return subject.forecast(market)
 
 
 @router.post("/market/sensitivity")
@@ -94,7 +66,7 @@ def split_products(subject: PickOneFit, market: ByVariable) -> MarketSplit:
 
 @router.post("/market/search")
 def search_product(subject: PickOneFit, search: ProductSearch) -> BestProducts:
-    """The forms of one product that earn our products the most. Takes about a second at most."""
+    """The forms of one product that earn our products the most."""
     return best_products(subject.fit, search, subject.decimal_mark)
 
 

@@ -1,27 +1,38 @@
 from fastapi import APIRouter, Request, Response
+from pydantic_core import to_jsonable_python
 
 from app.accounts.access import Analyst, CurrentUser
 from app.fits.cache import loaded_fit
 from app.fits.lookup import finished, get_fit, published_fit
 from app.profiles.answers import LevelCounts, PickOneStudy, choice_tasks_page
+from app.profiles.subjects import Subject
 from app.web.dependencies import Db, Id, found
 from app.web.pagination import Paging
 from app.web.rendering import render
 from menusim.profiles.products import Text
 from menusim.profiles.setup import market_setup
+from menusim.simulation.segments import group_sizes
 
 router = APIRouter(prefix="/studies/{study_id}")
+
+
+def market_page(request: Request, subject: Subject) -> Response:
+    """The simulator of a pick-one study."""
+    study, row = subject.study, subject.row
+    about = {"study_id": study.id, "fit_id": row.id, "currency": study.currency, "locale": study.locale}
+    setup = to_jsonable_python(market_setup(subject.fit)) | about
+    return render(request, "profiles/simulator.html", study=study, fit=row, setup=setup)
 
 
 @router.get("/insights")
 def insights_page(
     request: Request, session: Db, user: CurrentUser, study: PickOneStudy, fit: Id | None = None
 ) -> Response:
-    row = finished(get_fit(session, user, fit)) if fit else published_fit(session, study.id)
+    row = finished(get_fit(session, user, fit)) if fit and user.is_analyst else published_fit(session, study.id)
     if row is None:
         return render(request, "profiles/insights.html", study=study, fit=None)
     found(row if row.study_id == study.id else None, "fit")
-    variables = market_setup(loaded_fit(session, row)).variables
+    variables = group_sizes(loaded_fit(session, row).respondents)
     return render(request, "profiles/insights.html", study=study, fit=row, variables=variables)
 
 

@@ -9,16 +9,20 @@ from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
 from app.fits.tables import FitRow
+from app.profiles.subjects import pick_one_subject
 from app.simulator.bodies import WhatIf
 from app.simulator.subjects import subject_of
 from app.studies.store import load_menu
 from app.studies.tables import StudyRow
 from app.validation_errors import problems_of
 from menusim.errors import InputError
+from menusim.profiles.market import MarketResult, ProductMarket
+from menusim.profiles.packing import Frame
+from menusim.profiles.products import check_names
 from menusim.simulation.forecast import Forecast
 from menusim.simulation.prices import check_items
 
-REPORT_TEMPLATES = {"menu": "simulator/report.html"}
+REPORT_TEMPLATES = {"menu": "simulator/report.html", "profile": "profiles/report.html"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Report:
     locale: str
     fit_name: str
     out_of_date: bool
-    forecast: Forecast
+    forecast: Forecast | MarketResult
 
 
 @contextmanager
@@ -47,6 +51,10 @@ def _as_input() -> Iterator[None]:
 
 @_as_input()
 def checked_content(session: Session, study: StudyRow, content: dict[str, Any]) -> dict[str, Any]:
+    if study.kind == "profile":
+        market = ProductMarket.model_validate(content)
+        check_names(market, Frame.model_validate(study.frame).attributes)
+        return market.model_dump(mode="json")
     what_if, menu = WhatIf.model_validate(content), load_menu(session, study.id)
     for part in ("prices", "base", "costs"):
         check_items(menu, getattr(what_if, part), part, keyed=True)
@@ -56,7 +64,11 @@ def checked_content(session: Session, study: StudyRow, content: dict[str, Any]) 
 @_as_input()
 def report_of(session: Session, fit: FitRow, name: str, content: dict[str, Any]) -> Report:
     study = session.get_one(StudyRow, fit.study_id)
-    what_if = WhatIf.model_validate(content)
-    forecast, base_name = subject_of(session, fit).forecast(what_if), what_if.base_label
     about = study.name, study.simulated, study.currency, study.locale, fit.name, fit.out_of_date
-    return Report(name, base_name, what_if.customers, *about, forecast)
+    if study.kind == "profile":
+        market = ProductMarket.model_validate(content)
+        return Report(
+            name, market.base_label, market.customers, *about, pick_one_subject(session, fit).forecast(market)
+        )
+    what_if = WhatIf.model_validate(content)
+    return Report(name, what_if.base_label, what_if.customers, *about, subject_of(session, fit).forecast(what_if))

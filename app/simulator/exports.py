@@ -5,8 +5,10 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from app.fits.tables import FitRow
 from app.simulator.bodies import PriceList, WhatIf
 from app.simulator.subjects import MenuFit
+from app.studies.tables import StudyRow
 from app.web.dependencies import Name
 from app.web.rendering import download_table
 from menusim.errors import InputError, Problem
@@ -24,6 +26,14 @@ class Export(WhatIf):
     others: dict[Name, PriceList] = Field({}, max_length=MAX_OTHERS, description="More scenarios, by name")
 
 
+def about_facts(study: StudyRow, fit: FitRow) -> dict[str, object]:
+    return {
+        "Study": f"{study.name} (simulated data)" if study.simulated else study.name,
+        "Fit": f"{fit.name} (out of date)" if fit.out_of_date else fit.name,
+        "Currency": study.currency,
+    }
+
+
 @router.post("/simulate/export.{format}", response_class=Response)
 def export_forecast(subject: MenuFit, body: Export, format: Literal["csv", "xlsx"]) -> Response:
     """The CSV has a row for each item, and is a scenario file too. The workbook adds totals, orders and notes."""
@@ -37,12 +47,6 @@ def export_forecast(subject: MenuFit, body: Export, format: Literal["csv", "xlsx
         sheets.insert(0, tables.totals_sheet({name: each.totals for name, each in forecasts.items()}))
         if forecasts_baskets(simulator.market):
             sheets.append(tables.order_sheet({body.name: forecast_orders(simulator, body.prices, base=body.base)}))
-        facts = {
-            "Study": f"{study.name} (simulated data)" if study.simulated else study.name,
-            "Fit": f"{subject.row.name} (out of date)" if subject.row.out_of_date else subject.row.name,
-            "Currency": study.currency,
-            "Customers": body.customers,
-            "Changes are from": body.base_label,
-        }
+        facts = about_facts(study, subject.row) | {"Customers": body.customers, "Changes are from": body.base_label}
         sheets.append(tables.about_sheet(facts, simulator.source))
     return download_table(sheets, f"{study.name} {body.name}.{format}")

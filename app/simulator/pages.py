@@ -6,6 +6,8 @@ from app.accounts.access import CurrentUser, VisibleStudy
 from app.fits.lookup import finished, get_fit, published_fit, visible_fits
 from app.fits.tables import FitRow
 from app.jobs.tables import ACTIVE_STATES, Job
+from app.profiles.pages import market_page
+from app.profiles.subjects import pick_one_subject
 from app.simulator.setup import setup_of
 from app.simulator.subjects import subject_of
 from app.web.dependencies import Db, Id, found
@@ -24,5 +26,7 @@ def simulator_page(
         running = visible_fits(user).where(FitRow.study_id == study.id, FitRow.job.has(Job.state.in_(ACTIVE_STATES)))
         return render(request, "simulator/waiting.html", study=study, running=session.scalar(running.limit(1)))
     found(row if row.study_id == study.id else None, "fit")
+    if study.kind == "profile":
+        return market_page(request, pick_one_subject(session, row))
     setup = asdict(setup_of(subject_of(session, row)))
     return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup)

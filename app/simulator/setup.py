@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from app.simulator.subjects import Subject
 from menusim.optimisation.grid import smallest_coin
 from menusim.simulation.prices import highest_price
-from menusim.simulation.segments import groups
-from menusim.studies.study import Respondents
+from menusim.simulation.segments import group_sizes
 
 
 @dataclass(frozen=True)
@@ -31,14 +30,6 @@ class Setup:
     highest_price: float
     forecasts_orders: bool
     out_of_date: bool  # answers were added to the study after the fit began
-
-
-def group_sizes(respondents: Respondents) -> dict[str, dict[str, int]]:
-    """Variables with one group cannot split anyone, and are left out."""
-    found = {variable: groups(respondents, variable) for variable in respondents.variables}
-    return {
-        name: {label: int(who.sum()) for label, who in each.items()} for name, each in found.items() if len(each) > 1
-    }
 
 
 def setup_of(subject: Subject) -> Setup:

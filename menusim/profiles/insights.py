@@ -13,7 +13,6 @@ from menusim.reading.names import quoted
 from menusim.simulation.market import Uncertain
 from menusim.simulation.segments import Segment
 from menusim.simulation.simulator import Source, source_of
-from menusim.writing.tables import DECIMAL, PERCENT, Sheet
 
 # Prices must deter in at least this share of the replicates, or a ratio to their effect has no finite interval.
 SURE_OF_PRICE = 0.975
@@ -161,26 +160,3 @@ def _own_options(coding: Coding, attribute: int) -> dict[str, float]:
     if factor.flags:
         return {"No": 0.0, "Yes": 1.0}
     return {label: value for label, (value,) in zip(factor.labels, factor.options, strict=True) if value is not None}
-
-
-def insight_sheets(found: Insights) -> list[Sheet]:
-    def cells(interval: Interval | None) -> tuple[float | None, ...]:
-        return (interval.value, interval.lower, interval.upper) if interval else (None, None, None)
-
-    def columns(*names: str) -> list[str]:
-        return [f"{name}{end}" for name in names for end in ("", "_lower", "_upper")]
-
-    rows = []
-    for each in found.attributes:
-        for level in each.levels:
-            figures = *cells(level.utility), *cells(level.willingness_to_pay), *cells(each.importance)
-            rows.append((each.name, level.level, *figures))
-        if each.willingness_to_pay_per_unit:
-            rows.append((each.name, "(per unit)", *cells(None), *cells(each.willingness_to_pay_per_unit), *cells(None)))
-    for pair in found.interactions:
-        for levels, utility in zip(product(pair.rows, pair.columns), pair.utilities, strict=True):
-            rows.append((" × ".join(pair.attributes), " × ".join(levels), *cells(utility), *cells(None), *cells(None)))
-    if found.none_utility:
-        rows.append(("None option", "", *cells(found.none_utility), *cells(None), *cells(None)))
-    header = ["attribute", "level", *columns("utility", "willingness_to_pay", "importance")]
-    return [Sheet("Insights", header, rows, {name: PERCENT if "importance" in name else DECIMAL for name in header})]

@@ -14,6 +14,7 @@ from menusim.profiles.tastes import Tastes, population_of, tastes_of
 from menusim.reading.names import name_key
 from menusim.reading.numbers import DecimalMark
 from menusim.simulation.figures import Figure, figures
+from menusim.simulation.forecast import CUSTOMERS, MAX_CUSTOMERS
 from menusim.simulation.market import Uncertain
 from menusim.simulation.segments import BaseSize, base_size, groups
 from menusim.simulation.simulator import EVERYONE_ALIKE, Source, source_of
@@ -35,9 +36,14 @@ class ProductMarket(Lineup):
     """A lineup, and how to look at it."""
 
     base: Lineup | None = Field(None, description="What changes are measured from. Products are matched by name")
+    base_name: Text = Field("", description="What reports call the base")
     rule: Rule = Field("draws", description="Logit probabilities averaged over draws, or everyone's first choice")
     segment: Groups = Field({})
-    customers: float = Field(1000, gt=0, le=1e12)
+    customers: float = Field(CUSTOMERS, ge=1, le=MAX_CUSTOMERS)
+
+    @property
+    def base_label(self) -> str:
+        return "" if self.base is None else self.base_name or "an earlier market"
 
 
 @dataclass(frozen=True)

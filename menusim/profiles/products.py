@@ -1,11 +1,11 @@
 """Competing products as people describe them, checked against a fit and turned into numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StringConstraints
 
 from menusim.arrays import Bools, Floats
 from menusim.design.coding import position_of
@@ -14,7 +14,7 @@ from menusim.profiles.choosing import attribute_named
 from menusim.profiles.coding import Coded, Coding, Factor
 from menusim.profiles.effects import number_text
 from menusim.profiles.factors import options_of
-from menusim.profiles.study import MAX_ATTRIBUTES, MAX_LEVELS, MAX_NUMBER
+from menusim.profiles.study import MAX_ATTRIBUTES, MAX_LEVELS, MAX_NUMBER, Attribute
 from menusim.reading.cells import NO, YES
 from menusim.reading.names import name_key, quoted
 from menusim.reading.numbers import DecimalMark, parse_number
@@ -29,8 +29,9 @@ Text = Annotated[str, StringConstraints(max_length=5 * MAX_NAME_LENGTH, pattern=
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00-\x1f]*$")
 ]
-Cost = Annotated[float, Field(ge=0, le=MAX_NUMBER)]
-Value = Text | float | None
+# Strict, or `true` would be the number 1.
+Cost = Annotated[float, Field(strict=True, ge=0, le=MAX_NUMBER)]
+Value = Text | StrictFloat | None
 
 
 class Strict(BaseModel):
@@ -130,6 +131,13 @@ def offer_of(coding: Coding, lineup: Lineup, field: str = "", decimal_mark: Deci
         available=np.array([product.available for product in lineup.products]),
         none=lineup.none and coding.none_option,
     )
+
+
+def check_names(lineup: Lineup, attributes: Sequence[Attribute]) -> None:
+    """What can be checked of a lineup without a fit."""
+    for index, product in enumerate(lineup.products):
+        for name in product.attributes:
+            attribute_named(name, attributes, f"products.{index}.attributes.{name}")
 
 
 def _values(coding: Coding, product: Product, field: str, mark: DecimalMark | None, problems: list[Problem]) -> Floats:

@@ -8,7 +8,7 @@ from menusim.fits.fit import Fit
 from menusim.profiles.coding import Coding, Factor
 from menusim.profiles.products import Lineup, Value, described, example_lineup
 from menusim.profiles.tastes import tastes_of
-from menusim.simulation.segments import groups
+from menusim.simulation.segments import group_sizes
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class MarketSetup:
     attributes: tuple[Decision, ...]
     none_option: bool
     example: Lineup
-    variables: dict[str, tuple[str, ...]]  # the groups that a segment can keep
+    variables: dict[str, dict[str, int]]  # the groups that a segment can keep, with their sizes
 
 
 def market_setup(fit: Fit) -> MarketSetup:
@@ -41,9 +41,7 @@ def market_setup(fit: Fit) -> MarketSetup:
         Decision(each.name, _options(coding, each), each.continuous, each.attributes == (coding.price,))
         for each in coding.factors
     )
-    variables = {name: tuple(groups(fit.respondents, name)) for name in fit.respondents.variables}
-    useful = {name: labels for name, labels in variables.items() if len(labels) > 1}
-    return MarketSetup(decisions, coding.none_option, example_lineup(coding), useful)
+    return MarketSetup(decisions, coding.none_option, example_lineup(coding), group_sizes(fit.respondents))
 
 
 def _options(coding: Coding, factor: Factor) -> tuple[Option, ...]:

@@ -1,8 +1,10 @@
-"""A pick-one market's results as tables, for CSV and Excel."""
+"""A pick-one fit's insights and markets as tables, for CSV and Excel."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
+from menusim.profiles.insights import Insights, Interval
 from menusim.profiles.market import MarketResult, MarketSplit, Result
 from menusim.profiles.products import NONE_PRODUCT, Value
 from menusim.profiles.scenarios import name_column
@@ -11,7 +13,7 @@ from menusim.profiles.variations import Sensitivity, Variation
 from menusim.reading.names import header_key
 from menusim.simulation.figures import Figure
 from menusim.simulation.tables import ITEM_FORMATS, SHARE, describe_segment, figure_cells, figure_columns
-from menusim.writing.tables import MONEY, Sheet
+from menusim.writing.tables import DECIMAL, MONEY, PERCENT, Sheet
 
 RESULT = figure_columns(ITEM_FORMATS)
 VARIATION = figure_columns({"share": SHARE} | {f"our_{name}": code for name, code in ITEM_FORMATS.items()})
@@ -94,3 +96,26 @@ def proposal_sheet(best: BestProducts) -> Sheet:
     attributes: dict[str, Value] = best.proposals[0].attributes
     rows = [[rank, *each.attributes.values(), *_variation(each)] for rank, each in enumerate(best.proposals, 1)]
     return Sheet("Best products", ("rank", *attributes, *VARIATION, "cautions"), rows, VARIATION)
+
+
+def insight_sheet(found: Insights) -> Sheet:
+    def cells(interval: Interval | None) -> tuple[float | None, ...]:
+        return (interval.value, interval.lower, interval.upper) if interval else (None, None, None)
+
+    def columns(*names: str) -> list[str]:
+        return [f"{name}{end}" for name in names for end in ("", "_lower", "_upper")]
+
+    rows = []
+    for each in found.attributes:
+        for level in each.levels:
+            figures = *cells(level.utility), *cells(level.willingness_to_pay), *cells(each.importance)
+            rows.append((each.name, level.level, *figures))
+        if each.willingness_to_pay_per_unit:
+            rows.append((each.name, "(per unit)", *cells(None), *cells(each.willingness_to_pay_per_unit), *cells(None)))
+    for pair in found.interactions:
+        for levels, utility in zip(product(pair.rows, pair.columns), pair.utilities, strict=True):
+            rows.append((" × ".join(pair.attributes), " × ".join(levels), *cells(utility), *cells(None), *cells(None)))
+    if found.none_utility:
+        rows.append(("None option", "", *cells(found.none_utility), *cells(None), *cells(None)))
+    header = ["attribute", "level", *columns("utility", "willingness_to_pay", "importance")]
+    return Sheet("Insights", header, rows, {name: PERCENT if "importance" in name else DECIMAL for name in header})

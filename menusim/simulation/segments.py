@@ -58,6 +58,14 @@ def groups(respondents: Respondents, variable: str, field: str = "variable") -> 
     return {label: members for label, index in order.items() if (members := codes == index).any()}
 
 
+def group_sizes(respondents: Respondents) -> dict[str, dict[str, int]]:
+    """Variables with one group cannot split anyone, and are left out."""
+    found = {variable: groups(respondents, variable) for variable in respondents.variables}
+    return {
+        name: {label: int(who.sum()) for label, who in each.items()} for name, each in found.items() if len(each) > 1
+    }
+
+
 def _pooled(counts: Counter[str]) -> dict[str, str]:
     kept = set(counts)
     if len(counts) > MAX_GROUPS:

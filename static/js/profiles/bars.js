@@ -1,44 +1,31 @@
-// Values with their intervals, as bars in a table and as a chart.
-import { colour } from "../chart.js";
-import { el } from "../dom.js";
+// Charts with a bar for each level or product.
+import { changeInterval } from "../simulator/figures.js";
 
-const ROW_PIXELS = 28;
+const ROW_PIXELS = 26;
+const AXES_PIXELS = 64;
 
-/** A bar from 0 to the value, on a scale from `low` to `high`. `tone` is a CSS colour. */
-export function span({ value, lower, upper }, low, high, tone) {
-  const part = (name, from, to) => {
-    const element = el("div", { class: name });
-    element.style.setProperty("--from", (Math.min(from, to) - low) / (high - low || 1));
-    element.style.setProperty("--to", (Math.max(from, to) - low) / (high - low || 1));
-    return element;
-  };
-  const box = el("div", { class: "span", "aria-hidden": "true" }, part("fill", 0, value), part("whisker", lower, upper));
-  box.style.setProperty("--tone", tone ?? `var(--${value < 0 ? "loss" : "gain"})`);
+/** The eighth colour is grey, and is kept for the none option. */
+export const tint = (index) => `series-${(index % 7) + 1}`;
+
+/** A figure as one of the bars of `barOptions`. */
+export const bar = (label, { value, lower, upper }, write, colour) =>
+  ({ label, value, colour, text: write(value), range: lower < upper ? [lower, upper] : null, note: `${write(lower)} to ${write(upper)}` });
+
+/** Makes a chart's box as tall as its bars need. */
+export function fitTo(box, bars) {
+  box.style.height = `${Math.max(bars.length, 4) * ROW_PIXELS + AXES_PIXELS}px`;
   return box;
 }
 
-/** Draws rows of `{ label, value, lower, upper, tone }` as bars with whiskers, and sizes the chart's box to them. */
-export function drawBars(box, plot, rows, format, axisFormat = format) {
-  box.style.height = `${Math.max(rows.length, 3) * ROW_PIXELS + 64}px`;
-  const whisker = (_, { value, coord }) => {
-    const [[x1, y], [x2]] = [1, 2].map((end) => coord([value(end), value(0)]));
-    return { type: "line", shape: { x1, y1: y, x2, y2: y }, style: { stroke: colour("text"), lineWidth: 1.5, opacity: 0.7 } };
-  };
-  const describe = ({ dataIndex }) => {
-    const { label, value, lower, upper } = rows[dataIndex];
-    return `${label}\n${format(value)} (${format(lower)} to ${format(upper)})`;
-  };
-  return plot.draw(() => ({
-    grid: { top: 30 },
-    tooltip: { formatter: describe },
-    xAxis: { type: "value", splitNumber: 4, axisLabel: { formatter: axisFormat, hideOverlap: true } },
-    yAxis: [
-      { type: "category", inverse: true, data: rows.map((row) => row.label), axisLabel: { color: colour("text"), width: box.clientWidth * 0.38, overflow: "truncate", interval: 0 } },
-      { type: "category", inverse: true, data: rows.map((row) => format(row.value)), axisLine: { show: false }, axisLabel: { color: colour("text"), interval: 0 } },
-    ],
-    series: [
-      { type: "bar", barWidth: 16, data: rows.map((row) => ({ value: row.value, itemStyle: { color: colour(row.tone ?? (row.value < 0 ? "loss" : "gain")), borderRadius: 2 } })) },
-      { type: "custom", silent: true, z: 3, renderItem: whisker, encode: { x: [1, 2], y: 0 }, data: rows.map((row, at) => [at, row.lower, row.upper]) },
-    ],
-  }));
-}
+/** The name of a group of 0/1 attributes already lists its levels. */
+export const levelLabel = (name, level) => (!name.includes(" / ") ? `${name}: ${level}` : name.split(" / ").includes(level) ? level : `None of ${name}`);
+
+/** A figure's change as a bar, which is grey within the noise. */
+export const changeBar = (label, figure, style) => ({
+  label,
+  value: figure.change,
+  colour: figure.within_noise ? "series-8" : figure.change > 0 ? "gain" : "loss",
+  text: style.change(figure.change, true),
+  range: [figure.change_lower, figure.change_upper],
+  note: changeInterval(figure, style),
+});

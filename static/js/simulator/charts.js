@@ -23,7 +23,7 @@ export const whiskers = (ranges) => ({
 });
 
 /** Horizontal bars. Each of `bars` has a label, value, text, colour and, where known, a range and a note. */
-export const barOptions = (title, bars, axisFormat) => ({
+export const barOptions = (title, bars, axisFormat, labelWidth = 130) => ({
   title: { text: title },
   grid: { left: 4, right: 4, top: 34, bottom: 4 },
   tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: ([{ dataIndex }]) => [bars[dataIndex].label, bars[dataIndex].text, bars[dataIndex].note].filter(Boolean).join("\n") },
@@ -33,7 +33,7 @@ export const barOptions = (title, bars, axisFormat) => ({
     inverse: true,
     data: bars.map((bar) => bar[part]),
     axisLine: { show: part === "label" },
-    axisLabel: { color: colour("text"), interval: 0, width: 130, overflow: "truncate", fontWeight: part === "text" ? 600 : 400 },
+    axisLabel: { color: colour("text"), interval: 0, width: labelWidth, overflow: "truncate", fontWeight: part === "text" ? 600 : 400 },
   })),
   series: [
     { type: "bar", barMaxWidth: 20, data: bars.map((bar) => ({ value: bar.value, itemStyle: { color: colour(bar.colour), borderRadius: 3 } })) },

@@ -1,20 +1,16 @@
 // The base, the current prices and saved scenarios side by side, for the same customers.
 import { chart } from "../chart.js";
-import { el, find, findAll } from "../dom.js";
+import { el, find } from "../dom.js";
+import { comparedScenarios } from "../scenarios/compared.js";
 import { barOptions, sourceMarks } from "./charts.js";
 import { ask, format, itemNamed, library, setting, state } from "./context.js";
 import { changeInterval, changeNote, figureTable } from "./figures.js";
 import { moneyStyle, totalKinds } from "./measures.js";
 import { lazyPanel } from "./panels.js";
 
-const MOST_COMPARED = 12, FIRST_COMPARED = 3;
-const plot = chart(find("#compare-chart")), choices = find("#compare-choices");
+const plot = chart(find("#compare-chart"));
 
-/** Until the user chooses, the newest few. */
-export const compared = () =>
-  Array.isArray(state.view.compared)
-    ? library.saved.filter(({ id }) => state.view.compared.includes(id)).slice(0, MOST_COMPARED)
-    : library.saved.filter(({ id }) => id !== state.view.scenario?.id).slice(0, FIRST_COMPARED);
+export const compared = comparedScenarios(state, library);
 export const knownPrices = ({ content }) => Object.fromEntries(Object.entries(content.prices).filter(([name]) => itemNamed.has(name)));
 
 function draw({ items, outcomes, source }, { names }) {
@@ -44,21 +40,6 @@ function draw({ items, outcomes, source }, { names }) {
   find("#compare-chart").style.height = `${70 + 28 * bars.length}px`;
   return plot.draw(() => barOptions(`Change in ${key}${sourceMarks(source)}`, bars, money.value));
 }
-
-let offered;
-state.listen(() => {
-  if (offered !== library.saved) {
-    offered = library.saved;
-    const boxes = offered.map(({ id, name }) => el("label", { class: "check" }, el("input", { type: "checkbox", value: id }), name));
-    choices.replaceChildren(...(boxes.length ? boxes : [el("p", { class: "muted" }, "Save a scenario, and it appears here to compare with.")]));
-  }
-  const ids = compared().map(({ id }) => String(id));
-  for (const box of findAll("input", choices)) {
-    box.checked = ids.includes(box.value);
-    box.disabled = !box.checked && ids.length >= MOST_COMPARED;
-  }
-});
-choices.addEventListener("change", () => state.look({ compared: findAll(":checked", choices).map((box) => Number(box.value)) }));
 
 lazyPanel(state, "compare", {
   question() {

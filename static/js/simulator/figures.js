@@ -61,6 +61,13 @@ export function figureTable(label, headings, rows) {
   return el("div", { class: "table-wrap", role: "group", "aria-label": label, tabindex: 0 }, table);
 }
 
+/** A column heading for a group of respondents. */
+export const groupHeading = ({ group, base_size: size }, format) => [
+  group,
+  el("small", {}, `n = ${format.count(size.respondents)} · ${format.wholePercent(Math.round(size.weighted_share * 100) / 100)}`),
+  size.small && el("span", { class: "badge warn" }, "Small base"),
+];
+
 /** Fills #source and #warnings from the `source` of an answer. */
 export function showSource({ share_rule, draws, calibrated, base_size, warnings }) {
   const rule = `${share_rule} (${draws}). Respondents: ${base_size.respondents.toLocaleString("en")}.`;
