@@ -26,7 +26,7 @@ class ScenarioRow(Row):
 
     @property
     def saved_by(self) -> str | None:
-        return self.editor and (self.editor.name or self.editor.email)
+        return (self.editor.name or self.editor.email) if self.editor else None
 
 
 class ShareLink(Row):

@@ -11,9 +11,10 @@ from menusim.fits.fit import Fit
 from menusim.optimisation.draws import Halves, Stages, halves
 from menusim.optimisation.goal import DropGoal, ReachGoal
 from menusim.optimisation.subsets import Subset, best_subset, greedy_forecasts
+from menusim.simulation.baskets import forecasts_baskets
 from menusim.simulation.figures import Figure, Objective, figures
 from menusim.simulation.forecast import CUSTOMERS, Forecast, check_customers, simulate
-from menusim.simulation.orders import reach
+from menusim.simulation.orders import INDEPENDENT, reach
 from menusim.simulation.prices import Prices, check_items, named_prices, price_array, with_upgrades_off
 from menusim.simulation.sensitivity import moved_items
 from menusim.simulation.simulator import Simulator, Source, as_simulator
@@ -54,7 +55,7 @@ class BestReach:
 
 def droppable(simulator: Simulator, goal: DropGoal, start: Prices | None) -> list[int]:
     """The candidates. Raises `InputError` if there are too few."""
-    menu, prices = simulator.menu, price_array(simulator.fit, start)
+    menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
     simulator.check_costs(goal.objective, prices)
     check_items(menu, goal.keep, "keep")
     kept = {item for name in goal.keep for item in menu.lineage(menu.position[name])}
@@ -67,7 +68,7 @@ def droppable(simulator: Simulator, goal: DropGoal, start: Prices | None) -> lis
 
 def reachable(simulator: Simulator, goal: ReachGoal, start: Prices | None) -> list[int]:
     """The candidates. Raises `InputError` if there are too few. An upgrade reaches nobody whom its item does not."""
-    among = moved_items(simulator.fit, price_array(simulator.fit, start), None, goal.section)
+    among = moved_items(simulator.fit, price_array(simulator.fit, start, "start"), None, goal.section)
     candidates = [item for item in np.flatnonzero(among).tolist() if not among[simulator.menu.lineage(item)[1:]].any()]
     _check_count(goal.count, len(candidates))
     return candidates
@@ -84,7 +85,7 @@ def best_to_drop(
     """An item takes its upgrades with it, and they are not counted."""
     simulator = as_simulator(subject)
     check_customers(customers)
-    menu, prices = simulator.menu, price_array(simulator.fit, start)
+    menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
 
     def without(items: Subset) -> Floats:
         return with_upgrades_off(menu, np.where(_mask(menu, items), np.nan, prices))
@@ -110,7 +111,7 @@ def best_to_drop(
 def best_reach(subject: Fit | Simulator, goal: ReachGoal, start: Prices | None = None) -> BestReach:
     """The items of which the most customers order at least one."""
     simulator = as_simulator(subject)
-    menu, prices = simulator.menu, price_array(simulator.fit, start)
+    menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
 
     def scores(search: Simulator, subsets: list[Subset]) -> list[float]:
         return [float(each) for each in reach(search, prices, [_mask(menu, items) for items in subsets]).value]
@@ -121,7 +122,9 @@ def best_reach(subject: Fit | Simulator, goal: ReachGoal, start: Prices | None =
     reached = reach(draws.evaluation, prices, [_mask(menu, tuple(order[:size])) for size in range(len(order) + 1)])
     steps = figures(reached.map(lambda shares: shares[..., 1:]), reached.map(lambda shares: shares[..., :-1]))
     named = tuple(ReachStep(menu.names[item], step) for item, step in zip(order, steps, strict=True))
-    return BestReach(named, draws.evaluation.source, draws.notes)
+    return BestReach(
+        named, draws.evaluation.source, draws.notes + (() if forecasts_baskets(simulator.market) else (INDEPENDENT,))
+    )
 
 
 def _search(

@@ -46,7 +46,7 @@ class BestPrices:
 
 def check_goal(simulator: Simulator, goal: PriceGoal, start: Prices | None = None) -> None:
     """Raises `InputError` for rules that contradict, without the search."""
-    most_orders(_problem(simulator, halves(simulator).search, goal, price_array(simulator.fit, start)))
+    most_orders(_problem(simulator, halves(simulator).search, goal, price_array(simulator.fit, start, "start")))
 
 
 def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Floats) -> Pricing:
@@ -66,7 +66,7 @@ def optimise(
     check_customers(customers)
     stages = Stages(simulator.run)
     draws = halves(simulator, stages.run)
-    before = draws.evaluation.sales(price_array(simulator.fit, start))
+    before = draws.evaluation.sales(price_array(simulator.fit, start, "start"))
     problem = _problem(simulator, draws.search, goal, before.prices)
     allowed = most_orders(problem)
     stages.begin(0.1, "Following the gradient")

@@ -43,7 +43,7 @@ def calibrate(fit: Fit, known: KnownSales, run: Run | None = None) -> Floats:
     market = Market(fit, run=run)
 
     def shares_with(shift: Floats) -> Floats:
-        return market.shifted(_spread(shift, items, len(prices))).shares(prices).value[items]
+        return market.shifted(_spread(shift, items, len(prices))).shares(prices).value.take(items)
 
     shift = np.zeros(len(items))
     shares = shares_with(shift)
@@ -86,7 +86,7 @@ def _check(fit: Fit, known: KnownSales, prices: Floats) -> None:
             fault = "needs sales above 0. Leave it out, or take it off the menu"
         elif known.basis == "orders" and amount >= 1:
             fault = "needs a share below 100%"
-        elif parent in known.sales and amount >= known.sales[parent]:
+        elif parent and parent in known.sales and amount >= known.sales[parent]:
             fault = f"must sell less than {quoted(parent)}, which it requires"
         else:
             continue
@@ -103,7 +103,7 @@ def _as_shares(fit: Fit, items: Ints, units: Floats, total: float) -> Floats:
         name = fit.menu.names[items[shares.argmax()]]
         message = f"In this mix every customer would order {quoted(name)}. Check it, or give shares of customers."
         raise InputError(Problem(message, field=f"sales.{name}"))
-    return shares
+    return np.asarray(shares)
 
 
 def _anderson_step(history: list[tuple[Floats, Floats]]) -> Floats:

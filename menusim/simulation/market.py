@@ -91,7 +91,7 @@ class Population:
         def means(draw: int) -> Floats:
             weights = masks * self._weights(draw).T  # [segment, 1 + replicate, person]
             weights /= weights.sum(axis=-1, keepdims=True)
-            return np.moveaxis(np.inner(weights, of_draw(draw)), 1, -1)
+            return np.asarray(np.moveaxis(np.inner(weights, of_draw(draw)), 1, -1))
 
         pooled = self._pooled(means)
         return [Uncertain(value, pooled.replicates[:, index]) for index, value in enumerate(pooled.value)]

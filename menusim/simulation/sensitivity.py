@@ -87,7 +87,8 @@ def price_curve(
         return untested, figures(*units)[0], totals(sales, current, customers)
 
     results = zip(labels, simulator.map(summarise, scenarios), strict=True)
-    return Curve(item, section, tested, tuple(CurvePoint(*label, *rest) for label, rest in results), simulator.source)
+    points = tuple(CurvePoint(price, change, *rest) for (price, change), rest in results)
+    return Curve(item, section, tested, points, simulator.source)
 
 
 def moved_items(fit: Fit, prices: Floats, item: str | None, section: str | None) -> Bools:

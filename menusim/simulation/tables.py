@@ -18,7 +18,7 @@ ITEM_FORMATS = {"share": SHARE, "units": "#,##0.0", "revenue": MONEY, "profit": 
 
 
 def figure_cells(figure: Figure | None) -> list[float | None]:
-    return [figure and getattr(figure, part) for part in PARTS]
+    return [getattr(figure, part) if figure else None for part in PARTS]
 
 
 def figure_columns(formats: Mapping[str, str]) -> dict[str, str]:
