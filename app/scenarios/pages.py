@@ -12,19 +12,21 @@ from app.scenarios.api import NewScenario
 from app.scenarios.contents import REPORT_TEMPLATES, report_of
 from app.scenarios.links import working_link
 from app.studies.tables import StudyRow
-from app.web.dependencies import Db
+from app.web.dependencies import Body, Db
 from app.web.rendering import render
 
 router = APIRouter()
 open_router = APIRouter()
 
 
+class ReportForm(Body):
+    scenario: Json[NewScenario]
+
+
 @router.post("/fits/{fit_id}/report")
-def report_page(
-    request: Request, session: Db, fit: FinishedFit, scenario: Annotated[Json[NewScenario], Form()]
-) -> Response:
+def report_page(request: Request, session: Db, fit: FinishedFit, form: Annotated[ReportForm, Form()]) -> Response:
     """A POST, since the prices of a large menu are too long for an address."""
-    report = to_jsonable_python(report_of(session, fit, scenario.name, scenario.content))
+    report = to_jsonable_python(report_of(session, fit, form.scenario.name, form.scenario.content))
     return render(request, REPORT_TEMPLATES[session.get_one(StudyRow, fit.study_id).kind], report=report, made=now())
 
 

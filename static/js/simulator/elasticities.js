@@ -19,7 +19,7 @@ function draw({ priced, items: shared, values, lower, upper, source }) {
   const deepest = cells.reduce((most, cell) => Math.max(most, Math.abs(cell[2])), 0.01);
   const axis = (data, more) => ({ type: "category", data, axisLine: { show: false }, axisLabel: { fontSize: 11, width: 96, overflow: "truncate", ...more } });
   const describe = ({ value: [x, y] }) =>
-    `${priced[y]} costs 1% more:\n${shared[x]} ${format.decimal(values[y][x], true)}%\n${format.decimal(lower[y][x], true)} to ${format.decimal(upper[y][x], true)}`;
+    `${priced[y]} costs 1% more:\n${shared[x]} ${format.thousandths(values[y][x], true)}%\n${format.thousandths(lower[y][x], true)} to ${format.thousandths(upper[y][x], true)}`;
   return plot.draw(() => ({
     title: { text: `Elasticities${sourceMarks(source)}` },
     grid: { left: 4, right: 4, top: 58, bottom: 4 },

@@ -26,7 +26,7 @@ export const tone = (figure, better = 1) => (figure.within_noise || !figure.chan
 /** A card for <dl class="stats">. */
 export function statCard(label, figure, style, better = 1) {
   const change = moved(figure, style) && el("span", { class: `badge ${tone(figure, better)}` }, style.change(figure.change, true));
-  const verdict = `${figure.within_noise ? "Within the noise:" : "Change"} ${changeInterval(figure, style)}`;
+  const verdict = [figure.within_noise ? "Within the noise: " : "Change ", el("span", { class: "nowrap" }, changeInterval(figure, style))];
   return el("div", { class: "stat" },
     el("dt", {}, label),
     el("dd", { class: "headline" }, el("span", { class: "value" }, style.value(figure.value)), change),

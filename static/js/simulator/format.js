@@ -19,6 +19,8 @@ export function numberFormat({ currency, locale }) {
   const inCurrency = { style: "currency", currency };
   const cents = new Intl.NumberFormat(locale, inCurrency).resolvedOptions().maximumFractionDigits;
   const hasComma = new Intl.NumberFormat(locale).format(0.5).includes(",");
+  const [coarse, fine] = [writer(places(1), 100), writer(places(2), 100)];
+  const barePoints = (share, isChange) => (Math.abs(share) < 0.00995 ? fine : coarse)(share, isChange);
   return {
     price: writer({ ...inCurrency, ...places(cents, 4) }),
     money: writer({ ...inCurrency, ...places(cents) }),
@@ -30,8 +32,9 @@ export function numberFormat({ currency, locale }) {
     decimal: writer(places(2)),
     percent: writer({ style: "percent", ...places(1) }),
     wholePercent: writer({ style: "percent", ...places(0, 1) }),
-    points: writer(places(1), 100, " pts"),
-    barePoints: writer(places(1), 100),
+    thousandths: writer(places(3)),
+    points: (share, isChange) => `${barePoints(share, isChange)} pts`,
+    barePoints,
 
     /** A typed or pasted amount, or NaN. The locale only settles an ambiguity: 1,60 is 1.6 everywhere. */
     parse(text) {

@@ -47,6 +47,7 @@ function exported(kind) {
 }
 
 find("#reset-base").addEventListener("click", () => state.edit({ base: {}, base_name: "" }));
+find("#to-insights").addEventListener("click", () => find(".insights [aria-selected=true]").focus());
 state.listen(({ content }) => {
   forecast(content);
   find("#reset-base").hidden = !content.base_name && !Object.keys(content.base).length;

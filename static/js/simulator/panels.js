@@ -11,6 +11,8 @@ export function panelTabs(state) {
   let shown;
   const select = tabs(find(".insights [role=tablist]"), (tab) => (shown = tab) !== state.view.tab && state.look({ tab }));
   state.listen(({ view }) => shown !== view.tab && select(view.tab));
+  // The panel sticks just below the headline figures, whose height depends on their text.
+  new ResizeObserver(([{ target }]) => find(".insights").style.setProperty("--summary", `${target.offsetHeight}px`)).observe(find(".summary"));
 }
 
 /** While the panel `id` is open, asks `question()` whenever it changes. Its `.answer` fades while it waits. */

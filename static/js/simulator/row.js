@@ -105,7 +105,7 @@ export function menuRow(item) {
 
     showResult(figure, style, largest) {
       value.textContent = figure ? style.value(figure.value) : "No cost";
-      range.textContent = figure ? interval(figure, style) : "";
+      range.textContent = figure?.value ? interval(figure, style) : "";
       bar.style.scale = `${Math.max(figure?.value / largest, 0) || 0} 1`;
       change.replaceChildren(...(figure ? changeParts(figure, style) : []));
     },
