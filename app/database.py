@@ -5,7 +5,20 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, URL, DateTime, Dialect, Engine, MetaData, Table, TypeDecorator, create_engine, event
+from sqlalchemy import (
+    JSON,
+    URL,
+    DateTime,
+    Dialect,
+    Engine,
+    MetaData,
+    Table,
+    TypeDecorator,
+    create_engine,
+    event,
+    func,
+    select,
+)
 from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
@@ -80,6 +93,15 @@ class Database:
             session.commit()
         for action in actions:
             action()
+
+    @contextmanager
+    def begin_briefly(self) -> Iterator[Session]:
+        """If this process freezes or is cut off, PostgreSQL drops its locks, so that its job can go to another."""
+        with self.begin() as session:
+            if self.engine.dialect.name == "postgresql":
+                patience = f"{self.settings.job_timeout_seconds}s"
+                session.execute(select(func.set_config("idle_in_transaction_session_timeout", patience, True)))
+            yield session
 
     @contextmanager
     def snapshot(self) -> Iterator[Session]:

@@ -58,14 +58,15 @@ class StoredCheckpoints(Checkpoints):
         self._due[key] = ended + max(self._interval, (ended - started) / SHARE_OF_TIME)
 
     def _save(self, key: str, state: Mapping[str, Any]) -> None:
-        with scratch_file() as file, self._database.begin() as session:
+        with scratch_file() as file:
             _write_state(file, state)
-            if session.scalar(self._own_row.values(heartbeat_at=now()).returning(Job.id)) is None:
-                return
-            session.execute(delete(Checkpoint).filter_by(job_id=self._job_id, key=key))
-            session.add(row := Checkpoint(job_id=self._job_id, key=key))
-            session.flush()
-            write_blob(session, CheckpointChunk, row.id, file)
+            with self._database.begin_briefly() as session:
+                if session.scalar(self._own_row.values(heartbeat_at=now()).returning(Job.id)) is None:
+                    return
+                session.execute(delete(Checkpoint).filter_by(job_id=self._job_id, key=key))
+                session.add(row := Checkpoint(job_id=self._job_id, key=key))
+                session.flush()
+                write_blob(session, CheckpointChunk, row.id, file)
 
 
 def _write_state(file: IO[bytes], state: Mapping[str, Any]) -> None:

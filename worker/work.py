@@ -100,7 +100,7 @@ class Work:
         report = self._own_row().values(
             heartbeat_at=now(), progress=fraction, stage=stage, seconds_left=seconds_left(self._history)
         )
-        with self.database.begin() as session:
+        with self.database.begin_briefly() as session:
             if session.scalar(report.returning(Job.cancel_requested)) is not False:
                 self._cancelled.set()
 

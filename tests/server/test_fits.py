@@ -15,9 +15,10 @@ from menusim.models.spec import Spec, needs
 from menusim.validation.measures import measure
 from menusim.validation.prediction import predict
 from menusim.writing.studies import write_study
+from tests.support.furnished import LOGIT
 from tests.support.site import small_study
+from worker.work import Work
 
-LOGIT = {"model": "sce", "method": "logit"}
 TOO_SHORT = {"burn_in": 10, "iterations": 10, "seed": 7}
 
 
@@ -71,6 +72,28 @@ def test_a_fit_that_cannot_run_is_not_queued(sqlite_site, spec, field):
     response = start(sqlite_site, sqlite_site.add_study(), spec)
     assert (response.status_code, response.json()["error"]["problems"][0]["field"]) == (422, field)
     assert sqlite_site.admin.get("/api/v1/jobs").json()["total"] == 0
+
+
+def test_a_fit_can_be_cancelled_at_each_stage(sqlite_site, monkeypatch):
+    study, stages, report = sqlite_site.add_study(), {}, Work._report
+
+    def state_if_cancelled_at(last_stage):
+        def report_and_cancel(work, fraction, stage):
+            stages[stage] = None
+            if stage == last_stage:
+                sqlite_site.admin.post(f"/api/v1/jobs/{work.job.id}/cancel")
+                work._beat()
+            report(work, fraction, stage)
+
+        monkeypatch.setattr(Work, "_report", report_and_cancel)
+        url = f"/api/v1/fits/{start(sqlite_site, study, TOO_SHORT).json()['id']}"
+        sqlite_site.run_jobs()
+        fit = sqlite_site.analyst.get(url).json()
+        return fit["job"]["state"], sqlite_site.analyst.get(f"{url}/file").status_code
+
+    assert state_if_cancelled_at(None) == ("done", 200)
+    assert len(stages) >= 3
+    assert {state_if_cancelled_at(stage) for stage in list(stages)} == {("cancelled", 409)}
 
 
 def test_a_viewer_gets_the_published_fit_of_a_granted_study_and_nothing_more(site, logit_fit):

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from sqlalchemy import delete, select, update
+from sqlalchemy.exc import DBAPIError
 
 from app.database import now
 from app.jobs.queue import MAX_ACTIVE_JOBS, queue_job
@@ -152,3 +153,20 @@ def test_a_viewer_sees_only_their_own_jobs_on_granted_studies_and_has_a_quota(si
 def test_time_left_follows_recent_speed():
     assert seconds_left(deque([(100.0, 0.2), (105.0, 0.25), (110.0, 0.4)])) == pytest.approx(30)
     assert seconds_left(deque([(100.0, 0.2), (110.0, 0.2)])) is None
+
+
+def test_a_worker_that_freezes_in_mid_report_does_not_keep_its_job_locked(postgres_site):
+    database = postgres_site.database
+    database.settings = database.settings.model_copy(update={"job_timeout_seconds": 1})
+    with database.begin() as session:
+        job = queue_job(session, "fit", {}, title="Fit", user=None)
+    runner.claim(database, job.id, "frozen")
+
+    def freeze():
+        with database.begin_briefly() as frozen:
+            frozen.execute(update(Job).values(progress=0.5))
+            recover(database, Job.id == job.id)
+
+    with pytest.raises(DBAPIError):
+        freeze()
+    assert postgres_site.admin.get(f"/api/v1/jobs/{job.id}").json()["state"] == "queued"
