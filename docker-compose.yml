@@ -33,6 +33,8 @@ services:
   worker:
     <<: *menusim
     command: [menusim, worker]
+    # Fits give way to the simulator. A process's niceness counts only within its own container.
+    cpu_shares: 128
     depends_on:
       web: { condition: service_healthy }
     healthcheck:
