@@ -77,7 +77,7 @@ def quality() -> None:
     generate(parse_spec(SPEC | {"effort": 0.001, "constant_attributes": 2}))
     for name, (settings, published) in CASES.items():
         started, cpu_started = time.perf_counter(), time.process_time()
-        designs = [generate(parse_spec(SPEC | settings | {"seed": seed})) for seed in range(3)]
+        designs = [generate(parse_spec(SPEC | settings | {"seed": seed})) for seed in (1, 2, 3)]
         took = f"{(time.perf_counter() - started) / 3:.0f} s, {(time.process_time() - cpu_started) / 3:.0f} processor s"
         values = [criterion(design.levels, points) for design in designs]
         gain = f"at least {np.exp((min(values) - published) / points.shape[1]):.3f} times as efficient"
@@ -128,7 +128,7 @@ def forecast_errors(joint_share: float, surveys: int = 200, respondents: int = 1
 
 def joint() -> None:
     ours, independent = forecast_errors(0.2), forecast_errors(0.0)
-    rows = [Row(f"One {name} up 10%", ours[name], independent[name], "Independent prices", unit="%") for name in ours]
+    rows = [Row(f"The {name} up 10%", ours[name], independent[name], "Independent prices", unit="%") for name in ours]
     print_ratios("Error of the forecast change in revenue, over 200 simulated surveys", rows)
 
 

@@ -1,13 +1,11 @@
 import csv
 import io
 import json
-import sys
 
 import numpy as np
 import openpyxl
 import pytest
 
-from app.cli.main import main
 from menusim.design.evaluation import evaluate
 from menusim.design.generate import generate
 from menusim.design.reading import read_design
@@ -33,21 +31,6 @@ TOML = 'tasks = 6\nconcepts = 2\neffort = 0.01\n[attributes]\nx = ["a", "b"]\ny 
 @pytest.fixture(scope="module")
 def design():
     return generate(parse_spec(SPEC))
-
-
-@pytest.fixture
-def menusim(monkeypatch, capsys, tmp_path):
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["menusim", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        output = capsys.readouterr()
-        assert ended.value.code == status, output.err
-        return output.err if status else output.out
-
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "spec.toml").write_text(TOML)
-    return run
 
 
 @pytest.mark.parametrize("layout", ["standard", "sawtooth", "qualtrics"])
@@ -120,17 +103,18 @@ def test_a_faulty_design_file_is_explained(rows, message):
 
 
 def test_the_commands_make_and_judge_a_design(menusim, tmp_path):
-    assert menusim("design", "spec.toml", "--out", "design.csv", "--seed", "3") == ""
+    (tmp_path / "spec.toml").write_text(TOML)
+    assert menusim("design", "spec.toml", "--out", "design.csv", "--seed", "3").out == ""
     text = (tmp_path / "design.csv").read_text()
     assert next(csv.reader(io.StringIO(text))) == ["task", "concept", "x", "y"]
-    assert menusim("design", "spec.toml", "--seed", "3") == text
+    assert menusim("design", "spec.toml", "--seed", "3").out == text
     menusim("design", "spec.toml", "--out", "coded.xlsx", "--layout", "sawtooth")
     judging = ["evaluate-design", "design.csv", "--spec", "spec.toml"]
-    found = json.loads(menusim(*judging, "--against", "coded.xlsx", "--json"))
+    found = json.loads(menusim(*judging, "--against", "coded.xlsx", "--json").out)
     assert found["relative_efficiency"] == pytest.approx(1)
     assert [each["counts"] for each in found["balance"]] == [[6, 6], [4, 4, 4]]
-    assert "with 40 respondents" in menusim(*judging, "--respondents", "40")
-    assert "Task 6" in menusim(*judging, "--preview", "1")
+    assert "with 40 respondents" in menusim(*judging, "--respondents", "40").out
+    assert "Task 6" in menusim(*judging, "--preview", "1").out
 
 
 def test_the_commands_make_and_judge_a_menu_design(menusim, tmp_path):
@@ -144,14 +128,14 @@ def test_the_commands_make_and_judge_a_menu_design(menusim, tmp_path):
         "11,1,2.0,3.0",
         "12,1,2.2,3.3",
     ]
-    found = json.loads(menusim("evaluate-design", "design.csv", "--json"))
+    found = json.loads(menusim("evaluate-design", "design.csv", "--json").out)
     assert [each["counts"] for each in found["balance"]] == [[2, 2, 2], [3, 3, 3]]
-    coded = menusim("design", "spec.toml", "--menu", "menu.csv", "--layout", "codes").splitlines()
+    coded = menusim("design", "spec.toml", "--menu", "menu.csv", "--layout", "codes").out.splitlines()
     assert {line.split(",")[2] for line in coded[1:]} == {"0", "1", "2", "3"}
 
 
 def test_bad_input_exits_with_two_and_writes_nothing(menusim, tmp_path):
     (tmp_path / "spec.toml").write_text(TOML.replace("6", "2"))
-    assert "spec.toml: 2 tasks of 2 profiles cannot" in menusim("design", "spec.toml", "--out", "d.csv", status=2)
-    assert "overwritten" in menusim("design", "spec.toml", "--out", "spec.toml", status=2)
+    assert "spec.toml: 2 tasks of 2 profiles cannot" in menusim("design", "spec.toml", "--out", "d.csv", status=2).err
+    assert "overwritten" in menusim("design", "spec.toml", "--out", "spec.toml", status=2).err
     assert not (tmp_path / "d.csv").exists()
