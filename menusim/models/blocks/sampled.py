@@ -6,6 +6,7 @@ Taking the logarithm of that chance from each utility keeps the estimates consis
 """
 
 import numpy as np
+from scipy.stats import qmc
 
 from menusim.arrays import Floats
 from menusim.estimation.logits import Answers, Parameter, Term
@@ -17,8 +18,9 @@ from menusim.studies.study import Study
 
 # Baskets of this size and above are one stratum.
 LARGEST_STRATUM = 6
-# Tasks take turns among this many independent samples.
-SAMPLES = 64
+# Tasks take turns among samples that hold about this many baskets in all.
+DRAWN_BASKETS = 16_000
+FEWEST_SAMPLES = 64
 
 
 def add_all_baskets(layout: Layout, study: Study) -> None:
@@ -63,10 +65,15 @@ def sampled_answers(
         order += [(parameter, column(features[source] * tasks.chosen[:, item])) for parameter, source in terms]
 
     # Neighbours share a sample, because the sampler computes them together.
-    sample_of_task = (tasks.respondent // WIDTH + tasks.turn) % SAMPLES
+    turn = tasks.turn
+    slots = np.unique(tasks.respondent // WIDTH * (turn.max() + 1) + turn, return_inverse=True)[1]
+    sample_of_task = slots % max(DRAWN_BASKETS // size, FEWEST_SAMPLES)
+    # A Latin hypercube: each sample's draws are independent, and all samples together cover the baskets evenly.
+    points = qmc.LatinHypercube(size, rng=generator).random(sample_of_task.max() + 1)
+    by_stratum = np.argsort(strata, kind="stable")
+    edges = np.cumsum(chances[strata[by_stratum]])[:-1]
     answers = []
-    for sample in np.unique(sample_of_task):
-        drawn = generator.choice(len(strata), size, p=chances[strata])
+    for sample, drawn in enumerate(by_stratum[np.searchsorted(edges, points, side="right")]):
         others = [[*layout.terms(part.options[option]), corrections[strata[option]]] for option in drawn]
         rows = np.flatnonzero(sample_of_task == sample)
         answers.append(Answers([order, *others], rows, np.zeros(len(rows), dtype=int)))
