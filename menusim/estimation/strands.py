@@ -25,13 +25,13 @@ class Strand:
         # The end has its own key, so that it is saved however recent the last checkpoint is.
         end_key, done = f"{self.key}, done", 0
         if saved := self.checkpoints.load(end_key) or self.checkpoints.load(self.key):
-            done, generator.bit_generator.state = saved["steps"], saved["generator"]
+            done, generator.bit_generator.state = saved["position"], saved["generator"]
             for name, array in arrays.items():
                 array[...] = saved[name]
             self.report(done / count)
 
         def state() -> dict[str, Any]:
-            return {"steps": done, "generator": generator.bit_generator.state, **arrays}
+            return {"position": done, "generator": generator.bit_generator.state, **arrays}
 
         while done < count:
             yield done
