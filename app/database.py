@@ -152,8 +152,8 @@ def _url(settings: Settings) -> URL:
 
 
 def _engine(url: URL) -> Engine:
-    # A request holds its connection while it waits for a thread, so a cap here could deadlock the thread pool.
-    pool = {"pool_size": 10, "max_overflow": -1, "hide_parameters": True}
+    # The turns that requests take are the cap. One here could deadlock a request that needs a second connection.
+    pool = {"pool_size": 24, "max_overflow": -1, "hide_parameters": True}
     if url.drivername != "sqlite":
         return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": CONNECT_SECONDS}, **pool)
     engine = create_engine(url, connect_args={"timeout": SQLITE_LOCK_SECONDS}, **pool)

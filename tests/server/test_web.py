@@ -1,10 +1,16 @@
 """What holds for every route."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pytest
 
+from app.jobs import api as jobs_api
 from app.jobs.queue import queue_job
 from app.settings import MEGABYTE
 from app.web.security import MAX_BODY_MB
+from app.web.turns import MAX_AT_ONCE, MAX_AT_ONCE_OF_CALLER
+from tests.support.services import wait_until
 
 
 @pytest.mark.parametrize(
@@ -63,3 +69,25 @@ def test_lists_come_a_page_at_a_time(site):
     assert ([job["title"] for job in page["items"]], page["total"]) == (["d", "c"], 5)
     assert "offset=3" in site.admin.get("/jobs?limit=2&offset=1").text
     assert site.admin.get("/api/v1/jobs?limit=501").status_code == 422
+
+
+@pytest.mark.parametrize(("callers", "most"), [(1, MAX_AT_ONCE_OF_CALLER), (50, MAX_AT_ONCE)])
+def test_slow_requests_take_turns_and_one_caller_leaves_room_for_others(sqlite_site, monkeypatch, callers, most):
+    tokens = [{"Authorization": f"Bearer {sqlite_site.secret('api', 'analyst')}"} for _ in range(callers + 1)]
+    inside, go_on, list_jobs = [], Event(), jobs_api.visible_jobs
+
+    def slowly(user):
+        inside.append(user)
+        go_on.wait()
+        return list_jobs(user)
+
+    monkeypatch.setattr(jobs_api, "visible_jobs", slowly)
+    with sqlite_site.anonymous as client, ThreadPoolExecutor(50) as pool:
+        requests = [pool.submit(client.get, "/api/v1/jobs", headers=tokens[at % callers]) for at in range(50)]
+        try:
+            wait_until(lambda: len(inside) >= most)
+            assert client.get("/api/v1/me" if callers == 1 else "/readyz", headers=tokens[-1]).status_code == 200
+            assert len(inside) == most
+        finally:
+            go_on.set()
+        assert {request.result().status_code for request in requests} == {200}
