@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+
+from menusim.errors import Cancelled
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -46,13 +49,31 @@ class Run:
     progress: Progress = _ignore_progress
     threads: int = field(default_factory=usable_cores)
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    # Only the main thread hears Ctrl-C. The others stop at their next report of progress.
+    interrupted: threading.Event = field(default_factory=threading.Event, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        report, interrupted = self.progress, self.interrupted
+
+        def progress(fraction: float, stage: str) -> None:
+            if interrupted.is_set():
+                raise Cancelled
+            report(fraction, stage)
+
+        object.__setattr__(self, "progress", progress)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         """Results in the order of the tasks. The first error drops the tasks that have not started."""
         if self.threads == 1:
             return [work(task) for task in tasks]
         with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(work, tasks))
+            try:
+                return list(pool.map(work, tasks))
+            except KeyboardInterrupt:
+                self.interrupted.set()
+                pool.shutdown()
+                self.interrupted.clear()
+                raise
 
     def part(self, start: float, end: float) -> Run:
         """A run whose progress from 0 to 1 fills `start` to `end` of this one."""

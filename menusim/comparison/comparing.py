@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
@@ -46,5 +47,5 @@ def compare(
 
     # The limit holds for the whole process, so a fit that ends must not lift it for the others.
     with threadpool_limits(1):
-        Run(threads=at_once).map(work, range(len(queue)))
+        replace(run, threads=at_once).map(work, range(len(queue)))
     return ranked(entry for _, entry in sorted(entries.items()))

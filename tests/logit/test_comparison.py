@@ -1,3 +1,5 @@
+import signal
+import threading
 from collections import Counter
 
 import pytest
@@ -102,6 +104,20 @@ def test_a_comparison_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         compare(diner(), published(diner()), Run(cancel))
+
+
+def test_ctrl_c_stops_the_fits_on_every_thread():
+    fractions = []
+
+    def interrupt_once(fraction, stage):
+        fractions.append(fraction)
+        if len(fractions) == 40:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    long = Configuration("Long", Spec(model="sce", burn_in=200_000, iterations=200_000, selection=HELD_OUT))
+    with pytest.raises(KeyboardInterrupt):
+        compare(diner(), [long, long], Run(interrupt_once, threads=2))
+    assert fractions[-1] < 0.5
 
 
 def test_the_command_runs_the_published_models_quickly(menusim, tmp_path):
