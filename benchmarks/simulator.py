@@ -56,11 +56,11 @@ def new_prices(fit: Fit) -> Iterator[dict[str, float]]:
         yield dict(zip(fit.menu.names, prices.round(2).tolist(), strict=True))
 
 
-def keystroke_seconds(url: str, cookie: str, base_price: float) -> float:
+def keystroke_seconds(url: str, study: int, cookie: str, base_price: float) -> float:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.context.add_cookies([{"name": SESSION_COOKIE, "value": cookie, "url": url}])
-        page.goto(url)
+        page.goto(f"{url}/studies/{study}/simulator")
         page.wait_for_selector("#simulator[data-ready]")
         return median(page.evaluate(KEYSTROKE, f"{base_price + (1 + step) / 100:.2f}") for step in range(KEYSTROKES))
 
@@ -90,10 +90,10 @@ def main() -> None:
                     lambda: api.post(path, json=body or {"prices": next(prices)}).raise_for_status(), repeats
                 )
 
-            page = f"http://{address}/studies/{study}/simulator"
+            cookie = site.secret("session", "admin")
             rows += [
                 row("A what-if through HTTP", call("/simulate", 21), goal=5),
-                row("Keystroke to chart", keystroke_seconds(page, site.secret("session", "admin"), first[0])),
+                row("Keystroke to chart", keystroke_seconds(f"http://{address}", study, cookie, first[0])),
                 row("The elasticity matrix through HTTP", call("/simulate/elasticities", 3), items + 1),
                 row("Whole orders through HTTP", call("/simulate/orders", 3)),
                 row("Each of a batch through HTTP", call("/simulate/batch", 1, scenarios=scenarios) / BATCH, goal=10),

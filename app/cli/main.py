@@ -1,5 +1,6 @@
 """The `menusim` command. Each command imports its heavy modules itself, so that `--help` is quick."""
 
+import os
 import sys
 
 import typer
@@ -63,6 +64,8 @@ cli.command()(archives.import_study)
 
 
 def main() -> None:
+    # menusim spreads its work over the cores itself, and BLAS's idle threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         cli()
     except Exception as error:
