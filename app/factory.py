@@ -13,6 +13,7 @@ from app.monitoring.requests import Observer
 from app.resources import STATIC
 from app.schema import import_tables
 from app.settings import Settings
+from app.web.dependencies import require_whole_characters
 from app.web.errors import ErrorResponse, handle_errors
 from app.web.security import Guard
 
@@ -36,7 +37,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.include_router(
             router,
             prefix="/api/v1",
-            dependencies=[Depends(require_user)],
+            dependencies=[Depends(require_user), Depends(require_whole_characters)],
             responses={"4XX": {"model": ErrorResponse, "description": "The request was refused"}},
         )
     return app

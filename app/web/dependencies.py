@@ -1,5 +1,6 @@
 """What most routes take."""
 
+import json
 from collections.abc import Iterator
 from typing import Annotated, TypeVar
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstra
 from sqlalchemy.orm import Session
 
 from app.web.turns import take_turn
+from menusim.errors import InputError
 
 Found = TypeVar("Found")
 
@@ -43,6 +45,17 @@ def _transaction(request: Request, _: Annotated[None, Depends(take_turn, scope="
 
 # The function scope commits before the response is sent, so a success is never reported for a failed commit.
 Db = Annotated[Session, Depends(_transaction, scope="function")]
+
+
+async def require_whole_characters(request: Request) -> None:
+    """JSON can spell half of a surrogate pair, which could be neither stored nor quoted in a message."""
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower().endswith("json"):
+        try:
+            json.dumps(await request.json(), ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            raise InputError("A text in the body holds half of a character. Send whole Unicode characters.") from error
+        except (ValueError, RecursionError):
+            pass  # A route that takes a body has refused it already.
 
 
 def found(value: Found | None, what: str) -> Found:
