@@ -34,7 +34,10 @@ def send(client: httpx.Client, path: str, files: Paths) -> Any:
 
 def check_and_confirm(client: httpx.Client, files: Paths) -> None:
     job = client.post(f"/imports/{send(client, '/imports', files)['id']}/confirm", json={}).raise_for_status().json()
-    wait_until(lambda: client.get(f"/jobs/{job['id']}").json()["state"] == "done")
+    path = f"/jobs/{job['id']}"
+    wait_until(lambda: client.get(path).json()["state"] not in ("queued", "running"))
+    if error := client.get(path).json()["error"]:
+        raise RuntimeError(error)
 
 
 def largest_megabytes(pid: int) -> float:

@@ -86,6 +86,10 @@ def _draw_sheet(fit: Fit) -> Sheet:
     traces = fit.estimate.traces
     if not traces:
         raise InputError("This fit has no chains. Only --method hb gives draws.")
+    # Means, then standard deviations, then whatever else was watched for convergence.
+    means = {each.name: traces[each.name] for each in fit.summary.coefficients if each.name in traces}
+    others = sorted(traces, key=lambda name: not name.startswith("sd("))
+    traces = means | {name: traces[name] for name in others if np.ptp(traces[name]) > 0}
     values = np.stack(list(traces.values()), axis=-1)
     rows = (
         (chain + 1, draw + 1, *(f"{value:.7g}" for value in values[chain, draw].tolist()))

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from menusim.arrays import Bools
-from menusim.exports.columns import Column, id_key
+from menusim.exports.columns import Column
 from menusim.exports.frame import Frame
 from menusim.exports.mapping import Columns, Mapping
 from menusim.reading.cells import BLANK_FLAG, flag_of
-from menusim.reading.names import name_key, quoted, suggestion
+from menusim.reading.names import id_key, name_key, quoted, suggestion
 from menusim.reading.numbers import readings
 from menusim.wording import counted
 

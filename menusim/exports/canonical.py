@@ -162,6 +162,7 @@ def _without_personal_data(frame: Frame) -> Tables:
     for role, table, id_name in (
         ("responses", tables.responses, mapping.respondent),
         ("demographics", tables.demographics, mapping.demographics_id),
+        ("design", tables.design if mapping.designs_are_personal else None, mapping.design_version),
     ):
         if table is None:
             continue

@@ -128,12 +128,6 @@ def table_of(columns: dict[str, Column], like: Table | None = None, row_numbers:
     )
 
 
-def id_key(text: str) -> str:
-    """Equal for 7, 007 and 7.0, as different programs save one number."""
-    whole = text.removesuffix(".0")
-    return whole.lstrip("0") or "0" if whole.isdecimal() else text.casefold()
-
-
 def first_of_groups(groups: Ints, among: Bools | None = None) -> Ints:
     """For each group, its first row of those in `among`, or NO_ROW."""
     rows = np.arange(len(groups)) if among is None else np.flatnonzero(among)

@@ -4,10 +4,10 @@ import numpy as np
 
 from menusim.arrays import Ints
 from menusim.errors import InputError
-from menusim.exports.columns import NO_ROW, Column, first_of_groups, id_key, places_in_groups
+from menusim.exports.columns import NO_ROW, Column, first_of_groups, places_in_groups
 from menusim.exports.frame import Frame, no_label
 from menusim.exports.mapping import mapping_error
-from menusim.reading.names import quoted
+from menusim.reading.names import id_key, quoted
 from menusim.reading.table import Table
 
 FIXED_VERSION = "0"
@@ -27,7 +27,8 @@ class Design:
         self._task = frame.read(table, mapping.design_task, no_label)
         version = self._task.convert(lambda _: ONLY_VERSION)
         if mapping.design_version is not None:
-            version = frame.read(table, mapping.design_version, no_label)
+            name = mapping.design_version
+            version = frame.ids(table, name) if mapping.designs_are_personal else frame.read(table, name, no_label)
         for column in (version, self._task):
             if problems := column.problems(column.blank, lambda *_: "The cell is empty. Fill it in."):
                 raise InputError(problems)
@@ -39,7 +40,9 @@ class Design:
 
     def _join(self) -> Ints:
         frame, mapping = self.frame, self.frame.mapping
-        if mapping.version is not None:
+        if mapping.designs_are_personal:
+            version = frame.respondent
+        elif mapping.version is not None:
             version = frame.about_respondent(mapping.version, "version", no_label)
         elif len(versions := [name for name in self._screens if name != FIXED_VERSION]) <= 1:
             version = frame.beside.convert(lambda _: next(iter(versions), FIXED_VERSION))

@@ -1,6 +1,6 @@
 """An export's responses with a row for each task, or each option, however the file holds them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -13,7 +13,6 @@ from menusim.exports.columns import (
     column_of,
     counting_column,
     first_of_groups,
-    id_key,
     interleaved,
     listed_column,
     places_in_groups,
@@ -23,7 +22,7 @@ from menusim.exports.mapping import Columns, Mapping, mapping_error
 from menusim.exports.patterns import filled, for_each_task
 from menusim.exports.personal import personal_columns, pseudonym
 from menusim.reading.cells import flag_of
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import name_key, quoted, respelled
 from menusim.reading.sources import MAX_CELLS, MAX_ROWS
 from menusim.reading.table import Table
 from menusim.wording import counted
@@ -114,14 +113,14 @@ class Frame:
         ids = ((self.table, self.mapping.respondent), (self.tables.demographics, self.mapping.demographics_id))
         return any(table and name and table.find(name) in self.personal(table) for table, name in ids)
 
-    def _ids(self, table: Table, name: str) -> Column:
+    def ids(self, table: Table, name: str) -> Column:
         column = self.read(table, name)
         return column.convert(pseudonym) if self.has_personal_ids else column
 
     @cached_property
     def respondent(self) -> Column:
         if self.mapping.respondent is not None:
-            ids = self._ids(self.table, self.mapping.respondent)
+            ids = self.ids(self.table, self.mapping.respondent)
             return ids if self.repeats == 1 else ids.take(self.source_rows)
         if self.mapping.rows != "respondent":
             raise mapping_error("No column holds the respondent's id. Add 'respondent', or map one.", "respondent")
@@ -155,17 +154,14 @@ class Frame:
         table = self.tables.demographics
         if table is None or self.mapping.demographics_id is None:
             raise mapping_error("Name the column of the demographics that holds the id.", "demographics_id")
-        ids = self._ids(table, self.mapping.demographics_id)
-        # One program may have dropped the leading zeros, but 7 and 007 can also be two people.
-        sides = ids.distinct(), self.respondent.distinct()
-        key = id_key if all(len(set(map(id_key, texts))) == len(texts) for texts in sides) else str
-        positions, keys = ids.numbered(key)
+        ids = self.ids(table, self.mapping.demographics_id)
+        positions, keys = ids.numbered()
         firsts = first_of_groups(positions)
         repeated = (firsts[positions] != np.arange(len(ids))) & ~ids.blank
         if repeated.any():
             raise InputError(ids.problems(repeated, lambda text, _: f"{quoted(text)} has an earlier row. Keep one."))
-        row_of = dict(zip(keys, firsts.tolist(), strict=True))
-        rows = self.respondent.lookup(lambda text: row_of.get(key(text), NO_ROW))
+        row_of = dict(zip(respelled(keys, self.respondent.distinct()), firsts.tolist(), strict=True))
+        rows = self.respondent.lookup(lambda text: row_of.get(text, NO_ROW))
         absent = self.respondent.take(np.flatnonzero(rows == NO_ROW)).distinct()
         if (rows == NO_ROW).all():
             message = f"No id here is in the responses, which have {quoted(self.respondent.text(0))}. Check the column."
@@ -180,14 +176,20 @@ class Frame:
     def finished(self) -> Bools:
         if self.mapping.finished is None:
             return np.ones(len(self), dtype=bool)
-        values = set(map(name_key, self.mapping.finished_values))
+        return self._has_one_of(self.mapping.finished, "finished", self.mapping.finished_values)
 
-        def is_finished(text: str) -> bool:
-            return name_key(text) in values if values else flag_of(text) == 1
+    def _has_one_of(self, name: str, field: str, values: Sequence[str]) -> Bools:
+        """[row]: whether the respondent has one of the values on any row. With none given, a yes counts."""
+        keys = set(map(name_key, values))
 
-        column = self.about_respondent(self.mapping.finished, "finished", is_finished)
-        people = self.respondent.numbered()[0]
-        return np.asarray((np.bincount(people, column.lookup(is_finished, bool)) > 0)[people])
+        def matches(text: str) -> bool:
+            return name_key(text) in keys if keys else flag_of(text) == 1
+
+        people, found = self.respondent.numbered()[0], self.about_respondent(name, field, matches).lookup(matches, bool)
+        return np.asarray((np.bincount(people, found) > 0)[people])
+
+    def _people_in(self, rows: Bools) -> int:
+        return len(self.respondent.take(np.flatnonzero(rows)).numbered()[1])
 
     def report(self, column: Column, bad: Bools, message: Callable[[str, int], str]) -> None:
         if bad.any():
@@ -196,10 +198,15 @@ class Frame:
     def kept(self, answered: Bools) -> Bools:
         """[row]: what goes into the study, given the rows of the tasks that were answered."""
         wanted = self.finished | self.mapping.keep_unfinished
-        kept = answered & wanted
         if not wanted.all():
-            ids = self.respondent.take(np.flatnonzero(~wanted)).numbered()[1]
-            self.notes.append(f"Left out {counted(len(ids), 'unfinished interview')}.")
+            self.notes.append(f"Left out {counted(self._people_in(~wanted), 'unfinished interview')}.")
+        for name, values in self.mapping.leave_out.items():
+            texts = (values,) if isinstance(values, str) else values
+            if (unwanted := wanted & self._has_one_of(name, "leave_out", texts)).any():
+                who = counted(self._people_in(unwanted), "interview")
+                self.notes.append(f"Left out {who} whose {quoted(name)} is {' or '.join(map(quoted, texts))}.")
+                wanted &= ~unwanted
+        kept = answered & wanted
         if (skipped := wanted & ~answered).any():
             people, _ = self.respondent.numbered()
             silent = len(np.setdiff1d(people[skipped], people[kept]))
@@ -209,6 +216,6 @@ class Frame:
             )
         self.problems = [each for column, bad, message in self._faults for each in column.problems(bad & kept, message)]
         if not kept.any():
-            why = "No task has an answer" if wanted.any() else "No interview is finished"
+            why = "No task has an answer" if wanted.any() else "Every interview is unfinished or left out"
             raise InputError(self.table.problem(f"{why}. Check the columns that the mapping names."))
         return np.asarray(kept)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from menusim.errors import InputError
-from menusim.exports.columns import Column, id_key
+from menusim.exports.columns import Column
 from menusim.exports.frame import Frame
 from menusim.exports.mapping import mapping_error
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import id_key, name_key, quoted
 from menusim.reading.table import Table
 
 Labels = dict[str, list[str]]  # by attribute, in code order

@@ -90,6 +90,9 @@ class Mapping(_Part):
     finished: Text | None = Field(None, description="Whether the interview was finished")
     finished_values: Texts = Field((), description="The values that mean finished. Empty: 1, true or yes")
     keep_unfinished: bool = Field(False, description="Keep the answered tasks of unfinished interviews")
+    leave_out: dict[Text, Text | Texts] = Field(
+        {}, max_length=100, description="By column, the values that mark interviews to leave out, such as previews"
+    )
     sample: Text | None = Field(None, description="'holdout' keeps the respondent out of fits")
     holdout_task: Columns | None = Field(None, description="1 keeps the task out of fits")
     holdout_tasks: Texts = Field((), description="The ids of tasks to keep out of fits")
@@ -100,6 +103,11 @@ class Mapping(_Part):
         None,
         description="Columns that describe respondents. Without it, all that have no other use and are not personal",
     )
+
+    @property
+    def designs_are_personal(self) -> bool:
+        """Whether the design is joined by the respondent's id."""
+        return self.version is not None and self.version == self.respondent
 
 
 def parse_mapping(text: str | bytes, file: str | None = None) -> Mapping:

@@ -1,21 +1,27 @@
 """A menu for responses that came without one."""
 
+from collections.abc import Iterable
+from itertools import repeat
+
 import numpy as np
 
 from menusim.arrays import Floats
 from menusim.errors import InputError
+from menusim.exports.columns import first_of_groups
 from menusim.reading.cells import Cells
 from menusim.reading.numbers import DecimalMark
 from menusim.reading.table import Table
 from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH, Item, Menu
 
 ONLY_SECTION = "Menu"
+SECTION_COLUMNS = ("section", "category")
 MOST_LEVELS = 12
 
 
 def menu_from_responses(table: Table, decimal_mark: DecimalMark | None) -> Menu:
     """From the canonical table. An item's base price is the middle one of its prices."""
     cells = Cells(table, decimal_mark)
+    sections: Iterable[str] = repeat(ONLY_SECTION)
     if table.find("item") is None:
         columns = [
             at
@@ -29,11 +35,13 @@ def menu_from_responses(table: Table, decimal_mark: DecimalMark | None) -> Menu:
         items, names = cells.labels(item_column, required=True)
         shown = cells.prices([price_column])[:, 0]
         prices = [shown[items == at] for at in range(min(len(names), MAX_ITEMS))]
+        if found := [at for name in SECTION_COLUMNS if (at := table.find(name)) is not None]:
+            sections = (table.cell(row, found[0])[:MAX_NAME_LENGTH] or ONLY_SECTION for row in first_of_groups(items))
     cells.check()
     if not 0 < len(names) <= MAX_ITEMS or max(map(len, names)) > MAX_NAME_LENGTH:
         message = f"A menu has 1 to {MAX_ITEMS:,} items, with names of up to {MAX_NAME_LENGTH} characters."
         raise InputError(table.problem(f"{message} Check which columns hold the items, or add a menu file."))
-    return Menu(tuple(_item(name, each) for name, each in zip(names, prices, strict=True)))
+    return Menu(tuple(map(_item, names, sections, prices)))
 
 
 def proposal_notes(menu: Menu) -> list[str]:
@@ -46,9 +54,9 @@ def proposal_notes(menu: Menu) -> list[str]:
     return notes
 
 
-def _item(name: str, prices: Floats) -> Item:
+def _item(name: str, section: str, prices: Floats) -> Item:
     shown = prices[~np.isnan(prices)]
     levels = np.unique(shown)
     are_levels = len(levels) <= MOST_LEVELS
     middle = np.quantile(levels if are_levels else shown, 0.5, method="lower") if len(shown) else 0.0
-    return Item(name, ONLY_SECTION, float(middle), tuple(levels.tolist()) if are_levels else ())
+    return Item(name, section, float(middle), tuple(levels.tolist()) if are_levels else ())

@@ -6,13 +6,13 @@ import numpy as np
 
 from menusim.arrays import Bools
 from menusim.exports.answers import BLANK, CHOSEN, FLAGS, NOT_CHOSEN, TickReader, pick_key, picked
-from menusim.exports.columns import Column, id_key
+from menusim.exports.columns import Column
 from menusim.exports.designs import Design
 from menusim.exports.frame import Frame, any_label, no_label
 from menusim.exports.mapping import Columns, ItemColumns, mapping_error
 from menusim.exports.patterns import filled, for_each_task, found_in
 from menusim.reading.cells import UNKNOWN_FLAG, flag_of
-from menusim.reading.names import bare_key, name_key, quoted, unique_bare_keys
+from menusim.reading.names import bare_key, id_key, name_key, quoted, unique_bare_keys
 from menusim.reading.numbers import BLANKS, readings
 from menusim.studies.menu import MAX_ITEMS, Menu
 from menusim.wording import counted, listed
@@ -71,6 +71,11 @@ class MenuColumns:
             frame.notes.append(
                 f"Nothing is ticked in {counted(empty.sum(), 'task')}, and each counts as an empty order. "
                 "If some interviews were broken off, map the column that says which were finished."
+            )
+        if frame.repeats > 1 and (silent := empty.reshape(-1, frame.repeats).all(axis=1).sum()):
+            frame.notes.append(
+                f"Nothing at all is ticked in {counted(silent, 'interview')}, whose tasks count as empty orders. "
+                "If those people were screened out, say so in the mapping's 'leave_out', or clean them out."
             )
         return columns, filled_in | empty
 

@@ -13,7 +13,6 @@ from menusim.exports.columns import (
     Column,
     counting_column,
     first_of_groups,
-    id_key,
     interleaved,
     listed_column,
     places_in_groups,
@@ -24,7 +23,7 @@ from menusim.exports.mapping import mapping_error
 from menusim.exports.patterns import found_in
 from menusim.profiles.study import MAX_ATTRIBUTES, MAX_CONCEPTS
 from menusim.reading.cells import flag_of
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import id_key, name_key, quoted
 from menusim.reading.numbers import BLANKS
 from menusim.reading.table import Table
 

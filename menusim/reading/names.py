@@ -33,6 +33,20 @@ def unique_bare_keys(names: Sequence[str]) -> dict[str, str]:
     return {key: name for name in names if (key := bare_key(name)) and counts[key] == 1}
 
 
+def id_key(text: str) -> str:
+    """Equal for 7, 007 and 7.0, as different programs save one number."""
+    whole = text.removesuffix(".0")
+    return whole.lstrip("0") or "0" if whole.isdecimal() else text.casefold()
+
+
+def respelled(ids: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+    """Distinct ids as another file spells them. If either file has both 7 and 007, they are different people."""
+    spellings = {id_key(each): each for each in known}
+    if len(spellings) < len(known) or len(set(map(id_key, ids))) < len(ids):
+        return tuple(ids)
+    return tuple(spellings.get(id_key(each), each) for each in ids)
+
+
 def quoted(text: str) -> str:
     return f"'{text}'" if len(text) <= LONGEST_QUOTE else f"'{text[:LONGEST_QUOTE]}…'"
 

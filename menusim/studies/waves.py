@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from menusim.errors import InputError, Problem
+from menusim.reading.names import respelled
 from menusim.studies.study import AnsweredTasks, Respondents, StudyOfKind
 from menusim.wording import counted, listed
 
@@ -24,6 +25,7 @@ class WaveOverview(BaseModel):
 
 
 def wave_overview(earlier: StudyOfKind, later: StudyOfKind) -> WaveOverview:
+    later = _with_ids(later, respelled(later.respondents.ids, earlier.respondents.ids))
     before, after = _choices(earlier), _choices(later)
     repeated = [name for name in later.respondents.ids if name in before]
     return WaveOverview(
@@ -47,6 +49,7 @@ def repeats_error(overview: WaveOverview) -> InputError:
 
 def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None = None) -> StudyOfKind:
     """Both have the same menu or attributes. Unless a file has the variable 'wave', each respondent gets its number."""
+    later = _with_ids(later, respelled(later.respondents.ids, earlier.respondents.ids))
     repeated = set(earlier.respondents.ids) & set(later.respondents.ids)
     if repeated and repeats is None:
         raise repeats_error(wave_overview(earlier, later))
@@ -57,7 +60,7 @@ def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None
         ids = tuple(f"{name} (wave {wave})" if name in repeated else name for name in later.respondents.ids)
         if len({*earlier.respondents.ids, *ids}) < len(earlier.respondents) + len(ids):
             raise InputError(f"Some ids already end in '(wave {wave})'. Give the file's respondents new ids.")
-        later = later.with_answers(replace(later.respondents, ids=ids), later.tasks)
+        later = _with_ids(later, ids)
     elif repeats == "keep-later":
         earlier = _without(earlier, repeated)
     else:
@@ -68,6 +71,10 @@ def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None
     arrays = {name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in _arrays(first)}
     tasks = replace(first, ids=first.ids + second.ids, **arrays)
     return earlier.with_answers(_joined(earlier.respondents, later.respondents), tasks)
+
+
+def _with_ids(study: StudyOfKind, ids: tuple[str, ...]) -> StudyOfKind:
+    return study.with_answers(replace(study.respondents, ids=ids), study.tasks)
 
 
 def _arrays(tasks: AnsweredTasks) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from menusim.arrays import Floats, Ints
 from menusim.errors import InputError
 from menusim.fits.fit import Fit
+from menusim.reading.names import id_key, respelled
 from menusim.running import Run
 from menusim.studies.baskets import distinct_rows
 from menusim.studies.study import Respondents, Study, Survey
@@ -34,7 +35,8 @@ def match_respondents(fit: Fit, respondents: Respondents) -> Ints:
     The same id is the same person, unless they are in the holdout sample or a respondent variable disagrees.
     """
     fitted = {name: position for position, name in enumerate(fit.respondents.ids)}
-    positions = np.array([fitted.get(name, STRANGER) for name in respondents.ids], dtype=np.intp)
+    ids = respelled(respondents.ids, fit.respondents.ids)
+    positions = np.array([fitted.get(name, STRANGER) for name in ids], dtype=np.intp)
     positions[respondents.holdout] = STRANGER
     matched = np.flatnonzero(positions != STRANGER)
     disagree = np.zeros(len(matched), dtype=bool)
@@ -48,7 +50,7 @@ def match_respondents(fit: Fit, respondents: Respondents) -> Ints:
 
 
 def _differ(old: str, new: str) -> bool:
-    return bool(old and new) and old.casefold().removesuffix(".0") != new.casefold().removesuffix(".0")
+    return bool(old and new) and id_key(old) != id_key(new)
 
 
 def predict(fit: Fit, study: Study, new_respondents: bool = False, run: Run | None = None) -> Floats:

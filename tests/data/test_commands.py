@@ -1,15 +1,11 @@
 """The commands that read a study, run in this process."""
 
 import csv
-import io
 import json
-import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from app.cli.main import main
 from menusim.reading.studies import read_study
 from menusim.writing.studies import write_study
 from tests.data.layouts import assert_same_answers
@@ -18,20 +14,9 @@ from tests.support.site import small_study
 LOGIT = ("--model", "sce", "--method", "logit")
 
 
-@pytest.fixture
-def menusim(monkeypatch, capsys, tmp_path):
+@pytest.fixture(autouse=True)
+def study_files(tmp_path):
     write_study(small_study(), tmp_path)
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["menusim", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        out, err = capsys.readouterr()
-        assert ending.value.code == status, err
-        return SimpleNamespace(out=out, err=err, rows=list(csv.DictReader(io.StringIO(out))))
-
-    return run
 
 
 def test_fit_report_and_predict(menusim, tmp_path):
@@ -58,7 +43,7 @@ def test_fit_report_and_predict(menusim, tmp_path):
 def test_the_draws_average_to_the_reported_coefficients(menusim):
     menusim("fit", "responses.csv", "--menu", "menu.csv", "--out", "fit", "--burn-in", 30, "--iterations", 20)
     draws, report = menusim("report", "fit", "--draws"), json.loads(menusim("report", "fit", "--json").out)
-    assert list(draws.rows[0])[:2] == ["chain", "draw"]
+    assert list(draws.rows[0])[:3] == ["chain", "draw", "Espresso"]
     assert {row["chain"] for row in draws.rows} == {"1", "2"}
     assert np.mean([float(row["Latte"]) for row in draws.rows]) == pytest.approx(
         report["coefficients"]["Latte"], abs=1e-3

@@ -18,6 +18,7 @@ from menusim.exports.reading import open_files, read_export, read_mapped
 from menusim.reading.sources import File
 from menusim.reading.studies import read_study
 from menusim.studies.demo import demo_study
+from menusim.studies.waves import join_waves
 from tests.data.layouts import Writer, assert_same_answers, assert_same_study, lines_file, text_file, workbook_file
 
 PEOPLE = 12
@@ -320,6 +321,35 @@ def test_unfinished_interviews_are_left_out_unless_asked_for():
     assert [kept.respondents.ids[at] for at in kept.tasks.respondent] == ["a", "a", "b", "d", "d"]
 
 
+def test_qualtrics_previews_are_left_out():
+    rows = [["Status", "ResponseId", "version", "order1", "order2"], ["Response Type", "Response ID", "", "", ""]]
+    rows += [["Survey Preview", "a", 1, "Tea", "Tea"], ["IP Address", "b", 2, "Tea", "Coffee"]]
+    export = read_export(text_file(rows), MENU, design=DESIGN)
+    assert export.study.respondents.ids == ("b",)
+    assert export.notes[0] == "Left out 1 interview whose 'Status' is 'Survey Preview'."
+
+
+def test_a_design_joined_by_email_addresses_keeps_none_of_them():
+    design = (
+        DESIGN.data.replace(b"version", b"id")
+        .replace(b"\n1,", b"\na@example.com,")
+        .replace(b"\n2,", b"\nb@example.com,")
+    )
+    responses = lines_file("id,order1,order2\nb@example.com,Tea,Coffee\na@example.com,Tea,Tea")
+    export, _ = proposed(responses, MENU, design=File("design.csv", design))
+    assert export.study.tasks.prices[:, 0].tolist() == [2, 2, 1.5, 2.5]
+    assert not [value for _, table in export.kept_files for value in table.values if "@" in str(value)]
+
+
+def test_a_wave_finds_ids_that_another_program_rewrote():
+    def wave(*ids):
+        rows = [[name, 1, "Tea", 2, 1] for name in ids]
+        return read_study(text_file([["respondent", "task", "item", "price", "chosen"], *rows]), MENU)
+
+    assert join_waves(wave("007", "008"), wave("7.0", "9"), "keep-earlier").respondents.ids == ("007", "008", "9")
+    assert join_waves(wave("007", "7"), wave("07")).respondents.ids == ("007", "7", "07")
+
+
 def test_problems_are_placed_in_the_file_that_has_them():
     design = File("design.csv", DESIGN.data.replace(b"2,1,2,2.5", b"2,1,two,2.5"))
     with pytest.raises(InputError) as caught:
@@ -362,6 +392,16 @@ def test_a_menu_is_proposed_where_there_is_none(writer, shape):
     order = [study.menu.position[name] for name in truth.menu.names]
     np.testing.assert_array_equal(study.menu.base_prices[order], truth.menu.base_prices)
     np.testing.assert_array_equal(study.tasks.chosen[:, order], truth.tasks.chosen)
+
+
+def test_a_proposed_menu_takes_the_sections_that_the_responses_have():
+    rows = "respondent,task,Category,item,price,chosen\n1,1,Hot,Tea,2,1\n1,1,Cold,Cola,3,0\n1,1,Hot,Soup,4,0"
+    assert [item.section for item in proposed(lines_file(rows), None)[0].study.menu.items] == ["Hot", "Cold", "Hot"]
+
+
+def test_an_interview_without_a_tick_is_pointed_out():
+    notes = read_export(lines_file(INTERVIEWS + "\ne,1,True,,"), MENU, design=DESIGN).notes
+    assert notes[0].startswith("Nothing at all is ticked in 1 interview")
 
 
 def test_a_mapping_can_name_each_items_columns():

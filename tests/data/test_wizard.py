@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from app.studies.store import load_answers
 from menusim.exports.examples import template_files
+from menusim.reading.menus import read_menu
 from menusim.studies.demo import demo_study
 
 
@@ -106,5 +107,8 @@ def test_correcting_a_mapping_editing_a_menu_and_adding_a_wave(page, live_site, 
     edit(page, "Section of Latte", 'Hot, "milky"')
     edit(page, "Base price of Latte", "3,95")
     edit(page, "Requirement of Large latte", "Latte")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download", exact=True).click()
+    assert read_menu(download.value.path()).items[3].base_price == 3.95
     latte, large = finish(page, live_site).menu.items[3:5]
     assert (latte.section, latte.base_price, large.requires, large.base_price) == ('Hot, "milky"', 3.95, "Latte", 0.6)

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from menusim.exports.answers import UNKNOWN, state_of
 from menusim.exports.canonical import differs_within_tasks
-from menusim.exports.columns import column_of, id_key
+from menusim.exports.columns import column_of
 from menusim.exports.frame import Frame
 from menusim.exports.proposing.draft import Draft, are_whole
+from menusim.reading.names import id_key
 
 MOST_VALUES = 30
 LARGEST_QUANTITY = 999

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from menusim.exports import vocabulary
-from menusim.exports.columns import id_key
 from menusim.exports.frame import Frame
 from menusim.exports.proposing.draft import Draft, are_whole
 from menusim.exports.proposing.families import families
 from menusim.reading.cells import flag_of
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import id_key, name_key, quoted
 
 _NONE = re.compile(r"\b(none|neither|nothing|would(n't| not))\b", re.I)
 _LAST_WORD = re.compile(r"(?:^|[\s_#])([A-Za-z]|\d{1,3})$")

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from menusim.exports.columns import column_of, id_key
+from menusim.exports.columns import column_of
 from menusim.exports.files import Tables
 from menusim.exports.mapping import Mapping
 from menusim.exports.proposing.families import Family
 from menusim.reading.cells import flag_of
-from menusim.reading.names import quoted
+from menusim.reading.names import id_key, quoted
 from menusim.reading.table import Table
 from menusim.studies.menu import Menu
 
@@ -55,6 +55,7 @@ class Draft:
         named = (mapping.respondent, mapping.task, mapping.version, mapping.finished, mapping.sample, mapping.weight)
         others = (mapping.holdout_task, mapping.seconds, None if self.tables.design else mapping.option)
         taken = {self.find([name]) for name in (*named, *others) if isinstance(name, str)} | self.claimed
+        taken |= {self.find([name]) for name in mapping.leave_out}
         return [name for name in self.table.header if name and name not in taken]
 
     def texts(self, name: str, table: Table | None = None) -> list[str]:

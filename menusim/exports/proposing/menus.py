@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from menusim.exports import vocabulary
 from menusim.exports.answers import names_items
-from menusim.exports.columns import id_key
 from menusim.exports.mapping import Columns, Picks
 from menusim.exports.patterns import filled
 from menusim.exports.proposing.answers import only_ticks, propose_answers
@@ -14,7 +13,7 @@ from menusim.exports.proposing.families import Family, ItemFinder, families
 from menusim.exports.proposing.respondents import ITEM_COLUMN
 from menusim.reading.cells import Cells
 from menusim.reading.menus import price_levels_as_written
-from menusim.reading.names import bare_key, name_key, quoted
+from menusim.reading.names import bare_key, id_key, name_key, quoted
 from menusim.reading.numbers import readings
 from menusim.reading.table import Table
 from menusim.wording import listed

@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.exports import vocabulary
 from menusim.exports.canonical import differs_within_tasks
-from menusim.exports.columns import column_of, id_key
+from menusim.exports.columns import column_of
 from menusim.exports.frame import Frame
 from menusim.exports.levels import labels_in
 from menusim.exports.proposing.answers import only_ticks, propose_answers
@@ -19,7 +19,7 @@ from menusim.exports.proposing.respondents import is_counting
 from menusim.profiles.reading import REQUIRED_COLUMNS
 from menusim.profiles.study import MAX_CONCEPTS
 from menusim.reading.cells import flag_of
-from menusim.reading.names import name_key, quoted
+from menusim.reading.names import id_key, name_key, quoted
 from menusim.reading.table import Table
 from menusim.wording import listed
 

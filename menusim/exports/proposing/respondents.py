@@ -14,6 +14,9 @@ from menusim.reading.numbers import readings
 from menusim.reading.table import Table
 
 LIGHTHOUSE_COMPLETE = "5"
+COMPLETE = ("complete", "completed", "qualified")
+# The response types that are no real respondent's, as labels and as codes.
+QUALTRICS_TESTS = re.compile(r".*(preview|test|spam).*|1|2|8|9|12|17|40", re.I)
 # A column of words with more values than this is free text, and makes no segments.
 MOST_CATEGORIES = 100
 # Ids come early, and a row for each item needs few columns.
@@ -177,12 +180,24 @@ def propose_respondent_columns(draft: Draft) -> None:
         and 1 in map(flag_of, draft.texts(name) + draft.codes(name))
     ):
         draft.set(finished=name)
+    _propose_status(draft)
     if demographics is not None:
         if name := draft.find([draft.mapping.respondent or "respondent", *vocabulary.RESPONDENT], demographics):
             draft.set(demographics_id=name)
         else:
             first = demographics.header[0]
             draft.set(f"{quoted(first)} is taken as the id in {demographics.file}.", demographics_id=first)
+
+
+def _propose_status(draft: Draft) -> None:
+    if draft.mapping.rows != "respondent" or (status := draft.find(["status"])) is None:
+        return
+    texts = draft.texts(status)
+    if draft.source == "Qualtrics":
+        if tests := tuple(text for text in texts if QUALTRICS_TESTS.fullmatch(text)):
+            draft.set(leave_out={status: tests})
+    elif draft.mapping.finished is None and (done := tuple(text for text in texts if name_key(text) in COMPLETE)):
+        draft.set(finished=status, finished_values=done)
 
 
 def propose_variables(draft: Draft) -> None:

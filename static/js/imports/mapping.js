@@ -7,6 +7,7 @@ const split = (text) => (text.trim() ? text.split("|").map((part) => part.trim()
 const showColumns = (value) => (Array.isArray(value) ? value.join(" | ") : value?.constructor === Object ? JSON.stringify(value) : (value ?? ""));
 const readColumns = (text) => readObject(text) ?? (text.includes("|") ? split(text) : text.trim() || null);
 const showLines = (pairs) => pairs.map(([key, value]) => (value ? `${key} = ${value}` : key)).join("\n");
+const showNamed = (value) => showLines(Object.entries(value ?? {}).map(([name, columns]) => [name, showColumns(columns)]));
 const readLines = (text) => text.split("\n").filter((line) => line.trim()).map((line) => line.match(/^\s*(.*?)\s*(?:=\s*([^=]*?))?\s*$/).slice(1));
 
 /** Each item's own column is shown as JSON. */
@@ -25,8 +26,9 @@ const CODECS = {
   some: [(value) => (value === true ? "all" : showColumns(value || [])), (text) => text.trim().toLowerCase() === "all" || split(text)],
   columns: [showColumns, readColumns],
   pairs: [(value) => showLines(Object.entries(value)), (text) => Object.fromEntries(readLines(text).map(([key, value = ""]) => [key, value]))],
+  "named-lists": [showNamed, (text) => Object.fromEntries(readLines(text).map(([name, values = ""]) => [name, split(values)]))],
   "named-columns": [
-    (value) => showLines(Object.entries(value ?? {}).map(([name, columns]) => [name, showColumns(columns)])),
+    showNamed,
     (text) => (text.trim() ? Object.fromEntries(readLines(text).map(([name, columns]) => [name, readColumns(columns || name)])) : null),
   ],
   picks: [

@@ -2,19 +2,24 @@
 import { el, find, findAll } from "../dom.js";
 
 const EDITED = { section: "Section", base_price: "Base price", cost: "Cost", requires: "Requirement" };
+const RULES = ["bundle_of", "min_picks", "max_picks"];
 
-const quote = (text) => `"${text.replaceAll('"', '""')}"`;
+// The apostrophe keeps a spreadsheet from running a name as a formula. The reader drops it.
+const quote = (text) => `"${text.trim().replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
 
-/** `onChange(file)` gets the menu after each edit. Returns the function that shows a proposed menu, or hides it. */
-export function menuEditor(form, onChange) {
+/** `onChange(file)` gets the menu after each edit, and `onSave(file)` on request. Returns the function that shows a proposed menu, or hides it. */
+export function menuEditor(form, onChange, onSave) {
   let rows = [];
 
+  function file() {
+    const cells = rows.map(({ name, levels, row }) => [name, levels, ...findAll("input", row).map(({ value }) => value), ...RULES.map(() => "")]);
+    const lines = [["item", "price_levels", ...Object.keys(EDITED), ...RULES], ...cells].map((line) => line.map(quote).join(","));
+    return new File(["\ufeff", lines.join("\r\n")], "menu.csv");
+  }
+
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("change", () => {
-    const cells = rows.map(({ name, levels, row }) => [name, levels, ...findAll("input", row).map(({ value }) => value)]);
-    const lines = [["item", "price_levels", ...Object.keys(EDITED)], ...cells].map((line) => line.map(quote).join(","));
-    onChange(new File([lines.join("\n")], "menu.csv"));
-  });
+  form.addEventListener("change", () => onChange(file()));
+  find("#save-menu", form).addEventListener("click", () => onSave(file()));
 
   return function show(menu, decimalMark) {
     // A fourth decimal keeps 1.125 from being read as a thousand.

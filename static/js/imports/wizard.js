@@ -17,7 +17,7 @@ let checks = Promise.resolve();
 let waiting = 0;
 
 const showMapping = mappingForm(mappingBox, changeMapping, (json) => checkFrom(json));
-const showMenu = menuEditor(find("#menu-editor"), (file) => ((editedMenu = file), check()));
+const showMenu = menuEditor(find("#menu-editor"), (file) => ((editedMenu = file), check()), (file) => save(file, file.name));
 
 function upload() {
   const body = new FormData();
