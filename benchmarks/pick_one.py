@@ -1,23 +1,29 @@
-"""The pick-one market simulator and product search, beside plain NumPy on the same draws."""
+"""The pick-one simulator and search, beside plain NumPy on the same draws: python -m benchmarks.pick_one"""
 
-import itertools
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy.special import softmax
 
-from benchmarks.timing import Row, print_ratios, seconds
+from benchmarks.timing import MENUSIM, Row, print_ratios, run_command, seconds
+from menusim.fits.file import save_fit
 from menusim.fits.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.profiles.market import ProductMarket, simulate_market
 from menusim.profiles.products import example_lineup, offer_of
 from menusim.profiles.search import ProductSearch, best_products
 from menusim.profiles.study import NO_CONCEPT, NOT_ASKED, Attribute, ProfileStudy, ProfileTasks
+from menusim.profiles.tables import product_sheet
 from menusim.profiles.tastes import tastes_of
+from menusim.profiles.variations import sensitivity
 from menusim.studies.study import Respondents
+from menusim.writing.tables import save_sheets
 
 TASKS, CONCEPTS, LEVELS = 12, 4, 4
-PLAIN_CANDIDATES = 20
+SCENARIOS = 200
+PLAIN = "Plain NumPy, shares alone"
 
 
 def simulated_study(people, attributes, seed=0):
@@ -48,32 +54,58 @@ def plain_shares(draws, coding, values):
     return softmax(draws @ coding.encode(values), axis=-1).mean(axis=(0, 1))
 
 
-def plain_search(draws, coding, values):
-    for levels in itertools.islice(itertools.product(range(LEVELS), repeat=len(values)), PLAIN_CANDIDATES):
-        plain_shares(draws, coding, np.column_stack([levels, values[:, 1:]]))
+def through_interfaces(study, fit, market):
+    """Seconds of one what-if by HTTP, by page and by command."""
+    # Imported here, because other benchmarks want only the simulated study.
+    import httpx2
+
+    from benchmarks.load import new_site, serving
+    from benchmarks.simulator import keystroke_seconds
+
+    with new_site(production=False) as site:
+        study_id = site.add_study(study)
+        fit_id = site.add_fit(study_id, fit)
+        with serving(site) as (_, address):
+            api = httpx2.Client(headers={"Authorization": f"Bearer {site.secret('api', 'admin')}"}, timeout=600)
+            url, body = f"http://{address}/api/v1/fits/{fit_id}/market", market.model_dump()
+            yield "through HTTP", seconds(lambda: api.post(url, json=body).raise_for_status(), 21)
+            page = f"http://{address}/studies/{study_id}/simulator"
+            yield "from keystroke to chart", keystroke_seconds(page, site.secret("session", "admin"), 6)
+    with tempfile.TemporaryDirectory() as folder:
+        save_fit(fit, fit_file := Path(folder, "fit"))
+        results = dict.fromkeys(map(str, range(SCENARIOS)), simulate_market(fit, market))
+        save_sheets(file := Path(folder, "scenarios.csv"), [product_sheet(results)])
+        yield f"of {SCENARIOS} by command", run_command(MENUSIM, "simulate", fit_file, file).seconds / SCENARIOS
+
+
+def rows_for(people, attributes):
+    study = simulated_study(people, attributes)
+    fit = fit_study(study, Spec(model="profiles", burn_in=200, iterations=200))
+    tastes = tastes_of(fit)
+    market = ProductMarket(**dict(example_lineup(tastes.coding)))
+    plain = np.array(tastes.draws, dtype=float).swapaxes(1, 2), tastes.coding, offer_of(tastes.coding, market).values
+    shares = [each.share.value for each in simulate_market(fit, market).products]
+    np.testing.assert_allclose(plain_shares(*plain), shares, rtol=1e-4)
+    baseline = seconds(partial(plain_shares, *plain))
+
+    def row(case, taken, forecasts=1):
+        return Row(f"{people:,} × {tastes.coding.size}: {case}", 1000 * taken, 1000 * baseline * forecasts, PLAIN, "ms")
+
+    search = partial(best_products, fit, ProductSearch(**dict(market), product="Product A"))
+    vary, tried = partial(sensitivity, fit, market, "Product A"), search().tried
+    return [
+        row("a what-if in Python", seconds(partial(simulate_market, fit, market), 11)),
+        *(row(f"a what-if {how}", taken) for how, taken in through_interfaces(study, fit, market)),
+        row("sensitivity", seconds(vary, 3), sum(len(each.levels) for each in vary().attributes)),
+        row(f"the best of {tried:,} products", seconds(search, 3), tried),
+    ]
 
 
 def main():
-    rows = []
-    for people, attributes in ((300, 5), (5000, 12)):
-        fit = fit_study(simulated_study(people, attributes), Spec(model="profiles", burn_in=200, iterations=200))
-        tastes, case = tastes_of(fit), f"{people:,} respondents, {attributes + 1} attributes"
-        lineup = example_lineup(tastes.coding)
-        plain = (
-            np.array(tastes.draws, dtype=float).swapaxes(1, 2),
-            tastes.coding,
-            offer_of(tastes.coding, lineup).values,
-        )
-        ours = seconds(partial(simulate_market, fit, ProductMarket(**dict(lineup))))
-        rows.append(
-            Row(f"Shares with intervals: {case}", ours, seconds(partial(plain_shares, *plain)), "NumPy, no intervals")
-        )
-        search = partial(best_products, fit, ProductSearch(**dict(lineup), product="Product A"))
-        each = seconds(partial(plain_search, *plain), repeats=1, warm_up=False) / PLAIN_CANDIDATES
-        rows.append(
-            Row(f"Best product: {case}", seconds(search, 3), each * search().tried, "NumPy, scaled to as many products")
-        )
-    print_ratios("Pick-one simulator, on simulated studies", rows)
+    title = (
+        "Pick-one simulator, by respondents × parameters of a simulated study. The baseline is for as many forecasts."
+    )
+    print_ratios(title, [*rows_for(300, 5), *rows_for(5000, 12)])
 
 
 if __name__ == "__main__":

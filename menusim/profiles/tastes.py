@@ -1,17 +1,27 @@
 """A pick-one fit's utilities, ready for forecasts. `draws` is [draw, parameter, person]."""
 
-from collections.abc import Mapping, Sequence
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
+from menusim.arrays import Floats
 from menusim.errors import InputError
 from menusim.estimation.estimates import people_draws
 from menusim.fits.fit import Fit
 from menusim.profiles.coding import Coding
 from menusim.running import Run
-from menusim.simulation.market import Population
+from menusim.simulation.market import Population, Uncertain
 from menusim.simulation.segments import segment_members
+
+SEGMENTS_REMEMBERED = 8
+
+
+class Shoppers(Population):
+    def weighted(self, means_of: Callable[[int, Floats], Floats]) -> Uncertain:
+        """As `average`, for a function that applies a draw's weights, [person, column], itself."""
+        return self._pooled(lambda draw: means_of(draw, self._weights(draw)))
 
 
 class Tastes:
@@ -21,6 +31,13 @@ class Tastes:
         self.coding = Coding.model_validate(fit.estimate.structure)
         self.draws = [np.ascontiguousarray(each.T, dtype=np.float32) for each in people_draws(fit)]
         self.people: int = self.draws[0].shape[1]
+        # A strong reference would keep the fit alive as long as its own entry in `_tastes`.
+        self.shoppers = lru_cache(SEGMENTS_REMEMBERED)(partial(_shoppers, proxy(fit), self.people, len(self.draws)))
+
+
+def _shoppers(fit: Fit, people: int, draws: int, members: bytes) -> Shoppers:
+    # A draw is too little work to be worth a thread.
+    return Shoppers(fit, people, draws, np.frombuffer(members, dtype=bool), Run(threads=1))
 
 
 _tastes: WeakKeyDictionary[Fit, Tastes] = WeakKeyDictionary()
@@ -32,8 +49,5 @@ def tastes_of(fit: Fit) -> Tastes:
     return tastes
 
 
-def population_of(fit: Fit, segment: Mapping[str, Sequence[str]] | None = None) -> Population:
-    tastes = tastes_of(fit)
-    members = segment_members(fit.respondents, segment or {})
-    # A draw is too little work to be worth a thread.
-    return Population(fit, tastes.people, len(tastes.draws), members, Run(threads=1))
+def population_of(fit: Fit, segment: Mapping[str, Sequence[str]] | None = None) -> Shoppers:
+    return tastes_of(fit).shoppers(segment_members(fit.respondents, segment or {}).tobytes())

@@ -19,9 +19,10 @@ from menusim.profiles.market import (
     results,
 )
 from menusim.profiles.products import cautions
+from menusim.profiles.tastes import Shoppers
 from menusim.reading.numbers import DecimalMark
 from menusim.simulation.figures import Figure, figures
-from menusim.simulation.market import Population, Uncertain
+from menusim.simulation.market import Uncertain
 from menusim.simulation.simulator import Source
 
 
@@ -96,14 +97,15 @@ class Varied:
         offer = self.contest.offer
         return offer.coding.encode(values).T.astype(np.float32), margins(offer.variants(self.position, values))
 
-    def judge(self, values: Floats, population: Population) -> list[Variation]:
+    def judge(self, values: Floats, population: Shoppers) -> list[Variation]:
         features, earned = self.encode(np.column_stack([values, self.current]))
         count = len(features)
 
-        def outcomes(draw: int) -> Floats:
+        def outcomes(draw: int, weights: Floats) -> Floats:
             rivals = self.rivals(self.contest.tastes.draws[draw])
-            chances = rivals.chances(features)
-            return np.vstack([chances, ((1 - chances) * rivals.fallback[:, None]).reshape(3 * count, -1)])
+            chances, at_stake = rivals.chances(features), rivals.fallback[..., None] * weights
+            kept = (rivals.fallback @ weights)[:, None] - chances @ at_stake
+            return np.vstack([chances @ weights, *kept])
 
         def sums(means: Floats) -> Floats:
             return means[..., None, :count] * earned + means[..., count:].reshape(*means.shape[:-1], 3, count)
@@ -111,7 +113,7 @@ class Varied:
         def with_base(each: Uncertain) -> tuple[Uncertain, Uncertain]:
             return each.map(lambda v: v[..., :-1]), each.map(lambda v: np.repeat(v[..., -1:], count - 1, axis=-1))
 
-        means = population.average(outcomes)
+        means = population.weighted(outcomes)
         shares = figures(*with_base(means.map(lambda each: each[..., :count])))
         ours = results(*with_base(means.map(sums)), self.contest.market.customers)
         notes = map(tuple, cautions(self.contest.offer.coding, values))

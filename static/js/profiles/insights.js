@@ -12,7 +12,7 @@ const data = pageData("insight-data");
 const format = numberFormat(data);
 const plots = Object.fromEntries(["importances", "willingness", "utilities"].map((id) => [id, chart(find(`#${id}`))]));
 const spread = ({ lower, upper }, write) => (lower === upper ? "" : `${write(lower)} to ${write(upper)}`);
-const cell = (figure, write) => el("td", { class: "num" }, figure && [write(figure.value), el("small", {}, spread(figure, write))]);
+const cell = (figure, write) => el("td", { class: "num" }, figure && [write(figure.value), " ", el("small", {}, spread(figure, write))]);
 
 function draw(id, title, bars, axisFormat) {
   const box = fitTo(find(`#${id}`), bars);
@@ -29,11 +29,11 @@ function worthBars({ name, levels, reference, willingness_to_pay_per_unit: perUn
 function levelRows({ name, importance, levels, reference, willingness_to_pay_per_unit: perUnit }, hasWorth) {
   const row = (label, utility, worth) => el("tr", {}, el("th", { scope: "row" }, label), cell(utility, format.decimal), hasWorth && worth);
   const weight = el("span", { class: "muted small" }, ` importance ${format.percent(importance.value)} (${spread(importance, format.percent)})`);
-  const worth = (each) => (each.willingness_to_pay && each.level === reference ? el("td", { class: "num muted" }, "reference") : cell(each.willingness_to_pay, format.money));
+  const worth = (each) => (each.willingness_to_pay && each.level === reference ? el("td", { class: "num" }, el("small", {}, "reference")) : cell(each.willingness_to_pay, format.money));
   return [
     el("tr", { class: "group" }, el("th", { scope: "colgroup", colspan: 2 + hasWorth }, name, weight)),
     ...levels.map((each) => row(each.level, each.utility, worth(each))),
-    perUnit && row("One unit more", null, cell(perUnit, format.price)),
+    perUnit && row("One unit more", null, cell(perUnit, Math.abs(perUnit.value) < 1 ? format.price : format.money)),
   ];
 }
 
@@ -60,7 +60,7 @@ function show({ attributes, interactions, none_utility: none, notes, source }) {
   const utilities = attributes.flatMap(({ name, levels }, index) => levels.map((each) => bar(levelLabel(name, each.level), each.utility, format.decimal, tint(index))));
   return Promise.all([
     draw("importances", `Importance${sourceMarks(source)}`, importances.toSorted((a, b) => b.value - a.value), format.wholePercent),
-    draw("willingness", `Willingness to pay${sourceMarks(source)}`, worths, format.money),
+    draw("willingness", `Willingness to pay, ${data.currency}${sourceMarks(source)}`, worths, format.plain),
     draw("utilities", `Utility${sourceMarks(source)}`, utilities, format.plain),
   ]);
 }

@@ -32,7 +32,7 @@ function textControl(label, attributes, read, write) {
 
 function numberControl(label, attributes, text, read, write, isOptional) {
   const shown = (product) => (typeof read(product) === "number" ? text(read(product)).replace("−", "-") : (read(product) ?? ""));
-  return textControl(label, { ...attributes, inputmode: "decimal", class: "num" }, shown, (typed, input) => {
+  return textControl(label, { inputmode: "decimal", class: "num", ...attributes }, shown, (typed, input) => {
     const amount = typed === "" && isOptional ? null : format.parse(typed);
     if (Number.isNaN(amount)) return "Enter a number.";
     write(amount, input);
@@ -43,7 +43,7 @@ function amountControl(decision, index) {
   const { name } = decision, values = decision.options.map((option) => option.attributes[name]);
   const amounts = values.filter((value) => value !== null), [min, max] = [Math.min(...amounts), Math.max(...amounts)];
   const read = (product) => product.attributes[name], write = (amount, source) => setAttributes(index, { [name]: amount }, source);
-  const isOptional = values.includes(null), attributes = { name: `products.${index}.attributes.${name}`, placeholder: isOptional && "Not shown" };
+  const isOptional = values.includes(null), attributes = { name: `products.${index}.attributes.${name}`, placeholder: isOptional && "Not shown", class: decision.is_price ? "num price" : "num" };
   const control = numberControl(name, attributes, decision.is_price ? format.amount : format.plain, read, write, isOptional);
   const step = 10 ** Math.ceil(Math.log10((max - min) / SLIDER_STEPS));
   const slider = el("input", { type: "range", min, max, step, tabindex: -1, "aria-hidden": "true", oninput: () => write(slider.valueAsNumber, slider) });

@@ -3,14 +3,14 @@ import { el, find, findAll } from "../dom.js";
 import { figureTable } from "../simulator/figures.js";
 import { lazyPanel, option, viewSelect } from "../simulator/panels.js";
 import { ask, changeProduct, choiceText, format, price, productSelect, setup, state, variedProduct } from "./context.js";
-import { figureRow, groupRow, totalRows } from "./results.js";
+import { figureRow, groupRow } from "./results.js";
 
 const PROPOSALS = 3;
-const objective = viewSelect(state, "objective", find("#objective"), (price ? ["revenue", "profit", "share"] : ["share"]).map((each) => option(each)));
+const chosen = viewSelect(state, "objective", find("#objective"), (price ? ["revenue", "profit", "share"] : ["share"]).map((each) => option(each)));
 const boxes = findAll("#keep input");
 const kept = () => boxes.map((box) => box.value).filter((name) => state.view.keep.includes(name));
 
-function draw({ product: name, proposals, effort }, { products }) {
+function draw({ product: name, objective, proposals, effort }, { products }) {
   const current = products.find((each) => each.name === name).attributes;
   const use = ({ attributes }) => {
     const index = state.content.products.findIndex((each) => each.name === name);
@@ -23,7 +23,7 @@ function draw({ product: name, proposals, effort }, { products }) {
   const heading = (proposal, index) => el("button", { type: "button", class: `small ${index ? "" : "primary"}`, onclick: () => use(proposal) }, `Use no. ${index + 1}`);
   find("#search .answer").replaceChildren(
     figureTable("Best products", ["Proposal", ...proposals.map(heading)], [
-      ...totalRows(proposals.map((each) => each.ours), format),
+      figureRow(`Our ${objective}`, objective, proposals.map((each) => each.ours[objective]), format),
       figureRow("Its share", "share", proposals.map((each) => each.share), format),
       groupRow(name, proposals.length),
       ...setup.attributes.map(choiceRow),
@@ -37,7 +37,7 @@ productSelect(find("#search-of"));
 find("#keep").addEventListener("change", () => state.look({ keep: boxes.filter((box) => box.checked).map((box) => box.value) }));
 state.listen(({ view }) => boxes.forEach((box) => (box.checked = view.keep.includes(box.value))));
 lazyPanel(state, "search", {
-  question: () => ({ ...state.content, base: null, product: variedProduct().name, objective: objective(), keep: kept(), count: PROPOSALS }),
+  question: () => ({ ...state.content, base: null, product: variedProduct().name, objective: chosen(), keep: kept(), count: PROPOSALS }),
   ask: (question) => ask("/search", question),
   show: draw,
 });

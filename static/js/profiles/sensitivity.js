@@ -28,8 +28,10 @@ function draw({ product, attributes, source }, { measure: wanted }) {
   const first = attributes[0].levels[0], measure = figureOf(first, wanted) ? wanted : "revenue";
   const style = styleOf(measure, figureOf(first, measure), format), marks = sourceMarks(source);
   const subject = measure === wanted ? MEASURES[measure] : "our revenue (profit needs costs)";
+  const known = attributes.flatMap(({ levels }) => levels).find((each) => each.current)?.cautions ?? [];
+  const mark = ({ cautions }) => (cautions.some((text) => !known.includes(text)) ? " (untested)" : "");
   const bars = attributes.flatMap(({ name, levels }) =>
-    levels.filter((each) => !each.current).map((each) => changeBar(levelLabel(name, each.level) + (each.cautions.length ? " (untested)" : ""), figureOf(each, measure), style)));
+    levels.filter((each) => !each.current).map((each) => changeBar(levelLabel(name, each.level) + mark(each), figureOf(each, measure), style)));
   const prices = attributes.find(({ name }) => name === price?.name)?.levels.filter((each) => each.amount !== null);
   const box = fitTo(find("#level-chart"), bars);
   return Promise.all([
