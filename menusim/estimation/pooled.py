@@ -22,7 +22,8 @@ class _Piece:
     def __init__(self, block: Block, answers: Answers, rows: slice) -> None:
         logits, columns = pack([answers.question])
         tasks, chosen = answers.tasks[rows], answers.chosen[rows]
-        self.features = block.choices.features[np.ix_(columns, tasks)]  # [column, row]
+        span = block.choices.features[columns, tasks[0] : tasks[-1] + 1]
+        self.features = span if span.shape[1] == len(tasks) else span.take(tasks - tasks[0], axis=1)  # [column, row]
         first = row = np.arange(len(tasks))
         if len(columns) <= COLUMNS_WORTH_MERGING:
             first, row, _ = distinct_rows(np.vstack([self.features, chosen]).T)
@@ -31,7 +32,7 @@ class _Piece:
         person = block.choices.person[tasks]
         self.people = slice(person[0], person[-1] + 1)
         self.counts = csr_array((np.ones(len(tasks)), (person - person[0], row)))
-        self.counts_by_row = self.counts.T.tocsr()
+        self.counts_by_row = self.counts.T
 
         alternatives = len(answers.question)
         alternative = np.repeat(np.arange(alternatives), np.diff(logits.first_term))
@@ -59,13 +60,21 @@ class _Piece:
             if len(parameters)
         ]
 
-    def log_probabilities(self, coefficients: Floats) -> Floats:
-        """[alternative, row]"""
+    def _utilities(self, coefficients: Floats) -> Floats:
+        """[alternative, row], with the highest at 0."""
         values = np.append(coefficients, 1.0)[self.term_parameter]
         utilities = np.bincount(self.cell, values, self.shape[0] * self.shape[1]).reshape(self.shape) @ self.features
         utilities -= utilities.max(axis=0)
-        utilities -= np.log(np.exp(utilities).sum(axis=0))
         return np.asarray(utilities)
+
+    def log_likelihoods(self, coefficients: Floats) -> Floats:
+        utilities = self._utilities(coefficients)
+        return np.asarray(utilities[self.answered] - np.log(np.exp(utilities).sum(axis=0)))
+
+    def probabilities(self, coefficients: Floats) -> Floats:
+        weights = np.exp(self._utilities(coefficients))
+        weights /= weights.sum(axis=0)
+        return weights
 
     def mixed_features(self, shares: Floats) -> Floats:
         """[parameter, row]: each parameter's feature, summed over the alternatives with these shares."""
@@ -91,9 +100,10 @@ class _Piece:
 
 
 def _incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Floats:
-    matrix = csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+    if shape[0] * shape[1] > 1000:
+        return csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)  # type: ignore[no-any-return]
     # For a small matrix, SciPy's overhead is most of the cost of a product.
-    return matrix.toarray() if shape[0] * shape[1] <= 1000 else matrix  # type: ignore[no-any-return]
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
 
 
 class Pooled:
@@ -106,7 +116,7 @@ class Pooled:
         """[person]"""
         total = np.zeros(self.block.choices.people)
         for piece in self._pieces:
-            total[piece.people] += piece.counts @ piece.log_probabilities(coefficients)[piece.answered]
+            total[piece.people] += piece.counts @ piece.log_likelihoods(coefficients)
         return total
 
     def derivatives(self, coefficients: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -121,7 +131,7 @@ class Pooled:
         gradient, information = np.zeros(len(self.block)), np.zeros((len(self.block), len(self.block)))
         for piece in self._pieces:
             probabilities, row_weights = (
-                np.exp(piece.log_probabilities(coefficients)),
+                piece.probabilities(coefficients),
                 piece.counts_by_row @ weights[piece.people],
             )
             gradient[piece.parameters] += piece.gradient(probabilities, row_weights)
@@ -132,7 +142,7 @@ class Pooled:
         """[person, parameter]: the gradient of each person's log-likelihood."""
         scores = np.zeros((self.block.choices.people, len(self.block)))
         for piece in self._pieces:
-            by_row = piece.mixed_features(piece.surprise(np.exp(piece.log_probabilities(coefficients))))
+            by_row = piece.mixed_features(piece.surprise(piece.probabilities(coefficients)))
             scores[piece.people, piece.parameters] += piece.counts @ by_row.T
         return scores
 
