@@ -53,7 +53,7 @@ def test_errors_have_one_shape(site):
     assert error(site.admin.post(tokens, json={"name": "a\0b"})) == (422, ["name"])
     assert error(site.admin.post(tokens, content="{", headers=as_json)) == (422, [None])
     erasures = f"/api/v1/studies/{site.add_study()}/erasures"
-    assert error(site.admin.post(erasures, content=r'{"respondents": ["\ud800"]}', headers=as_json)) == (422, [])
+    assert error(site.admin.post(erasures, content=r'{"respondents": ["\ud800"]}', headers=as_json)) == (422, [None])
     assert site.admin.get(tokens, headers=as_json).status_code == 200
     assert error(site.admin.post(tokens, content=b" " * (MAX_BODY_MB * MEGABYTE + 1), headers=as_json)) == (413, [])
 
