@@ -122,13 +122,12 @@ def with_holdouts(study: Study, selection: Selection) -> Selection:
 
 def screen(study: Study, configurations: Iterable[Configuration]) -> tuple[list[Configuration], list[Refusal]]:
     """Those that can be fitted, and why the others cannot. A fault in the answers themselves is raised, once."""
-    accepted, refused, sound = [], [], set[Selection]()
+    accepted, refused, fitted = [], [], dict[Selection, Study]()
     for each in configurations:
-        if each.spec.selection not in sound:
-            select(study, each.spec.selection)
-            sound.add(each.spec.selection)
+        if (selection := each.spec.selection) not in fitted:
+            fitted[selection] = select(study, selection).study.for_estimation()
         try:
-            check_fit(study, each.spec)
+            check_fit(fitted[selection], each.spec.model_copy(update={"selection": Selection()}))
             accepted.append(each)
         except InputError as error:
             refused.append(Refusal(each.name, str(error)))

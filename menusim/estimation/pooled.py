@@ -24,7 +24,8 @@ class _Piece:
         tasks, chosen = answers.tasks[rows], answers.chosen[rows]
         span = block.choices.features[columns, tasks[0] : tasks[-1] + 1]
         self.features = span if span.shape[1] == len(tasks) else span.take(tasks - tasks[0], axis=1)  # [column, row]
-        first = row = np.arange(len(tasks))
+        row: Ints = np.arange(len(tasks))
+        first = row
         if len(columns) <= COLUMNS_WORTH_MERGING:
             first, row, _ = distinct_rows(np.vstack([self.features, chosen]).T)
             self.features = np.ascontiguousarray(self.features[:, first])

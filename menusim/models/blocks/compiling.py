@@ -1,6 +1,7 @@
 """From a study and a specification to a layout, and from there to the choices that are fitted."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from menusim.models.blocks.parts import add_parts
 from menusim.models.blocks.sampled import add_all_baskets, sampled_answers
 from menusim.models.spec import Spec
 from menusim.reading.names import quoted
-from menusim.studies.study import Study
+from menusim.studies.study import Study, Tasks
 from menusim.wording import counted, listed
+
+ESTIMATION_OPTIONS = {"method", "seed", "selection", "chains", "burn_in", "iterations", "thinning", "forecast"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,18 @@ class Compiled:
     notes: list[str]
 
 
+_last: WeakKeyDictionary[Tasks, tuple[object, Compiled]] = WeakKeyDictionary()
+
+
 def compile_model(study: Study, spec: Spec) -> Compiled:
+    """Remembers the last result, since a fit asks after its check, and a comparison asks once for each method."""
+    key, last = (study.menu, spec.model_dump(exclude=ESTIMATION_OPTIONS)), _last.get(study.tasks)
+    if last is None or last[0] != key:
+        last = _last[study.tasks] = key, _compile(study, spec)
+    return last[1]
+
+
+def _compile(study: Study, spec: Spec) -> Compiled:
     layout = Layout(parameters=[], columns=[], item_terms=[[] for _ in study.menu.items], parts=[])
     if spec.sampled_combinations:
         add_all_baskets(layout, study)

@@ -117,6 +117,6 @@ def _cuts(name: str, levels: list[Floats], spec: Spec) -> list[float]:
 def _slopes_are_identified(levels: list[Floats], cuts: list[float]) -> bool:
     """Each item has a constant, so only the steps between an item's own prices inform the slopes."""
     edges = np.array([-np.inf, *cuts, np.inf])
-    some = (own[np.unique(np.linspace(0, len(own) - 1, LEVELS_TO_IDENTIFY).astype(int))] for own in levels)
+    some = (own[np.linspace(0, len(own) - 1, min(len(own), LEVELS_TO_IDENTIFY)).round().astype(int)] for own in levels)
     steps = np.vstack([np.diff(np.clip(own[:, None], edges[:-1], edges[1:]), axis=0) for own in some])
     return bool(np.linalg.matrix_rank(steps, rtol=1e-8) == len(cuts) + 1)
