@@ -31,6 +31,8 @@ DIVERGENT_RATIO, DIVERGENT_ERROR = 100.0, 10.0
 STIFFNESS_SEARCHES = (0.15, 0.4, 0.75)
 SEARCH_DIRECTIONS = 40
 MOST_STIFFNESS = 2.0
+# Past this length, a row of the scaled Hessian has outgrown its scale. Chance alone almost never gives it.
+OUTGROWN_ROW = 5.0
 
 
 @kernel
@@ -141,38 +143,44 @@ class Chain:
         state = self._state
         progress = state.iteration / self._warm_up
         before = state.position.copy(), state.gradient.copy(), state.log_density
+        scaling = progress <= STIFFNESS_SEARCHES[-1]
+        watched = slice(None) if scaling else self._coupled
         # A path that diverges may overflow before it is undone.
         with np.errstate(over="ignore", invalid="ignore"):
-            error, squares = self._travel(EARLY_FRICTION if progress < 0.15 else FRICTION, progress < 1)
+            error, squares = self._travel(EARLY_FRICTION if progress < 0.15 else FRICTION, watched)
         state.iteration += 1
         if error is None:
             state.position[:], state.gradient[:], state.log_density = before
             fill_normal(state.stream, state.momentum)
             state.step *= 0.7 if progress < 1 else 0.95
             state.divergences += progress >= 1
-        elif progress < 1:
-            # The square error grows as the sixth power of the step.
-            pull = np.clip(1 - error / TARGET_ERROR, -3.0, 1.0) * max(0.2 * (1 - progress) ** 2, 0.02)
-            state.step = min(state.step * math.exp(pull), LONGEST_STEP)
-            if progress <= STIFFNESS_SEARCHES[-1]:
+        else:
+            curvature = state.curvature[watched]
+            if scaling:
                 # Brings each row of the scaled Hessian to length 1. Unlike the gradient's size, this ignores a drift.
-                state.curvature += (np.sqrt(squares * state.curvature) - state.curvature) / np.float32(
-                    max(1.0, state.iteration / 4)
-                )
-                state.scales[:] = np.maximum(state.curvature, 1.0) ** -0.5
+                curvature += (np.sqrt(squares * curvature) - curvature) / np.float32(max(1.0, state.iteration / 4))
+            else:
+                # A rare part of a mixture may grow common. Scales only shrink from here, so they settle.
+                np.maximum(curvature, 1.0, out=curvature)
+                curvature[squares > OUTGROWN_ROW**2 * curvature] *= 2
+            state.scales[watched] = np.maximum(curvature, 1.0) ** -0.5
+            if progress < 1:
+                # The square error grows as the sixth power of the step.
+                pull = np.clip(1 - error / TARGET_ERROR, -3.0, 1.0) * max(0.2 * (1 - progress) ** 2, 0.02)
+                state.step = min(state.step * math.exp(pull), LONGEST_STEP)
         if any(state.iteration == int(fraction * self._warm_up) for fraction in STIFFNESS_SEARCHES):
             self._find_stiff_directions()
 
-    def _travel(self, friction: float, tuning: bool) -> tuple[float | None, Floats]:
+    def _travel(self, friction: float, watched: slice) -> tuple[float | None, Floats]:
         """The mean square energy error for each coordinate, or None on divergence, and the mean square rate of
-        change of the gradient."""
+        change of the gradient's `watched` part."""
         state = self._state
         size = len(state.position)
         limit = DIVERGENT_ERROR + math.sqrt(DIVERGENT_RATIO * TARGET_ERROR * size)
-        squares, errors = np.zeros(size * tuning, dtype=np.float32), []
+        squares, errors = np.zeros_like(state.gradient[watched]), []
         energy = half_square(state.momentum) - state.log_density
         for _ in range(STEPS_IN_ITERATION):
-            earlier = state.gradient.copy() if tuning else squares
+            earlier = state.gradient[watched].copy()
             self._half_kick()
             expected = energy + self._drift(friction)
             state.log_density = self._log_density(state.position, state.gradient)
@@ -181,8 +189,7 @@ class Chain:
             errors.append(energy - expected)
             if not abs(errors[-1]) < limit:
                 return None, squares
-            if tuning:
-                squares += np.square(state.gradient - earlier)
+            squares += np.square(state.gradient[watched] - earlier)
         return float(np.mean(np.square(errors))) / size, squares / np.float32(STEPS_IN_ITERATION * state.step**2)
 
     def _half_kick(self) -> None:

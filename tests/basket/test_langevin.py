@@ -46,3 +46,19 @@ def test_its_bias_is_small_on_the_skewed_posteriors_of_rare_choices():
     for count in (0, 1, 4, 9):
         exact = np.average(expit(2.5 * grid - 4), weights=np.exp(logs(grid, count)))
         assert abs(shares[:, yeses == count].mean() - exact) < 0.03 * min(exact, 1 - exact)
+
+
+def test_it_stays_accurate_where_the_posterior_narrows_after_the_warm_up():
+    precision, random = np.ones(4096), np.random.default_rng(0)
+
+    def log_density(position, gradient):
+        gradient[:] = -precision * position
+        return float(gradient @ position / 2)
+
+    chain, last = Chain(log_density, random.normal(size=4096), np.full(4096, 4.0), 32, 100, random), []
+    for iteration in range(900):
+        precision[-1] = 30 ** np.clip(iteration / 200 - 0.5, 0, 1)
+        chain.advance()
+        last.append(chain.position[-1])
+    assert chain.divergences == 0
+    np.testing.assert_allclose(np.std(last[300:]), 30**-0.5, rtol=0.15)

@@ -20,7 +20,7 @@ from menusim.running import Run
 
 WARM_UP = 70
 # The lengths at which a default fit may stop. The last is its limit.
-ROUNDS = (130, 200, 300, 450, 700, 1000, 1400, 2000)
+ROUNDS = (130, 160, 200, 240, 300, 370, 450, 560, 700, 850, 1000, 1400, 2000)
 # Fewer draws are stored where more would make the file large.
 STORED_TASTES, STORED_DRAWS = 17_000_000, range(32, 201)
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
@@ -102,7 +102,7 @@ def sample(posterior: Posterior, monitors: Monitors, spec: Spec, run: Run) -> Sa
         done = sum(each.chain.iteration for each in recorders) / len(recorders)
         stage = "Warming up" if done < warm_up else "Sampling" if end <= ROUNDS[0] else "Sampling until it converges"
         # Past the length that most fits need, the end is unknown, so the bar slows and never goes back.
-        expected = warm_up + (spec.iterations or ROUNDS[1])
+        expected = warm_up + (spec.iterations or ROUNDS[2])
         fraction = done / expected
         run.progress(fraction if spec.iterations or fraction < 0.8 else 1 - 0.2 * (0.8 / fraction) ** 4, stage)
 
