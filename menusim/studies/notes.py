@@ -8,6 +8,8 @@ from menusim.studies.study import Study
 from menusim.wording import listed
 
 LEVEL_TOLERANCE = 0.005
+# Fewer choices than this can all fall on one price by chance.
+FEWEST_TO_SEPARATE = 5
 
 
 def study_notes(study: Study) -> list[str]:
@@ -39,6 +41,11 @@ def study_notes(study: Study) -> list[str]:
         "The price never varies for {}, so the answers cannot measure its effect. Test at least two prices.",
     )
     note(
+        _separated(tasks.prices, tasks.chosen & possible, ~tasks.chosen & possible),
+        "The price alone decides who chose {}, so the answers put no limit on its effect. "
+        "Check that the prices were recorded whatever the choice.",
+    )
+    note(
         (menu.base_prices < lowest - LEVEL_TOLERANCE) | (menu.base_prices > highest + LEVEL_TOLERANCE),
         "The base price is outside the tested prices for {}, so base forecasts are extrapolated. Check 'base_price'.",
     )
@@ -49,6 +56,16 @@ def study_notes(study: Study) -> list[str]:
         "Some prices shown for {} are not among the menu's 'price_levels'. The prices shown are used.",
     )
     return notes
+
+
+def _separated(prices: Floats, taken: Bools, passed: Bools) -> Bools:
+    """[item]: whether every price at which it was taken is below, or above, all those at which it was passed over."""
+    (low, high), (other_low, other_high) = (
+        (prices.min(axis=0, where=each, initial=np.inf), prices.max(axis=0, where=each, initial=-np.inf))
+        for each in (taken, passed)
+    )
+    enough = np.minimum(taken.sum(axis=0), passed.sum(axis=0)) >= FEWEST_TO_SEPARATE
+    return np.asarray(enough & ((high < other_low) | (low > other_high)))
 
 
 def _off_levels(levels: tuple[float, ...], prices: Floats) -> bool:

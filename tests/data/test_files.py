@@ -127,6 +127,13 @@ def test_what_the_answers_cannot_measure_is_noted():
     assert "The price never varies for 'None'" in notes
 
 
+def test_a_price_that_separates_the_choices_is_noted():
+    rows = "\n".join(f"1,{task},{2 + task % 2},{3 + task % 3},4,{1 - task % 2},{task % 2},0" for task in range(12))
+    assert "The price alone decides who chose 'Tea', so" in " ".join(
+        study_notes(read_study(lines_file(WIDE + rows), MENU))
+    )
+
+
 def test_scenarios():
     scenarios = read_scenarios(
         lines_file("Scenario,Item,Price,share\ndear,tea,$2.50,0.1\noff,None,,\ndear,None,5,"), MENU

@@ -167,6 +167,8 @@ def test_limits_are_refused_before_the_work(monkeypatch):
         read_table(workbook_with(lambda sheet: sheet.write(1_000_000, 16_000, 1)))
     with pytest.raises(InputError, match="more than 5,000 columns"):
         read_table(text_file([[f"c{at}" for at in range(5001)], [1] * 5001]))
+    with pytest.raises(InputError, match="A line is over 4 MB"):
+        read_table(File("line.csv", b"a," * 3_000_000))
     monkeypatch.setattr(sources, "MAX_ROWS", 10)
     with pytest.raises(InputError, match="more than 10 rows"):
         read_table(text_file([["a", "b"], *[[1, 2]] * 11]))

@@ -13,6 +13,7 @@ from menusim.reading.sources import Cell, File, Sheet
 DELIMITERS = ",;\t|"
 # With their codecs, the strictest first: almost any bytes are also valid Windows-1252.
 ENCODINGS = {"utf_8": "utf_8_sig", "utf_16": "utf_16", "cp1252": "cp1252"}
+LONGEST_LINE = 4 * 2**20
 # A smaller file is read before Numba would have loaded.
 SCANNED_BYTES = 4 * 2**20
 
@@ -27,7 +28,10 @@ def encoding_of(file: File) -> str:
 
 
 def sheets(file: File) -> list[Sheet]:
-    encoding = encoding_of(file)
+    encoding, data = encoding_of(file), file.data
+    for start in range(0, len(data) - LONGEST_LINE, LONGEST_LINE):
+        if all(data.find(end, start, start + LONGEST_LINE) < 0 for end in (b"\n", b"\r")):
+            raise file.error(f"A line is over {LONGEST_LINE // 2**20} MB long. Give each row a line of its own.")
     return [
         Sheet("text", partial(_rows, file, encoding, each), delimiter=each, scan=partial(_scan, file, encoding, each))
         for each in DELIMITERS
