@@ -115,7 +115,9 @@ def _attribute(
     def worth(changes: Floats) -> list[Interval] | list[None]:
         if money is None:
             return [None] * len(changes)
-        return intervals(means.map(lambda each: each @ changes.T / (each @ money)[..., None]))
+        # A replicate in which price does not deter belongs at the far end of the interval, with its own sign.
+        least = 1e-6 * abs(means.value @ money)
+        return intervals(means.map(lambda each: each @ changes.T / np.maximum(each @ money, least)[..., None]))
 
     is_absent = factor.flags and not factor.values[0].any()
     reference = 0 if is_absent else int(np.argmin(features @ means.value))

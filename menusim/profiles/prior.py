@@ -1,5 +1,6 @@
 """A fit as the starting point of the next design."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,21 @@ def _has_one_slope(coding: Coding, factor: Factor) -> bool:
 
 def _options(factor: Factor) -> dict[str, int]:
     """Each label's position. A number that is not shown has no place on a slope."""
-    return {
-        label: at for at, label in enumerate(factor.labels) if not (factor.continuous and None in factor.options[at])
-    }
+    kept = (at for at, option in enumerate(factor.options) if not (factor.continuous and None in option))
+    return {_label(factor, at): at for at in kept}
+
+
+def _label(factor: Factor, option: int) -> str:
+    """A fourth decimal keeps 1.234 from being read as a thousand."""
+    label = factor.labels[option]
+    return f"{label}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", label) and factor.continuous else label
 
 
 def _prohibitions(coding: Coding, factors: list[Factor]) -> list[dict[str, list[str]]]:
     rules = []
     for first, one, second, other in coding.never_together:
         pair = [
-            (coding.factors[at], coding.factors[at].labels[option]) for at, option in ((first, one), (second, other))
+            (coding.factors[at], _label(coding.factors[at], option)) for at, option in ((first, one), (second, other))
         ]
         if all(factor in factors and label in _options(factor) for factor, label in pair):
             rules.append({factor.name: [label] for factor, label in pair})

@@ -46,8 +46,7 @@ def product_sheet(results: Mapping[str, MarketResult]) -> Sheet:
     """It is also a scenario file. Each row says whom it is about and how far to trust it, as a CSV has no notes."""
     attributes = list(next(iter(results.values())).products[0].attributes)
     taken = set(map(header_key, attributes))
-    # Where an attribute has the name, the column steps aside.
-    facts = [f"product_{name}" if name in taken else name for name in ("cost", "ours", "available")]
+    facts = ("cost", "ours", "available")
 
     def rows() -> Iterator[list[Any]]:
         for name, result in results.items():
@@ -59,8 +58,12 @@ def product_sheet(results: Mapping[str, MarketResult]) -> Sheet:
                 blanks = [None] * (len(attributes) + len(facts))
                 yield [name, NONE_PRODUCT, *blanks, *_share_alone(result.none), "", *about]
 
-    header = ("scenario", name_column(attributes), *attributes, *facts, *RESULT, "cautions", "converged", "segment")
-    return Sheet("Products", header, rows(), RESULT)
+    # Where an attribute has a column's name, the column steps aside.
+    rest = [
+        f"product_{name}" if name in taken else name for name in (*facts, *RESULT, "cautions", "converged", "segment")
+    ]
+    formats = {name: code for name, code in RESULT.items() if name not in taken}
+    return Sheet("Products", ("scenario", name_column(attributes), *attributes, *rest), rows(), formats)
 
 
 def totals_sheet(results: Mapping[str, MarketResult]) -> Sheet:

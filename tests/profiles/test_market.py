@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from menusim.design.plan import build_coding
 from menusim.errors import InputError
 from menusim.fits.fitting import check_fit
 from menusim.profiles import search
@@ -11,8 +12,12 @@ from menusim.profiles.market import ProductMarket, simulate_market, split_market
 from menusim.profiles.prior import next_design
 from menusim.profiles.scenarios import read_lineups
 from menusim.profiles.search import ProductSearch, best_products
+from menusim.profiles.setup import market_setup
+from menusim.profiles.tables import product_sheet
 from menusim.profiles.tastes import tastes_of
 from menusim.profiles.variations import sensitivity
+from menusim.reading.sources import File
+from menusim.writing.tables import csv_bytes
 from tests.profiles import surveys
 from tests.profiles.surveys import as_file, fit_of, means, product, random_concept, survey, varied_fit
 
@@ -215,3 +220,16 @@ def test_a_scenario_file_gives_lineups_and_names_the_cell_of_a_fault():
     assert [each.available for each in now.products + later.products] == [True, False, True]
     with pytest.raises(InputError, match="row 4, column 'Brand': A: 'Crust' is not a level"):
         read_lineups(as_file(text.replace("Crest", "Crust")), varied_fit())
+
+
+def test_prices_with_three_decimals_carry_over_to_a_design():
+    rows = [row | {"price": f"{row['price'] + 0.125:.4f}"} if "price" in row else row for row in survey(30, 5)]
+    assert build_coding(next_design(fit_of(rows))).attributes[-1].values == (10.125, 15.125, 20.125, 25.125)
+
+
+def test_an_export_reads_back_when_attributes_have_the_names_of_its_columns():
+    names = {"brand": "item", "size": "share", "eco": "cost"}
+    fit = fit_of([{names.get(key, key): value for key, value in row.items()} for row in survey(30, 5)])
+    first = simulate_market(fit, market(market_setup(fit).example.products))
+    (lineup,) = read_lineups(File("export.csv", csv_bytes(product_sheet({"a": first}))), fit).values()
+    assert simulate_market(fit, market(lineup.products)) == first
