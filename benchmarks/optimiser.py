@@ -1,6 +1,6 @@
 """The price optimiser beside SciPy's differential evolution: python -m benchmarks.optimiser [--fit FILE]
 
-Evolution gets ten times as long, every core, the same grid and rules, and the same forecast on the same draws. Gains
+Evolution gets ten times the processor time, the same grid and rules, and the same forecast on the same draws. Gains
 are for 1,000 customers, on the draws of the search and on the others.
 """
 
@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 from scipy.optimize import differential_evolution
+from threadpoolctl import threadpool_limits
 
 from benchmarks.simulator import fit_from_arguments
 from benchmarks.timing import Row, print_ratios
@@ -25,7 +26,7 @@ PENALTY = 1_000
 
 def evolved(problem: Pricing, allowed_seconds: float) -> Floats:
     """The best prices seen that keep every rule."""
-    grids, deadline = problem.grid.prices, time.perf_counter() + allowed_seconds
+    grids, deadline = problem.grid.prices, time.process_time() + allowed_seconds
     best = -np.inf, problem.start
 
     def losses(positions: Floats) -> list[float]:
@@ -49,20 +50,21 @@ def evolved(problem: Pricing, allowed_seconds: float) -> Floats:
         polish=False,
         vectorized=True,
         updating="deferred",
-        callback=lambda intermediate_result: time.perf_counter() > deadline,
+        callback=lambda intermediate_result: time.process_time() > deadline,
         rng=0,
     )
     return best[1]
 
 
 def compared(simulator: Simulator, case: str, goal: PriceGoal) -> list[Row]:
-    started = time.perf_counter()
+    started, on_the_clock = time.process_time(), time.perf_counter()
     found = optimise(simulator, goal)
-    taken = time.perf_counter() - started
+    taken = time.process_time() - started
+    print(f"{case}: menusim took {time.perf_counter() - on_the_clock:.1f} s on the clock", flush=True)
     draws, start = halves(simulator), simulator.menu.base_prices
     problem = pricing(draws.search.thinned(found.search_draws), start, goal, simulator.sales(start).shares.value[:-1])
     prices = np.array(list(found.prices.values())), evolved(problem, TIME_FACTOR * taken)
-    rows = [Row(f"{case}: time", taken, time.perf_counter() - started - taken, "Evolution")]
+    rows = [Row(f"{case}: processor time", taken, time.process_time() - started - taken, "Evolution")]
     for name, judge in (("search", problem), ("other", problem.on(draws.evaluation))):
         ours, theirs = (1000 * (judge.point(each).value - judge.at_start.value) for each in prices)
         rows.append(Row(f"{case}: gain on {name} draws", ours, theirs, "Evolution", "", 1, "higher"))
@@ -71,6 +73,7 @@ def compared(simulator: Simulator, case: str, goal: PriceGoal) -> list[Row]:
 
 def main() -> None:
     simulator = Simulator(fit_from_arguments(__doc__))
+    threadpool_limits(1)  # as every menusim command does
     menu = simulator.menu
     objective = "revenue" if np.isnan(simulator.costs).any() else "profit"
     by_price = [sorted(menu.picks(section), key=lambda item: menu.base_prices[item]) for section in menu.sections]

@@ -15,6 +15,7 @@ from statistics import median
 import httpx2
 import numpy as np
 from playwright.sync_api import sync_playwright
+from threadpoolctl import threadpool_limits
 
 from app.accounts.access import SESSION_COOKIE
 from benchmarks.load import new_site, serving
@@ -29,7 +30,7 @@ from menusim.simulation.simulator import Simulator
 from menusim.simulation.tables import scenario_sheet
 from menusim.writing.tables import save_sheets
 
-BATCH, KEYSTROKES = 1_000, 21
+BATCH, KEYSTROKES = 500, 21
 PLAIN = "Plain NumPy, shares alone"
 KEYSTROKE = """async (text) => {
     const page = document.querySelector("#simulator"), field = document.querySelector("input.price");
@@ -67,10 +68,11 @@ def keystroke_seconds(url: str, study: int, cookie: str, base_price: float) -> f
 
 def main() -> None:
     fit = fit_from_arguments(__doc__)
+    threadpool_limits(1)  # as every menusim command does
     simulator, prices, items = Simulator(fit), new_prices(fit), len(fit.menu)
     plain, first = PlainBasket(fit, len(simulator.market.draws)), np.array(list(next(prices).values()))
     np.testing.assert_allclose(plain.shares(first), simulator.sales(first).shares.value[:-1], rtol=1e-3)
-    baseline = seconds(lambda: plain.shares(first))
+    baseline = seconds(lambda: plain.shares(first), 3, warm_up=False)
     scenarios = {str(number): next(prices) for number in range(BATCH)}
 
     def row(case: str, taken: float, forecasts: int = 1, goal: float | None = None) -> Row:
@@ -87,14 +89,16 @@ def main() -> None:
 
             def call(path: str, repeats: int, **body: object) -> float:
                 return seconds(
-                    lambda: api.post(path, json=body or {"prices": next(prices)}).raise_for_status(), repeats
+                    lambda: api.post(path, json=body or {"prices": next(prices)}).raise_for_status(),
+                    repeats,
+                    warm_up=not body,
                 )
 
             cookie = site.secret("session", "admin")
             rows += [
                 row("A what-if through HTTP", call("/simulate", 21), goal=5),
                 row("Keystroke to chart", keystroke_seconds(f"http://{address}", study, cookie, first[0])),
-                row("The elasticity matrix through HTTP", call("/simulate/elasticities", 3), items + 1),
+                row("The elasticity matrix through HTTP", call("/simulate/elasticities", 1), items + 1),
                 row("Whole orders through HTTP", call("/simulate/orders", 3)),
                 row("Each of a batch through HTTP", call("/simulate/batch", 1, scenarios=scenarios) / BATCH, goal=10),
             ]

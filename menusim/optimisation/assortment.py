@@ -76,7 +76,12 @@ def reachable(simulator: Simulator, goal: ReachGoal, start: Prices | None) -> li
 
 def _check_count(count: int, most: int) -> None:
     if count > most:
-        raise InputError(Problem(f"At most {counted(most, 'item')} can be chosen here.", field="count"))
+        raise InputError(
+            Problem(
+                f"At most {counted(most, 'item')} can be chosen here." if most else "No item can be chosen here.",
+                field="count",
+            )
+        )
 
 
 def best_to_drop(

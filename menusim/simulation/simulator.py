@@ -25,6 +25,7 @@ FEWEST_DRAWS = 20
 # Work is counted in probabilities: respondents × items × draws. A draw of a small study still costs this much.
 LEAST_WORK_OF_DRAW = 30_000
 
+NO_DRAWS = "This fit keeps no draws, so its intervals cover only who was sampled, and are too narrow."
 EVERYONE_ALIKE = "This fit treats all respondents alike, so segments cannot differ. Use a hierarchical Bayes fit."
 
 
@@ -130,6 +131,8 @@ def source_of(population: Population, segment: Segment, calibrated: bool = False
     fit = population.fit
     size = base_size(fit.respondents.weights, population.members)
     warnings = [] if fit.summary.converged else [NOT_CONVERGED]
+    if len(population.draws) == 1:
+        warnings.append(NO_DRAWS)
     if segment and population.people == 1:
         warnings.append(EVERYONE_ALIKE)
     if size.small:

@@ -59,6 +59,11 @@ def test_a_change_has_its_own_interval_and_is_called_noise_only_if_that_holds_ze
     assert all(each.within_noise == (each.change_lower < 0 < each.change_upper) for each in revenues)
 
 
+def test_a_fit_without_draws_says_that_its_intervals_are_too_narrow():
+    assert "too narrow" in simulate(toy_fit(draws=1)).source.warnings[0]
+    assert not simulate(FIT).source.warnings
+
+
 def test_intervals_cover_the_population_nine_times_in_ten():
     population = toy_fit(people=6000, draws=1)
     truth, hits = true_shares(population, BASE), []

@@ -20,7 +20,7 @@ export function numberFormat({ currency, locale }) {
   const cents = new Intl.NumberFormat(locale, inCurrency).resolvedOptions().maximumFractionDigits;
   const hasComma = new Intl.NumberFormat(locale).format(0.5).includes(",");
   const [coarse, fine] = [writer(places(1), 100), writer(places(2), 100)];
-  const barePoints = (share, isChange) => (Math.abs(share) < 0.00995 ? fine : coarse)(share, isChange);
+  const barePoints = (share, isChange) => (Math.abs(share) < 0.00095 ? fine : coarse)(share, isChange);
   return {
     price: writer({ ...inCurrency, ...places(cents, 4) }),
     money: writer({ ...inCurrency, ...places(cents) }),
