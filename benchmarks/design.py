@@ -20,6 +20,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.design_baseline import SPEC, coordinate_exchange, criterion, prior_points
 from benchmarks.timing import MENUSIM, Row, print_ratios, run_command
+from menusim.arrays import Ints
+from menusim.design.designs import MenuDesign, ProfileDesign
 from menusim.design.generate import generate
 from menusim.design.spec_files import parse_spec
 from menusim.running import Run
@@ -50,6 +52,13 @@ TWELVE_ATTRIBUTES = {
 }
 
 
+def searched(settings: dict[str, Any], threads: int | None = None) -> Ints:
+    """The levels of a design for the published problem."""
+    design = generate(parse_spec(SPEC | settings), Run(threads=threads) if threads else None)
+    assert isinstance(design, ProfileDesign)
+    return design.levels
+
+
 def speed() -> None:
     points = prior_points(2**14)
     ends = [(criterion(levels, points), seconds) for seconds, levels in coordinate_exchange(BASELINE_SECONDS)]
@@ -61,9 +70,9 @@ def speed() -> None:
         total = 0.0
         for effort in 0.001 * 2.0 ** np.arange(12):
             started = time.process_time()
-            design = generate(parse_spec(SPEC | {"effort": effort, "seed": seed}), Run(threads=1))
+            levels = searched({"effort": effort, "seed": seed}, threads=1)
             total += time.process_time() - started
-            if criterion(design.levels, points) >= best:
+            if criterion(levels, points) >= best:
                 return total
         return np.inf
 
@@ -77,9 +86,9 @@ def quality() -> None:
     generate(parse_spec(SPEC | {"effort": 0.001, "constant_attributes": 2}))
     for name, (settings, published) in CASES.items():
         started, cpu_started = time.perf_counter(), time.process_time()
-        designs = [generate(parse_spec(SPEC | settings | {"seed": seed})) for seed in (1, 2, 3)]
+        designs = [searched(settings | {"seed": seed}) for seed in (1, 2, 3)]
         took = f"{(time.perf_counter() - started) / 3:.0f} s, {(time.process_time() - cpu_started) / 3:.0f} processor s"
-        values = [criterion(design.levels, points) for design in designs]
+        values = [criterion(levels, points) for levels in designs]
         gain = f"at least {np.exp((min(values) - published) / points.shape[1]):.3f} times as efficient"
         print(f"{name}: {' '.join(f'{value:.3f}' for value in values)} against {published}, {gain}; {took}", flush=True)
 
@@ -102,6 +111,7 @@ def forecast_errors(joint_share: float, surveys: int = 200, respondents: int = 1
     by least squares on those three.
     """
     design = generate(parse_spec(MENU | {"joint_share": joint_share, "holdouts": False}))
+    assert isinstance(design, MenuDesign)
     base, sections, generator = design.menu.base_prices, design.menu.section_index, np.random.default_rng(0)
     mates = np.equal.outer(sections, sections) / np.bincount(sections)[sections]
     appeal = generator.normal(-3.3, 0.6, ITEMS)
@@ -113,7 +123,7 @@ def forecast_errors(joint_share: float, surveys: int = 200, respondents: int = 1
     def shares(changes: Any) -> Any:
         return expit(appeal + terms(changes) @ [0, -2.0, 0.8, 0.4])
 
-    changes, each = design.prices / base - 1, respondents // MENU["versions"]
+    changes, each = design.prices / base - 1, respondents // design.questionnaire.version_count
     solvers, chances = np.linalg.pinv(terms(changes).transpose(1, 0, 2)), shares(changes)
     estimates = [np.einsum("ikt,ti->ik", solvers, generator.binomial(each, chances) / each) for _ in range(surveys)]
     errors, unchanged = {}, np.zeros(ITEMS)
