@@ -8,7 +8,7 @@ from menusim.models.spec import LOGIT_MODELS, Spec
 from menusim.validation.measures import Measures
 from menusim.writing.tables import DECIMAL, Sheet
 
-SETTINGS = ("price", "effects", "cross_effects")
+SETTINGS = ("price", "effects", "cross_effects", "forecast")
 CHAINS = ("burn_in", "iterations", "thinning")
 MEASURES = (
     *("mae", "hit_rate", "hit_rate_large_orders", "predicted_items", "observed_items", "holdout_log_likelihood"),
