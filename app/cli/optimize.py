@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -74,7 +77,7 @@ def optimize(
         raise InputError("This is a fit of a pick-one study. Use 'menusim best-product'.")
     prices = _start(result, start, decimal_mark)
     found: BestPrices | BestDrop | BestReach
-    with progress_bar(threads) as run:
+    with progress_bar(threads) as run, _without_solver_output():
         simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, run)
         if reach is not None:
             found = best_reach(simulator, ReachGoal(count=reach, section=section), prices)
@@ -89,6 +92,19 @@ def optimize(
         typer.echo(to_json(found, indent=2))
     else:
         _print(found)
+
+
+@contextmanager
+def _without_solver_output() -> Iterator[None]:
+    """SciPy's integer solver prints stray debugging lines from C++, which would spoil the scenario file."""
+    output = os.dup(1)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+            yield
+    finally:
+        os.dup2(output, 1)
+        os.close(output)
 
 
 def _rules(

@@ -1,8 +1,12 @@
 import json
+import os
+import sys
 
 import pytest
 
+from app.cli.main import main
 from menusim.fits.file import save_fit
+from menusim.optimisation import proposals
 from menusim.simulation.forecast import simulate
 
 
@@ -54,6 +58,18 @@ def test_optimize_prints_a_scenario_file_that_keeps_its_rules(menusim, tmp_path)
     dropped = json.loads(menusim("optimize", "fit", "--drop", 1, "--start", "best.csv", "--json").out)
     assert dropped["prices"] == prices | dict.fromkeys(dropped["dropped"])
     assert len(menusim("optimize", "fit", "--reach", 2, "--section", "Lunch").rows) == 2
+
+
+def test_what_the_solver_prints_stays_out_of_the_scenario_file(monkeypatch, capfd, tmp_path):
+    def talkative(*arguments, solve=proposals.milp, **options):
+        os.write(1, b"HighsMipSolverData\n")
+        return solve(*arguments, **options)
+
+    monkeypatch.setattr(proposals, "milp", talkative)
+    monkeypatch.setattr(sys, "argv", ["menusim", "optimize", str(tmp_path / "fit"), "--step", "0.5"])
+    with pytest.raises(SystemExit):
+        main()
+    assert capfd.readouterr().out.startswith("scenario,item,price\n")
 
 
 def test_bad_input_ends_with_one_message(menusim, tmp_path):
