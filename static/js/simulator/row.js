@@ -6,6 +6,11 @@ import { changeParts, interval } from "./figures.js";
 
 const LARGE_STEP = 10;
 
+/** Most rows barely change with one price, and leaving their text alone spares the browser most of its work. */
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** A round step of about 1% of the price. */
 function stepOf(item) {
   const rough = Math.max(item.tested_range[1], item.base_price) / 100;
@@ -28,7 +33,7 @@ function sliderFor(item, attributes) {
 export function menuRow(item) {
   const { name } = item, step = stepOf(item);
   const tested = `Tested from ${item.tested_range.map(format.price).join(" to ")}`;
-  let lastPrice = item.base_price, shown;
+  let lastPrice = item.base_price, shown, drawnInputs;
   const set = (price) => setPrices([[name, price]], name);
 
   function readInput({ type }) {
@@ -89,6 +94,9 @@ export function menuRow(item) {
 
     showInputs() {
       const price = priceOf(item), base = priceIn(state.content.base, item), offered = onOffer(item);
+      const inputs = `${price} ${base} ${offered}`;
+      if (inputs === drawnInputs) return;
+      drawnInputs = inputs;
       if (price !== shown) showPrice(price);
       slider.value = lastPrice = price ?? lastPrice;
       toggle.checked = offered;
@@ -104,10 +112,11 @@ export function menuRow(item) {
     },
 
     showResult(figure, style, largest) {
-      value.textContent = figure ? style.value(figure.value) : "No cost";
-      range.textContent = figure?.value ? interval(figure, style) : "";
-      bar.style.scale = `${Math.max(figure?.value / largest, 0) || 0} 1`;
-      change.replaceChildren(...(figure ? changeParts(figure, style) : []));
+      write(value, figure ? style.value(figure.value) : "No cost");
+      write(range, figure?.value ? interval(figure, style) : "");
+      bar.style.scale = `${(Math.max(figure?.value / largest, 0) || 0).toFixed(2)} 1`;
+      const parts = figure ? changeParts(figure, style) : [];
+      if (!parts.length || !parts.every((part, index) => part.isEqualNode(change.children[index] ?? null))) change.replaceChildren(...parts);
     },
 
     /** Pasted text that is no price stays in the field, with the reason. */
