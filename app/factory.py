@@ -16,6 +16,7 @@ from app.settings import Settings
 from app.web.dependencies import require_whole_characters
 from app.web.errors import ErrorResponse, handle_errors
 from app.web.security import Guard
+from app.web.turns import take_turn
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -29,15 +30,16 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     handle_errors(app)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(monitoring.router)
+    turn = Depends(take_turn, scope="function")
     for router in routers.OPEN:
-        app.include_router(router, dependencies=[Depends(identify)], include_in_schema=False)
+        app.include_router(router, dependencies=[turn, Depends(identify)], include_in_schema=False)
     for router in routers.PAGES:
-        app.include_router(router, dependencies=[Depends(require_user)], include_in_schema=False)
+        app.include_router(router, dependencies=[turn, Depends(require_user)], include_in_schema=False)
     for router in routers.API:
         app.include_router(
             router,
             prefix="/api/v1",
-            dependencies=[Depends(require_user), Depends(require_whole_characters)],
+            dependencies=[turn, Depends(require_user), Depends(require_whole_characters)],
             responses={"4XX": {"model": ErrorResponse, "description": "The request was refused"}},
         )
     return app

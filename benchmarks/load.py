@@ -109,16 +109,18 @@ def marketers(study: Study, fit: Fit, options: argparse.Namespace) -> None:
         for number in range(MARKETERS):
             site.grant(study_id, f"viewer-{number}")
         cookies = [site.secret("session", "viewer", f"viewer-{number}") for number in range(MARKETERS)]
-        with serving(site) as (_, address):
+        with serving(site) as (server, address):
             first = Marketer(address, cookies[0], fit, seed=MARKETERS)
             assert first.change_a_price(fit_id)
             job = site.admin.post(f"/api/v1/studies/{study_id}/fits", json=ENDLESS_FIT).json()["job"]["id"]
             wait_until(lambda: site.admin.get(f"/api/v1/jobs/{job}").json()["progress"] > 0)
             crowd = [Marketer(address, cookie, fit, seed) for seed, cookie in enumerate(cookies)]
+            used = processor_seconds(server)
             with ThreadPoolExecutor(MARKETERS) as pool:
                 waits = np.concatenate(
                     list(pool.map(lambda each: each.work(fit_id, options.seconds, PAUSE_SECONDS), crowd))
                 )
+            used = processor_seconds(server) - used
             assert site.admin.post(f"/api/v1/jobs/{job}/cancel").json()["state"] == "running"
             wait_until(lambda: site.admin.get(f"/api/v1/jobs/{job}").json()["state"] == "cancelled")
             first.connection.close()
@@ -130,6 +132,12 @@ def marketers(study: Study, fit: Fit, options: argparse.Namespace) -> None:
         for rank in (50, 95, 99)
     ]
     print_ratios(f"{MARKETERS} marketers and a fit: {len(waits):,} what-ifs, {np.isnan(waits).sum()} errors", rows)
+    print(f"The web process used {1000 * used / len(waits):.0f} ms of processor time for each.")
+
+
+def processor_seconds(process: Popen[str]) -> float:
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_megabytes(process: Popen[str]) -> float:

@@ -6,6 +6,7 @@ from pydantic import Field
 from app.accounts.access import require_analyst
 from app.profiles.subjects import PickOneFit
 from app.web.dependencies import Body
+from app.web.turns import IN_TURN
 from menusim.design.spec import ProfileSpec
 from menusim.profiles.insights import Insights, insights
 from menusim.profiles.market import Groups, MarketResult, MarketSplit, ProductMarket, split_market
@@ -47,7 +48,7 @@ def read_market_setup(subject: PickOneFit) -> MarketSetup:
     return market_setup(subject.fit)
 
 
-@router.post("/market")
+@router.post("/market", dependencies=IN_TURN)
 def simulate_products(subject: PickOneFit, market: ProductMarket) -> MarketResult:
     """Each product's share, units, revenue and profit, with intervals and the change from `base`."""
     return subject.forecast(market)

@@ -6,6 +6,7 @@ from pydantic import Field
 from app.simulator.bodies import Label, PriceList, Setting, WhatIf
 from app.simulator.setup import Setup, setup_of
 from app.simulator.subjects import MenuFit
+from app.web.turns import IN_TURN
 from menusim.errors import InputError, Problem
 from menusim.simulation.batch import Batch, simulate_many
 from menusim.simulation.forecast import Forecast
@@ -52,7 +53,7 @@ def read_setup(subject: MenuFit) -> Setup:
     return setup_of(subject)
 
 
-@router.post("/simulate")
+@router.post("/simulate", dependencies=IN_TURN)
 def simulate_prices(subject: MenuFit, body: WhatIf) -> Forecast:
     """Shares, units, revenue and profit, each with a 90% interval and its change from base."""
     return subject.forecast(body)

@@ -8,7 +8,6 @@ from fastapi import Depends, HTTPException, Request
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy.orm import Session
 
-from app.web.turns import take_turn
 from menusim.errors import InputError
 
 Found = TypeVar("Found")
@@ -38,7 +37,7 @@ class View(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
-def _transaction(request: Request, _: Annotated[None, Depends(take_turn, scope="function")]) -> Iterator[Session]:
+def _transaction(request: Request) -> Iterator[Session]:
     with request.app.state.database.begin() as session:
         yield session
 

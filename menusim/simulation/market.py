@@ -15,7 +15,7 @@ from menusim.running import Run
 INTERVAL = (0.05, 0.95)
 MIN_REPLICATES = 40
 # A what-if computes about this many probabilities, so that it feels instant in a study of any size.
-WHAT_IF_WORK, FEWEST_DRAWS, MOST_DRAWS = 6_500_000, 24, 200
+WHAT_IF_WORK, FEWEST_DRAWS, MOST_DRAWS = 3_200_000, 24, 200
 
 
 @dataclass(frozen=True, eq=False)
