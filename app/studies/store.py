@@ -49,8 +49,8 @@ def store_study(
     session.add(row)
     session.flush()
     if isinstance(study, Study):
-        for table, parts in ((ItemRow, study.menu.items), (LimitRow, study.menu.limits)):
-            _insert(session, table, row.id, ({"position": at, **asdict(part)} for at, part in enumerate(parts)))
+        _insert(session, ItemRow, row.id, _numbered(study.menu.items))
+        _insert(session, LimitRow, row.id, _numbered(study.menu.limits))
     _insert_answers(session, row, study)
     return row
 
@@ -78,6 +78,10 @@ def _insert_answers(session: Session, row: StudyRow, study: Study | ProfileStudy
         row.frame, shown = pack(study)
     _insert(session, RespondentRow, row.id, _respondent_rows(study.respondents))
     _insert_tasks(session, row.id, study.tasks, shown, study.tasks.chosen)
+
+
+def _numbered(parts: Sequence[Item | PickLimit]) -> Iterable[dict[str, Any]]:
+    return ({"position": at, **asdict(part)} for at, part in enumerate(parts))
 
 
 def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:

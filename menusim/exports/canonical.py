@@ -11,7 +11,7 @@ from menusim.errors import InputError, Problem, in_file_order
 from menusim.exports.columns import Column, column_of, first_of_groups, table_of
 from menusim.exports.files import Tables
 from menusim.exports.frame import Frame
-from menusim.exports.levels import with_levels
+from menusim.exports.levels import labels_in, with_levels
 from menusim.exports.mapping import Mapping
 from menusim.exports.menus import MenuColumns
 from menusim.exports.personal import scrubbed
@@ -66,6 +66,7 @@ def canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answers
 
 
 def _canonical_table(tables: Tables, mapping: Mapping, menu: Menu | None, answers: bool) -> Canonical:
+    labels_in(tables.labels)  # Its faults come first, as they may be why the mapping has gaps.
     frame, levels = Frame(tables, mapping), dict[str, list[str]]()
     shared = _shared_columns(frame)
     if mapping.kind == "menu":

@@ -20,7 +20,9 @@ def labels_in(table: Table | None) -> Labels:
     attribute = table.find("attribute")
     label = next((at for name in LABEL_NAMES if (at := table.find(name)) is not None), None)
     if attribute is None or label is None:
-        return {name: _labels(table, list(range(len(table))), at) for at, name in enumerate(table.header) if name}
+        # A column that says the same in every row is a remark.
+        named = [at for at, name in enumerate(table.header) if name and (len(table) == 1 or np.ptp(table.codes[:, at]))]
+        return {table.header[at]: _labels(table, list(range(len(table))), at) for at in named}
     code = next((at for name in CODE_NAMES if (at := table.find(name)) not in (None, label)), None)
     rows: dict[str, list[int]] = {}
     name = ""
@@ -57,6 +59,10 @@ def with_levels(frame: Frame, attributes: dict[str, Column]) -> tuple[dict[str, 
         elif labels:
             shown = set(map(name_key, column.distinct()))
             orders[name] = [label for label in labels if name_key(label) in shown]
+            if not orders[name]:
+                frame.notes.append(
+                    f"The values of {quoted(name)} are neither codes nor its labels, and stay as they are."
+                )
     return columns, orders
 
 

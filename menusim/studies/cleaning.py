@@ -32,7 +32,7 @@ def judge_respondents(study: Survey[Any], speeder_fraction: float | None, empty_
     tasks, people = study.tasks, study.respondents
 
     def total(values: Floats | Bools) -> Floats:
-        return np.bincount(tasks.respondent, values.astype(float), len(people))
+        return np.bincount(tasks.respondent, values.astype(float), len(people)).astype(float, copy=False)
 
     timed = total(~np.isnan(tasks.seconds))
     seconds = total(np.nan_to_num(tasks.seconds)) / np.where(timed > 0, timed, np.nan)

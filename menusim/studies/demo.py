@@ -104,7 +104,7 @@ def _orders(menu: Menu, tastes: Floats, thrift: Floats, prices: Floats, random: 
         (("Other drinks",), -1.8, False),
     ):
         open_to = np.array([item.section in sections and not item.requires for item in menu.items]) & ~chosen
-        open_to[np.ix_(chosen[:, deal], [menu.position[part] for part in _DEAL_PARTS])] = False
+        open_to[np.ix_(chosen[:, deal], np.isin(menu.names, _DEAL_PARTS))] = False
         reluctance = 0.05 * thrift * (prices * chosen).sum(axis=1) + 2.0 * deal_covers_it * chosen[:, deal]
         appeal = np.where(open_to, utility + random.gumbel(size=prices.shape), -np.inf)
         buys = appeal.max(axis=1) + keenness - reluctance > random.gumbel(size=len(prices))

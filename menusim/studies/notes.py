@@ -19,7 +19,7 @@ def study_notes(study: Study) -> list[str]:
         return ["Every task is a holdout, so nothing can be fitted. Check the columns 'sample' and 'holdout_task'."]
     offered = menu.on_offer(tasks.prices)
     possible = offered & ((menu.parents == NO_PARENT) | tasks.chosen[:, menu.parents])
-    shown, choices = offered.any(axis=0), (tasks.chosen & possible).sum(axis=0)
+    shown, choices = np.asarray(offered.any(axis=0)), (tasks.chosen & possible).sum(axis=0)
     lowest, highest = np.fmin.reduce(tasks.prices), np.fmax.reduce(tasks.prices)
     notes = []
 

@@ -135,7 +135,7 @@ def _own_average(draws: int, evaluate: Evaluate, rows: Ints, people: Ints, run: 
         for draw in range(1, draws):
             total += evaluate(draw, rows[part], people[part])
         run.progress(start / len(rows), "Predicting")
-        return total.T / draws
+        return np.asarray(total.T / draws)
 
     return np.concatenate(run.map(average, range(0, len(rows), COLUMNS_IN_CALL)))
 

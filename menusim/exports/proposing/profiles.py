@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from statistics import mode
 
 import numpy as np
 
@@ -223,9 +224,11 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
         if draft.find([f"{found[0][1]}_{tasks[0]}_none"]):
             draft.set(would_buy=f"{found[0][1]}_{{task}}_none")
         return
-    first = next((version for version, _ in screens if version != "0"), "0")
-    random = [task for version, task in screens if version == first]
-    fixed = tuple(task for version, task in screens if version == "0" != first)
+    sizes = Counter(version for version, _ in screens if version != "0")
+    size = mode(sizes.values() or [0])
+    usual = next((version for version, count in sizes.items() if count == size), "0")
+    random = [task for version, task in screens if version == usual]
+    fixed = tuple(task for version, task in screens if version == "0" != usual)
     tasks = [str(number + 1) for number in range(len(random) + len(fixed))]
     if sorted([*random, *fixed]) != sorted(tasks) and fixed:
         fixed = tuple(tasks[len(random) :])
