@@ -58,6 +58,6 @@ def open_page(browser):
 
 
 @pytest.fixture
-def page(open_page, live_site):
+def page(live_site, open_page):
     """A page of `live_site`, signed in as an admin."""
     return open_page(live_site.url, live_site)
