@@ -4,6 +4,7 @@ import pytest
 from menusim.estimation.langevin import half_square
 from menusim.kernels.lanes import aligned_zeros
 from menusim.models.basket.posterior import Posterior
+from menusim.studies.menu import Item, Menu
 from tests.support.baskets import allowed_orders, listed_probabilities, random_menu, random_prices, study_of
 
 PEOPLE = 34
@@ -44,3 +45,22 @@ def test_the_density_equals_the_listed_one_and_the_gradient_its_differences(seed
         direction[group] = random.normal(size=len(group)) / np.sqrt(max(len(group), 1))
         difference = (listed(position + 0.004 * direction) - listed(position - 0.004 * direction)) / 0.008
         assert (gradient + position) @ direction == pytest.approx(difference, rel=3e-3, abs=5e-3)
+
+
+def test_nothing_pushes_a_separating_price_further_once_utilities_are_at_their_bound():
+    random = np.random.default_rng(0)
+    menu, respondent = Menu((Item("Tea", "Drinks", 2.0), Item("Bun", "Food", 2.0))), np.repeat(np.arange(PEOPLE), 4)
+    prices = np.column_stack([np.tile([1.0, 3.0], 2 * PEOPLE), np.full(len(respondent), 2.0)])
+    chosen = np.column_stack([prices[:, 0] < 2, random.random(len(prices)) < 0.5])
+    posterior = Posterior(study_of(menu, respondent, prices, chosen), np.zeros((PEOPLE, 0)))
+    prior, teas_slope = posterior.population.prior, posterior.population.log_slopes[0]
+    steeper = np.zeros(posterior.size, np.float32)
+    steeper[posterior.personal_size :][: prior.coordinates] = prior.pull_back(
+        np.zeros(prior.coordinates), np.arange(len(prior.centres)) == teas_slope
+    )
+    # Adaptation would pass the slope on to the bun.
+    prior.centres[posterior.population.log_losses[-1]] = 0.0
+    position, gradient = aligned_zeros(posterior.size), aligned_zeros(posterior.size)
+    position[:] = 7 * steeper
+    posterior.log_density(position, gradient)
+    assert (gradient + position) @ steeper == pytest.approx(0, abs=1e-3)

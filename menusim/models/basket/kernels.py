@@ -6,6 +6,7 @@ logs        [register, lane]   logarithms of a program's inputs; those of the it
 values      [register, lane]   a program's registers
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from menusim.models.basket.circuit import FIRST_INPUT, ONE, ZERO, Program
 NOT_SHOWN = 1e30
 LOG_ZERO = -1e9
 LOWEST_UTILITY, HIGHEST_UTILITY = -60.0, 60.0
+HIGHEST_WEIGHT = 0.999 * math.exp(HIGHEST_UTILITY)
 TINY = 1e-30
 # Outside this range a float32 normaliser may have lost terms, and the tile is run again on logarithms.
 LOWEST_NORMALISER, HIGHEST_NORMALISER = 1e-12, 1e30
@@ -208,7 +210,9 @@ def _undo_shifts(scratch: Scratch, nests: Nests, spills: Floats, residuals: Floa
         by_weight = (by_log_kept - spills[nest] * by_shift) / load(rows, nest, APPEAL)
         for place in range(nests.starts[nest], nests.starts[nest + 1]):
             item = nests.items[place]
-            residual = load(residuals, item) + by_weight * load(scratch.weights, item)
+            weight = load(scratch.weights, item)
+            # At its bound a utility has no slope. A false one would drive a price that separates the answers ever up.
+            residual = where(weight < HIGHEST_WEIGHT, load(residuals, item) + by_weight * weight, 0.0)
             store(residual, residuals, item)
             by_level += residual
     store(by_level, residuals, len(nests.items))

@@ -54,7 +54,7 @@ class Layout:
 
     @cached_property
     def relative_prices(self) -> Floats:
-        return np.maximum(self.centres / self.typical_price, SMALLEST_RELATIVE_PRICE)
+        return np.asarray(np.maximum(self.centres / self.typical_price, SMALLEST_RELATIVE_PRICE))
 
     @cached_property
     def scales(self) -> Floats:
