@@ -21,8 +21,15 @@ from menusim.estimation.strands import Strand
 from menusim.models.spec import Spec
 from menusim.reading.studies import read_study
 from menusim.running import Checkpoints
+from menusim.studies.study import Study
 
 CROSS_EFFECTS = 12
+
+
+def one_item(study: Study) -> Spec:
+    """Its largest block is the first item, with 14 parameters."""
+    first, *others = study.menu.names[: 1 + CROSS_EFFECTS]
+    return Spec(model="sce", cross_effects="list", cross_pairs=tuple((first, other) for other in others))
 
 
 def iteration_seconds(block: Block) -> float:
@@ -41,11 +48,9 @@ def iteration_seconds(block: Block) -> float:
 
 def main(responses: str | None = None, menu: str | None = None) -> None:
     study = read_study(responses, menu) if responses and menu else Diner().study()
-    first, *others = study.menu.names[: 1 + CROSS_EFFECTS]
-    item = Spec(model="sce", cross_effects="list", cross_pairs=tuple((first, other) for other in others))
     # The specification, then bayesm's iterations and the respondents that its dense design is cut down to.
     cases = {
-        "One SCE item": (item, 300, None),
+        "One SCE item": (one_item(study), 300, None),
         "The largest MOD module": (Spec(model="mod", cross_effects="chi-square", coverage=0.95), 30, 400),
         "EA with 128 baskets": (Spec(model="ea", combinations=128), 10, 100),
     }

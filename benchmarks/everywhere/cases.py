@@ -1,0 +1,48 @@
+"""The simulated studies that every interface is given, as files."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.pick_one import simulated_study
+from benchmarks.simulated import Diner
+from menusim.profiles.writing import profile_sheet
+from menusim.simulation.tables import scenario_sheet
+from menusim.writing.studies import write_study
+from menusim.writing.tables import save_sheets
+
+Steps = Iterator[str | None]
+
+# Items, sections and respondents of the menu study, then the pick-one study's attributes besides its price.
+SIZES = {"small": (12, 3, 200, 3), "restaurant": (69, 10, 1_542, 7), "tenfold": (69, 10, 15_420, 7)}
+# Chains have a fixed length, so that every interface and size does the same work.
+MENU_CHAINS, PICK_ONE_CHAINS = {"burn_in": 20, "iterations": 40}, {"burn_in": 200, "iterations": 200}
+ITEM, PRODUCT = "Item 1", "Product A"
+DESIGN = {"tasks": 12, "versions": 20}
+MOST_TASKS_PREDICTED = 20_000
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+    responses: Path
+    menu: Path
+    tasks: Path
+    scenario: Path
+    design: Path
+    choices: Path
+    prices: dict[str, float]
+
+
+def write_case(folder: Path, size: str, seed: int) -> Case:
+    items, sections, people, attributes = SIZES[size]
+    study = Diner(items, sections, seed=seed).study(people)
+    prices = {ITEM: max(study.menu.items[0].price_levels)}
+    tasks, _ = write_study(
+        Diner(items, sections, seed=seed).study(min(people, MOST_TASKS_PREDICTED // 12)), folder / "t"
+    )
+    save_sheets(scenario := folder / "scenario.csv", [scenario_sheet({"Dearer": prices})])
+    save_sheets(choices := folder / "choices.csv", [profile_sheet(simulated_study(people, attributes, seed))])
+    (design := folder / "design.json").write_text(json.dumps(DESIGN))
+    return Case(folder, *write_study(study, folder), tasks, scenario, design, choices, prices)

@@ -1,0 +1,53 @@
+"""Every feature in Python, in a process that has loaded its kernels."""
+
+import menusim
+from benchmarks.everywhere.cases import ITEM, MENU_CHAINS, PICK_ONE_CHAINS, PRODUCT, Case, Steps
+from menusim.comparison.comparing import compare
+from menusim.comparison.configurations import Configuration
+from menusim.design.evaluation import evaluate
+from menusim.design.spec_files import parse_spec, spec_data
+from menusim.profiles.products import example_lineup
+from menusim.profiles.tables import product_sheet
+from menusim.profiles.tastes import tastes_of
+
+
+def steps(case: Case) -> Steps:
+    study = menusim.read_study(case.responses, case.menu)
+    yield "Import"
+    menusim.count_study(study)
+    yield "Count"
+    fit = menusim.fit(study, **MENU_CHAINS)
+    menusim.measure(fit, study)
+    yield "Fit and measure"
+    menusim.predict(fit, menusim.read_tasks(fit, case.tasks))
+    yield "Predict"
+    simulator = menusim.Simulator(fit)
+    menusim.simulate(simulator)
+    yield "Open the simulator"
+    menusim.simulate(simulator, case.prices)
+    yield "What-if"
+    menusim.price_curve(simulator, case.prices, item=ITEM)
+    yield "Price curve"
+    menusim.elasticities(simulator, case.prices)
+    yield "Elasticities"
+    menusim.forecast_orders(simulator, case.prices)
+    yield "Whole orders"
+    menusim.optimise(simulator, menusim.PriceGoal(objective="profit"))
+    yield "Best prices"
+    compare(study, [Configuration("SCE", menusim.Spec(model="sce", method="logit"))])
+    yield "Compare"
+    evaluate(menusim.generate_design(case.design, case.menu), parse_spec(spec_data(case.design, case.menu)))
+    yield "Menu design"
+
+    study = menusim.read_study(case.choices)
+    yield "Pick-one: import"
+    fit = menusim.fit(study, **PICK_ONE_CHAINS)
+    yield "Pick-one: fit"
+    menusim.insights(fit)
+    yield "Pick-one: insights"
+    lineup = dict(example_lineup(tastes_of(fit).coding))
+    market = menusim.simulate_market(fit, menusim.ProductMarket(**lineup))
+    yield "Pick-one: market"
+    menusim.best_products(fit, menusim.ProductSearch(**lineup, product=PRODUCT))
+    yield "Pick-one: best product"
+    menusim.save_sheets(case.folder / "lineup.csv", [product_sheet({"Example": market})])
