@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.special import softmax
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import MENUSIM, Row, print_ratios, run_command, seconds
 from menusim.fits.file import save_fit
@@ -69,8 +70,8 @@ def through_interfaces(study, fit, market):
             api = httpx2.Client(headers={"Authorization": f"Bearer {site.secret('api', 'admin')}"}, timeout=600)
             url, body = f"http://{address}/api/v1/fits/{fit_id}/market", market.model_dump()
             yield "through HTTP", seconds(lambda: api.post(url, json=body).raise_for_status(), 21)
-            page = f"http://{address}/studies/{study_id}/simulator"
-            yield "from keystroke to chart", keystroke_seconds(page, site.secret("session", "admin"), 6)
+            cookie = site.secret("session", "admin")
+            yield "from keystroke to chart", keystroke_seconds(f"http://{address}", study_id, cookie, 6)
     with tempfile.TemporaryDirectory() as folder:
         save_fit(fit, fit_file := Path(folder, "fit"))
         results = dict.fromkeys(map(str, range(SCENARIOS)), simulate_market(fit, market))
@@ -102,6 +103,7 @@ def rows_for(people, attributes):
 
 
 def main():
+    threadpool_limits(1)  # as every menusim command does
     title = (
         "Pick-one simulator, by respondents × parameters of a simulated study. The baseline is for as many forecasts."
     )

@@ -93,7 +93,8 @@ def _example(study: ProfileStudy, coding: Coding, means: Floats) -> tuple[tuple[
                 np.nan_to_num(products[attribute], copy=False, nan=filler)
     utilities = np.tensordot(means, coding.encode(products), 1)
     above_none = utilities.mean(axis=1) - means @ coding.none_features if coding.none_option else 0.0
-    best = np.argmin(np.ptp(utilities, axis=1) + np.abs(np.minimum(above_none, 0.0)))
+    has_twins = (np.diff(np.sort(utilities)) < 1e-9).any(axis=1)
+    best = np.lexsort((np.ptp(utilities, axis=1) + np.abs(np.minimum(above_none, 0.0)), has_twins))[0]
     return tuple(tuple(None if value != value else value for value in each) for each in products[:, best].T.tolist())
 
 

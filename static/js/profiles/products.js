@@ -81,9 +81,10 @@ function rename(index, name, source) {
 function addCopyOf(product, more) {
   const { products, base } = state.content;
   const taken = new Set([...products, ...(base?.products ?? [])].map((each) => each.name.toLowerCase()));
-  let number = products.length + 1;
-  while (taken.has(`product ${number}`)) number++;
-  state.edit({ products: [...products, { ...product, name: `Product ${number}`, ...more }] });
+  const nameAt = (at) => `Product ${at < 26 ? String.fromCharCode(65 + at) : at + 1}`;
+  let at = products.length;
+  while (taken.has(nameAt(at).toLowerCase())) at++;
+  state.edit({ products: [...products, { ...product, name: nameAt(at), ...more }] });
   columns.at(-1).controls[0].field.select();
 }
 

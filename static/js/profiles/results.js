@@ -12,8 +12,8 @@ const NONE = "Buy nothing";
 const plots = { shares: chart(find("#share-chart")), changes: chart(find("#change-chart")) };
 
 /** Amounts have no decimals, unless they are so small that decimals matter. */
-export function styleOf(measure, { value, base }, format) {
-  const styles = figureStyles(format), size = Math.max(Math.abs(value), Math.abs(base));
+export function styleOf(measure, { upper, lower, base }, format) {
+  const styles = figureStyles(format), size = Math.max(...[upper, lower, base].map(Math.abs));
   return { share: styles.share, units: size >= 100 ? styles.count : styles.tenths }[measure] ?? (size >= 1000 ? styles.wholeMoney : styles.money);
 }
 
