@@ -20,7 +20,7 @@ def halves(simulator: Simulator, run: Run | None = None) -> Halves:
     used = simulator.market.draws
     spare = [draw for draw in range(simulator.market.predictor.draws) if draw not in used]
     if 2 * len(spare) >= len(used):
-        return Halves(simulator.on_draws(spare[: len(used)], run), simulator.on_draws(used, run), ())
+        return Halves(simulator.on_draws(spare[: 2 * len(used)], run), simulator.on_draws(used, run), ())
     middle = len(used) // 2
     search, evaluation = (simulator.on_draws(half, run) for half in (used[middle:], used[:middle] or used))
     return Halves(search, evaluation, () if middle else (ONE_DRAW,))

@@ -120,7 +120,7 @@ def test_a_search_can_be_cancelled():
 @pytest.mark.parametrize("work", [0, 1e12], ids=["greedy", "in full"])
 def test_dropping_and_reach_equal_trying_every_set(basket_fit, work, monkeypatch):
     monkeypatch.setattr(assortment, "SEARCH_WORK", work)
-    simulator = Simulator(basket_fit, run=Run(threads=1)).thinned(8)
+    simulator = Simulator(basket_fit, run=Run(threads=1)).thinned(2)
     searched, names = halves(simulator).search, basket_fit.menu.names
     pairs = list(combinations(names[9:], 2))
     profits = [simulate(searched, dict.fromkeys(pair)).totals.profit.value for pair in pairs]

@@ -31,7 +31,7 @@ export function statCard(label, figure, style, better = 1) {
     el("dt", {}, label),
     el("dd", { class: "headline" }, el("span", { class: "value" }, style.value(figure.value)), change),
     el("dd", { class: "note" }, interval(figure, style)),
-    el("dd", { class: "note" }, change ? verdict : "Same as base"),
+    el("dd", { class: "note" }, change ? verdict : figure.change ? "Barely changes" : "Same as base"),
   );
 }
 
