@@ -1,6 +1,7 @@
 """The web process, with what runs beside it."""
 
 import socket
+import sys
 from contextlib import ExitStack
 from ipaddress import ip_address
 from threading import Event, Thread
@@ -14,6 +15,9 @@ from app.factory import create_app
 from app.jobs.processes import worker_processes
 from app.jobs.sweep import keep_sweeping
 from menusim.errors import MenusimError
+
+# A forecast needs the interpreter's lock back after each draw, and would by default wait 5 ms for it each time.
+SWITCH_SECONDS = 0.0003
 
 
 def run_server(database: Database, host: str, port: int, demo: bool) -> None:
@@ -29,6 +33,7 @@ def run_server(database: Database, host: str, port: int, demo: bool) -> None:
             with database.begin() as session:
                 add_demo(session)
         app = create_app(settings)
+        sys.setswitchinterval(SWITCH_SECONDS)
         _greet(database, settings.public_url or _address(listener))
         # Not uvicorn's access log: one-time links and share links have their secrets in the path.
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)

@@ -19,16 +19,19 @@ from app.web.dependencies import Db
 from menusim.arrays import Floats
 from menusim.errors import InputError
 from menusim.fits.fit import Fit
+from menusim.running import Run
 from menusim.simulation.calibration import KnownSales, calibrate
 from menusim.simulation.forecast import Forecast, simulate
 from menusim.simulation.simulator import Simulator
 
 SIMULATORS_OF_FIT = 16
+# Threads save a what-if of less work a few milliseconds, and cost a busy server more than that.
+LEAST_WORK_FOR_THREADS = 10_000_000
 
-_simulators: weakref.WeakKeyDictionary[Fit, Callable[[str], Simulator]] = weakref.WeakKeyDictionary()
+_simulators: weakref.WeakKeyDictionary[Fit, Callable[[str, bool], Simulator]] = weakref.WeakKeyDictionary()
 
 
-def _simulator_cache(fit: Fit) -> Callable[[str], Simulator]:
+def _simulator_cache(fit: Fit) -> Callable[[str, bool], Simulator]:
     """Gives the simulator for a `Setting` as JSON. `fit` is a weak proxy, or the cache would keep the fit alive."""
 
     @lru_cache(SIMULATORS_OF_FIT)
@@ -39,10 +42,12 @@ def _simulator_cache(fit: Fit) -> Callable[[str], Simulator]:
             raise InputError([replace(each, field=f"calibration.{each.field}") for each in error.problems]) from error
 
     @lru_cache(SIMULATORS_OF_FIT)
-    def simulator(key: str) -> Simulator:
+    def simulator(key: str, for_what_if: bool) -> Simulator:
         setting = Setting.model_validate_json(key)
         shifts = offsets(setting.calibration.model_dump_json()) if setting.calibration else None
-        return Simulator(fit, segment=setting.segment, calibration=shifts)
+        made = Simulator(fit, segment=setting.segment, calibration=shifts)
+        is_small = for_what_if and made.work() < LEAST_WORK_FOR_THREADS
+        return made.on_draws(made.market.draws, Run(threads=1)) if is_small else made
 
     return simulator
 
@@ -54,14 +59,15 @@ class Subject:
     fit: Fit
     costs: dict[str, float | None]  # the study's today, which may have changed since the fit
 
-    def simulator(self, setting: Setting) -> Simulator:
+    def simulator(self, setting: Setting, for_what_if: bool = False) -> Simulator:
         if self.fit not in _simulators:
             _simulators[self.fit] = _simulator_cache(weakref.proxy(self.fit))
         key = setting.model_dump_json(include={"segment", "calibration"})
-        return _simulators[self.fit](key).with_costs(self.costs | setting.costs)
+        return _simulators[self.fit](key, for_what_if).with_costs(self.costs | setting.costs)
 
     def forecast(self, what_if: WhatIf) -> Forecast:
-        return simulate(self.simulator(what_if), what_if.prices, base=what_if.base, customers=what_if.customers)
+        simulator = self.simulator(what_if, for_what_if=True)
+        return simulate(simulator, what_if.prices, base=what_if.base, customers=what_if.customers)
 
 
 def subject_of(session: Session, row: FitRow) -> Subject:
