@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.accounts.access import CurrentUser, visible_studies
 from app.accounts.tables import User
 from app.fits.tables import FitRow, Publication
+from app.jobs.tables import ACTIVE_STATES, Job
 from app.studies.tables import StudyRow
 from app.web.dependencies import Db, Id, found
 
@@ -19,6 +20,10 @@ def visible_fits(user: User) -> Select[FitRow]:
     if user.is_analyst:
         return query
     return query.join(Publication).where(FitRow.study_id.in_(visible_studies(user).with_only_columns(StudyRow.id)))
+
+
+def unfinished_fits(user: User) -> Select[FitRow]:
+    return visible_fits(user).where(FitRow.job.has(Job.state.in_(ACTIVE_STATES)))
 
 
 def get_fit(session: Session, user: User, fit_id: int) -> FitRow:

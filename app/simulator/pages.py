@@ -3,9 +3,8 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, Response
 
 from app.accounts.access import CurrentUser, VisibleStudy
-from app.fits.lookup import finished, get_fit, published_fit, visible_fits
+from app.fits.lookup import finished, get_fit, published_fit, unfinished_fits
 from app.fits.tables import FitRow
-from app.jobs.tables import ACTIVE_STATES, Job
 from app.profiles.pages import market_page
 from app.profiles.subjects import pick_one_subject
 from app.simulator.setup import setup_of
@@ -23,7 +22,7 @@ def simulator_page(
     """With the published fit. Analysts may name another."""
     row = finished(get_fit(session, user, fit)) if fit and user.is_analyst else published_fit(session, study.id)
     if row is None:
-        running = visible_fits(user).where(FitRow.study_id == study.id, FitRow.job.has(Job.state.in_(ACTIVE_STATES)))
+        running = unfinished_fits(user).where(FitRow.study_id == study.id)
         return render(request, "simulator/waiting.html", study=study, running=session.scalar(running.limit(1)))
     found(row if row.study_id == study.id else None, "fit")
     if study.kind == "profile":

@@ -160,3 +160,10 @@ def test_the_form_has_every_option():
     of_pick_one = {name for name in Spec.model_fields if needs(name).get("model") == ["profiles"]}
     assert {field.name for field in form_fields()} == set(Spec.model_fields) - {"selection"} - of_pick_one
     assert {field.type for field in form_fields() if not field.choices} <= {"integer", "number", "array"}
+
+
+def test_the_list_of_studies_leads_to_a_running_fit_and_not_to_a_second_one(site):
+    study = site.add_study()
+    assert "Fit and publish" in site.analyst.get("/studies").text
+    site.analyst.post(f"/api/v1/studies/{study}/fits").raise_for_status()
+    assert f'<a href="/studies/{study}/simulator">Being fitted' in site.analyst.get("/studies").text
