@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 _SEPARATORS = re.compile(r"[\s_]+")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
@@ -39,12 +39,12 @@ def id_key(text: str) -> str:
     return whole.lstrip("0") or "0" if whole.isdecimal() else text.casefold()
 
 
-def respelled(ids: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+def respelled(ids: Sequence[str], known: Sequence[str], key: Callable[[str], str] = id_key) -> tuple[str, ...]:
     """Distinct ids as another file spells them. If either file has both 7 and 007, they are different people."""
-    spellings = {id_key(each): each for each in known}
-    if len(spellings) < len(known) or len(set(map(id_key, ids))) < len(ids):
+    spellings = {key(each): each for each in known}
+    if len(spellings) < len(known) or len(set(map(key, ids))) < len(ids):
         return tuple(ids)
-    return tuple(spellings.get(id_key(each), each) for each in ids)
+    return tuple(spellings.get(key(each), each) for each in ids)
 
 
 def quoted(text: str) -> str:

@@ -8,13 +8,15 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from menusim.errors import InputError, Problem
-from menusim.reading.names import respelled
+from menusim.reading.names import name_key, respelled
 from menusim.studies.study import AnsweredTasks, Respondents, StudyOfKind
 from menusim.wording import counted, listed
 
 Repeats = Literal["keep-earlier", "keep-later", "different-people"]
 WAVE = "wave"
 EXAMPLES = 5
+# Mean weights that are further apart than this factor are on different scales.
+WEIGHT_MISMATCH = 20
 
 
 class WaveOverview(BaseModel):
@@ -25,7 +27,7 @@ class WaveOverview(BaseModel):
 
 
 def wave_overview(earlier: StudyOfKind, later: StudyOfKind) -> WaveOverview:
-    later = _with_ids(later, respelled(later.respondents.ids, earlier.respondents.ids))
+    earlier, later = _aligned(earlier, later)
     before, after = _choices(earlier), _choices(later)
     repeated = [name for name in later.respondents.ids if name in before]
     return WaveOverview(
@@ -49,7 +51,7 @@ def repeats_error(overview: WaveOverview) -> InputError:
 
 def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None = None) -> StudyOfKind:
     """Both have the same menu or attributes. Unless a file has the variable 'wave', each respondent gets its number."""
-    later = _with_ids(later, respelled(later.respondents.ids, earlier.respondents.ids))
+    earlier, later = _aligned(earlier, later)
     repeated = set(earlier.respondents.ids) & set(later.respondents.ids)
     if repeated and repeats is None:
         raise repeats_error(wave_overview(earlier, later))
@@ -71,6 +73,39 @@ def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None
     arrays = {name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in _arrays(first)}
     tasks = replace(first, ids=first.ids + second.ids, **arrays)
     return earlier.with_answers(_joined(earlier.respondents, later.respondents), tasks)
+
+
+def _aligned(earlier: StudyOfKind, later: StudyOfKind) -> tuple[StudyOfKind, StudyOfKind]:
+    """With weights on one scale, and with the later wave's ids and variables as the earlier one spells them."""
+    first, second = _on_one_scale(earlier.respondents, later.respondents)
+    names = respelled(list(second.variables), list(first.variables), name_key)
+    variables = {
+        name: _respelled_answers(answers, first.variables.get(name, ()))
+        for name, answers in zip(names, second.variables.values(), strict=True)
+    }
+    second = replace(second, ids=respelled(second.ids, first.ids), variables=variables)
+    return earlier.with_answers(first, earlier.tasks), later.with_answers(second, later.tasks)
+
+
+def _on_one_scale(first: Respondents, second: Respondents) -> tuple[Respondents, Respondents]:
+    """In a wave without weights, everyone gets the other wave's mean weight."""
+    before, after = float(first.weights.mean()), float(second.weights.mean())
+    if (second.weights == 1).all():
+        return first, replace(second, weights=second.weights * before)
+    if (first.weights == 1).all():
+        return replace(first, weights=first.weights * after), second
+    if max(before, after) > WEIGHT_MISMATCH * min(before, after):
+        raise InputError(
+            f"The file's weights average {after:,.6g} and the study's {before:,.6g}, so one wave would hardly count. "
+            "Put the file's weights on the study's scale."
+        )
+    return first, second
+
+
+def _respelled_answers(answers: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
+    distinct = list(set(answers))
+    spelling = dict(zip(distinct, respelled(distinct, list(set(known))), strict=True))
+    return tuple(spelling[answer] for answer in answers)
 
 
 def _with_ids(study: StudyOfKind, ids: tuple[str, ...]) -> StudyOfKind:
