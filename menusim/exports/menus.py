@@ -112,7 +112,7 @@ class MenuColumns:
         for item, columns in tick_columns.items():
             if not self.answers:
                 frame.column(columns, "chosen", optional=True)
-            elif item in prices or not self.menu or item in self.menu.position or "chosen" in name_key(columns[0]):
+            elif item in prices or not self.menu or item in self.menu.position:
                 ticks = self._ticks.read(columns, item, optional=True)
                 chosen[item] = ticks.flags
                 if item in prices:

@@ -12,6 +12,8 @@ from menusim.exports.columns import column_of, table_of
 from menusim.reading.names import header_key
 from menusim.reading.table import Table
 
+MOST_SITES = 30
+
 _HEADER = re.compile(
     r"(sys|recipient|respondent|participant|customer|contact|panelist|home|your|user|remote|client)*"
     r"((first|last|full|middle|given|family|sur|fore|nick|maiden)?name|ip(v[46])?(addr(ess)?)?|useragent"
@@ -39,6 +41,14 @@ def _is_address(text: str) -> bool:
     return True
 
 
+def _names_sites(table: Table, column: int) -> bool:
+    """A `location` with a few values such as Airport or Store 7 is a segment, unlike addresses and coordinates."""
+    if header_key(table.header[column]) != "location":
+        return False
+    places = column_of(table, column).distinct()
+    return len(places) <= MOST_SITES and not any(re.search(r"\d.*[,.]|\d \w", place) for place in places)
+
+
 def personal_columns(table: Table) -> set[int]:
     """Known by their name, by their question, or by holding an email or IP address."""
 
@@ -47,7 +57,7 @@ def personal_columns(table: Table) -> set[int]:
         keys = (header_key(text) for text in (name, question) if len(text) < 60)
         return any(map(_HEADER.fullmatch, keys)) or bool(_QUESTION.search(question))
 
-    found = {column for column, name in enumerate(table.header) if by_name(name)}
+    found = {column for column, name in enumerate(table.header) if by_name(name) and not _names_sites(table, column)}
     addresses = np.array([isinstance(value, str) and _is_address(value) for value in table.values])
     if addresses.any():
         found |= {column for column, codes in enumerate(table.codes.T) if addresses[codes].any()}

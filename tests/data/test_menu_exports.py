@@ -350,6 +350,30 @@ def test_a_wave_finds_ids_that_another_program_rewrote():
     assert join_waves(wave("007", "7"), wave("07")).respondents.ids == ("007", "7", "07")
 
 
+@pytest.mark.parametrize("is_long", [False, True])
+@pytest.mark.parametrize(
+    ("column", "values"), [("available", ("0", "1")), ("chosen_store", ("4", "7")), ("location", ("Airport", "Mall 2"))]
+)
+def test_any_other_column_describes_the_respondent(column, values, is_long):
+    prices = {"Tea": 2, "Coffee": 3, "Cake, large": 4}
+    if is_long:
+        header, answers = ["item", "price", "chosen"], [[item, price, 1] for item, price in prices.items()]
+    else:
+        header = [f"{kind}_{item}" for kind in ("price", "chosen") for item in prices]
+        answers = [[*prices.values(), 1, 1, 1]]
+    rows = [[who, task, value, *each] for who, value in enumerate(values) for task in (1, 2) for each in answers]
+    study = read_export(text_file([["respondent", "task", column, *header], *rows]), MENU).study
+    assert study.respondents.variables == {column: values}
+    assert study.tasks.prices.tolist() == [[2, 3, 4]] * 4
+
+
+@pytest.mark.parametrize("place", ["12 High Street", "48.137 11.575"])
+def test_a_location_that_is_an_address_is_left_out(place):
+    rows = [[1, task, place, "Tea", 2, 1] for task in (1, 2)]
+    export = read_export(text_file([["respondent", "task", "location", "item", "price", "chosen"], *rows]), MENU)
+    assert export.study.respondents.variables == {}
+
+
 def wave_with(column, **values):
     rows = [[name, 1, "Tea", 2, 1, value] for name, value in values.items()]
     return read_study(text_file([["respondent", "task", "item", "price", "chosen", column], *rows]), MENU)

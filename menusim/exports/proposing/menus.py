@@ -10,7 +10,7 @@ from menusim.exports.patterns import filled
 from menusim.exports.proposing.answers import only_ticks, propose_answers
 from menusim.exports.proposing.draft import Draft, are_whole
 from menusim.exports.proposing.families import Family, ItemFinder, families
-from menusim.exports.proposing.respondents import ITEM_COLUMN
+from menusim.exports.proposing.respondents import ITEM_COLUMN, describes_respondents
 from menusim.reading.cells import Cells
 from menusim.reading.menus import price_levels_as_written
 from menusim.reading.names import bare_key, id_key, name_key, quoted
@@ -27,7 +27,7 @@ def propose_menu_columns(draft: Draft) -> None:
 
 
 def _long(draft: Draft) -> None:
-    if (shown := draft.find(vocabulary.SHOWN)) and draft.holds_flags(shown):
+    if (shown := draft.find(vocabulary.SHOWN)) and draft.holds_flags(shown) and not describes_respondents(draft, shown):
         draft.set(shown=shown)
         draft.claimed.add(shown)
     draft.set(price=draft.find(vocabulary.PRICE) or draft.only(vocabulary.PRICE_WORD.search) or "price")

@@ -143,6 +143,12 @@ def _repeats(draft: Draft, *names: str) -> bool:
     return len(np.unique(_groups(draft, *names))) <= len(draft.table) * 2 / 3
 
 
+def describes_respondents(draft: Draft, name: str) -> bool:
+    """Whether each respondent has one value on all their rows."""
+    who = draft.find([draft.mapping.respondent or ""])
+    return who is not None and len(np.unique(_groups(draft, who, name))) == len(np.unique(_groups(draft, who)))
+
+
 def _runs(draft: Draft, *names: str) -> int:
     return int(np.count_nonzero(np.diff(_groups(draft, *names)))) + 1
 
