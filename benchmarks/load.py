@@ -23,8 +23,10 @@ from subprocess import Popen
 from urllib.parse import urlsplit
 
 import numpy as np
+from sqlalchemy import select
 
 from app.factory import create_app
+from app.jobs.tables import Job
 from app.schema import migrate
 from app.settings import Settings
 from benchmarks.simulated import Diner
@@ -40,8 +42,8 @@ from tests.support.site import Site
 
 MARKETERS, PAUSE_SECONDS, STORED_FITS = 50, (1.0, 2.0), 100
 ENDLESS_FIT = {"spec": {"burn_in": 200_000}}
-ONE_CHAIN = {"model": "sce", "chains": 1, "burn_in": 1000, "iterations": 1000}
-COMPARED = 8
+ONE_CHAIN = {"model": "sce", "chains": 1, "burn_in": 500, "iterations": 500}
+COMPARED = 6
 
 
 @contextmanager
@@ -162,28 +164,42 @@ def memory(study: Study, fit: Fit, options: argparse.Namespace) -> None:
     print_ratios(f"Peak memory of the web process, with a cache of {site.settings.fit_cache_mb:,} MB", rows)
 
 
+def warm_workers(site: Site) -> set[str | None]:
+    """Those that have run a fit, and so have loaded the kernels."""
+    with site.database.begin() as session:
+        return set(session.scalars(select(Job.worker)))
+
+
 def workers(study: Study) -> None:
     cores, seeds = sorted(os.sched_getaffinity(0)), count()
     with new_site(production=True) as site, ExitStack() as stack:
         path, times = f"/api/v1/studies/{site.add_study(study)}/comparisons", []
 
-        def seconds_to_compare(fits: int, spec: dict[str, object]) -> float:
+        def seconds_to_compare(fits: int, spec: dict[str, object]) -> tuple[float, float]:
+            """For the whole comparison, and inside one estimation."""
             configurations = [{"spec": spec | {"seed": next(seeds)}} for _ in range(fits)]
             begun, queued = time.perf_counter(), site.admin.post(path, json={"configurations": configurations}).json()
             while site.admin.get(path).json()["items"][0]["unfinished"]:
                 time.sleep(0.5)
             ended = site.admin.get(f"/api/v1/comparisons/{queued['id']}").json()["fits"]
             assert [fit["job"]["state"] for fit in ended] == ["done"] * fits
-            return time.perf_counter() - begun
+            return time.perf_counter() - begun, float(np.mean([fit["seconds"] for fit in ended]))
 
         for core in cores[:2]:
             # A process starts with its parent's cores.
             os.sched_setaffinity(0, {core})
             stack.enter_context(running(site.settings, "worker"))
             os.sched_setaffinity(0, cores)
-            seconds_to_compare(3, ONE_CHAIN | {"burn_in": 10, "iterations": 10})
+            while len(warm_workers(site)) <= len(times):
+                seconds_to_compare(len(times) + 1, ONE_CHAIN | {"burn_in": 10, "iterations": 10})
             times.append(seconds_to_compare(COMPARED, ONE_CHAIN))
-    print_ratios("Workers", [Row(f"{COMPARED} SCE fits, two workers", times[1], times[0], "One worker", goal=1.8)])
+    (one, inside_one), (two, inside_two) = times
+    rows = [
+        Row(f"{COMPARED} SCE fits", two, one, "One worker", goal=1.8),
+        # Below 1 where the two cores share hardware, which then limits the ratio above.
+        Row("Each estimation", inside_two, inside_one, "One worker"),
+    ]
+    print_ratios("Two workers", rows)
 
 
 def main() -> None:
