@@ -49,3 +49,9 @@ def test_a_fit_that_has_not_converged_warns():
 def test_importing_the_package_loads_no_numerical_library():
     check = "import sys, menusim; print({'numpy', 'numba', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(("method", "model"), [("hb", "basket"), ("logit", "sce"), ("latent-class", "sce")])
+def test_the_default_model_is_one_that_has_the_method(method, model):
+    assert menusim.Spec(method=method).model == model
+    assert menusim.Spec(model="mod", method=method).model == "mod"

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, Any, Literal, cast
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from menusim.profiles.study import MAX_ATTRIBUTES
 from menusim.studies.menu import MAX_ITEMS, MAX_PRICE
@@ -191,6 +191,12 @@ class Spec(BaseModel):
         "Average over draws, or use each respondent's posterior mean, which understates rare choices",
         _LOGIT | _HB,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_a_model_with_the_method(cls, given: Any) -> Any:
+        is_aggregate = isinstance(given, dict) and given.get("method") in ("logit", "latent-class")
+        return {"model": "sce"} | given if is_aggregate else given
 
     @field_validator("*")
     @classmethod
