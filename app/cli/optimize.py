@@ -129,11 +129,11 @@ def _rules(
 
 def _start(fit: Fit, path: Path | None, mark: DecimalMark | None) -> Prices:
     from menusim.reading.scenarios import read_scenarios
-    from menusim.simulation.prices import named_prices
+    from menusim.simulation.prices import highest_price, named_prices
 
     if path is None:
         return {}
-    scenarios = read_scenarios(path, fit.menu, mark)
+    scenarios = read_scenarios(path, fit.menu, mark, highest_price(fit))
     if len(scenarios) != 1:
         raise InputError(Problem(f"Keep one scenario to start from. It has {listed(list(scenarios))}.", str(path)))
     return named_prices(fit.menu, *scenarios.values())

@@ -48,7 +48,7 @@ def simulate(
     from menusim.simulation import forecast, tables
     from menusim.simulation.batch import simulate_many
     from menusim.simulation.orders import forecast_orders
-    from menusim.simulation.prices import checked_scenarios, extrapolated, named_prices
+    from menusim.simulation.prices import extrapolated, highest_price, named_prices
     from menusim.simulation.sensitivity import elasticities
     from menusim.writing.tables import write_csv
 
@@ -66,7 +66,7 @@ def simulate(
         raise InputError("--rule, --without-none and --table sensitivity need a fit of a pick-one study.")
     with progress_bar(threads) as run:
         simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, run)
-        arrays = read_scenarios(scenarios, result.menu, decimal_mark)
+        arrays = read_scenarios(scenarios, result.menu, decimal_mark, highest_price(result))
         named = {name: named_prices(result.menu, prices) for name, prices in arrays.items()}
         if base is not None and base not in named:
             raise InputError(f"{scenarios} has no scenario '{base}'. It has {listed(list(named))}.")
@@ -76,7 +76,6 @@ def simulate(
             totals = {each.scenario: each.totals for each in batch.outcomes}
             sheet = tables.share_sheet(batch) if table == "shares" else tables.totals_sheet(totals)
         else:
-            checked_scenarios(result, named)
             if table == "items":
                 sheet = tables.item_sheet(
                     {

@@ -16,7 +16,7 @@ from menusim.reading.numbers import DecimalMark
 from menusim.simulation.figures import Figure, figures
 from menusim.simulation.forecast import CUSTOMERS, MAX_CUSTOMERS
 from menusim.simulation.market import Uncertain
-from menusim.simulation.segments import BaseSize, base_size, groups
+from menusim.simulation.segments import BaseSize, base_size, groups_within
 from menusim.simulation.simulator import EVERYONE_ALIKE, Source, source_of
 from menusim.studies.overview import known
 
@@ -236,11 +236,7 @@ def split_market(
         contest.base_places(),
         contest.population.weights,
     )
-    members = {
-        label: group & (weights > 0)
-        for label, group in groups(fit.respondents, variable).items()
-        if weights[group].any()
-    }
+    members = groups_within(fit.respondents, variable, contest.population.members)
     found = []
     for label, now, before in zip(
         members, *(contest.shares(each, list(members.values())) for each in (offer, base)), strict=True

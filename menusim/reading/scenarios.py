@@ -15,7 +15,9 @@ COLUMNS = ("scenario", "item", "price")
 MAX_SCENARIOS = 100_000
 
 
-def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None = None) -> dict[str, Floats]:
+def read_scenarios(
+    source: Source, menu: Menu, decimal_mark: DecimalMark | None = None, highest: float = np.inf
+) -> dict[str, Floats]:
     """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
     table = read_table(source, COLUMNS)
     cells = Cells(table, decimal_mark)
@@ -34,7 +36,15 @@ def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None 
             f"{quoted(name)} has another price in row {table.row_numbers[earlier[row]]} of the same scenario. Keep one."
         ),
     )
+    cells.report(
+        given > highest, [price_column], lambda price, row: f"{price} is too high: the limit is {highest:,.0f}."
+    )
     cells.check()
     prices = np.tile(menu.base_prices, (len(names), 1))
     prices[scenarios, items] = given
+    empty = ~menu.on_offer(prices).any(axis=1)[scenarios] & (np.diff(scenarios, append=-1) != 0)
+    cells.report(
+        empty, [scenario_column], lambda name, row: f"Every item is off the menu in {quoted(name)}. Price one."
+    )
+    cells.check()
     return dict(zip(names, prices, strict=True))

@@ -21,6 +21,7 @@ MAX_ROUNDS = 80
 MEMORY = 12
 LARGEST_STEP = 2.0
 LARGEST_OFFSET = 25.0
+FULLEST = 0.95  # of a share or a section, since no finite utility fills one
 TOLERANCE = 2e-4  # in log odds
 # Shares that a menu rule ties together seldom add up exactly as they are typed.
 ROUNDING_OF_SHARES = 0.002
@@ -96,14 +97,14 @@ def _check(fit: Fit, known: KnownSales, prices: Floats) -> None:
 
 
 def _as_shares(fit: Fit, items: Ints, units: Floats, total: float) -> Floats:
-    """Shares in the proportions of the units, which add up to what the model expects of these items together."""
-    shares = units / units.max()
-    shares *= total / shares.sum()
-    if shares.max() >= 1:
-        name = fit.menu.names[items[shares.argmax()]]
-        message = f"In this mix every customer would order {quoted(name)}. Check it, or give shares of customers."
-        raise InputError(Problem(message, field=f"sales.{name}"))
-    return np.asarray(shares)
+    """Shares in the proportions of the units. They add up to what the model expects, if the menu's limits allow."""
+    mix = units / units.max()
+    scales = [total / mix.sum(), FULLEST]
+    for limit in fit.menu.limits:
+        picked = mix[np.isin(items, fit.menu.picks(limit.section))].sum()
+        if limit.maximum and picked:
+            scales.append(limit.maximum * (1.0 if limit.minimum == limit.maximum else FULLEST) / picked)
+    return np.asarray(mix * min(scales))
 
 
 def _anderson_step(history: list[tuple[Floats, Floats]]) -> Floats:

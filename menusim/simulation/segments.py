@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,8 @@ MAX_GROUPS = 30
 MAX_NUMBERS_UNBANDED = 10
 BANDS = 4
 SMALL_BASE = 50
+# The answer or the forecast of fewer people could give one of them away.
+FEWEST_IN_GROUP = 5
 NO_ANSWER = "(no answer)"
 OTHER = "(other)"
 
@@ -39,7 +42,7 @@ def base_size(weights: Floats, members: Bools) -> BaseSize:
 
 
 def groups(respondents: Respondents, variable: str, field: str = "variable") -> dict[str, Bools]:
-    """Who is in each group. Many numbers form quartile bands, and of many texts the rarest are pooled."""
+    """Who is in each group. Many numbers form bands, rare answers are pooled, and a tiny group is left out."""
     if variable not in respondents.variables:
         hint = suggestion(variable, respondents.variables)
         raise InputError(Problem(f"The respondents have no variable {quoted(variable)}.{hint}", field=field))
@@ -47,15 +50,15 @@ def groups(respondents: Respondents, variable: str, field: str = "variable") -> 
     counts = Counter(answer for answer in answers if answer)
     numbers = {answer: number for answer in counts if (number := readings(answer).under(".")) is not None}
     if len(numbers) < len(counts):
-        labels = _pooled(counts)
+        labels = _pooled(counts, sorted(counts, key=str.casefold))
     elif len(numbers) > MAX_NUMBERS_UNBANDED:
         labels = _bands(numbers, np.array([numbers[answer] for answer in answers if answer]))
     else:
-        labels = {answer: answer for answer in sorted(numbers, key=numbers.__getitem__)}
+        labels = _pooled(counts, sorted(numbers, key=numbers.__getitem__))
     labels[""] = NO_ANSWER
     order = {label: index for index, label in enumerate(dict.fromkeys(labels.values()))}
     codes = np.array([order[labels[answer]] for answer in answers])
-    return {label: members for label, index in order.items() if (members := codes == index).any()}
+    return {label: members for label, index in order.items() if _large_enough(respondents, members := codes == index)}
 
 
 def group_sizes(respondents: Respondents) -> dict[str, dict[str, int]]:
@@ -66,21 +69,35 @@ def group_sizes(respondents: Respondents) -> dict[str, dict[str, int]]:
     }
 
 
-def _pooled(counts: Counter[str]) -> dict[str, str]:
-    kept = set(counts)
-    if len(counts) > MAX_GROUPS:
-        # An answer that one person gave, such as a name or a comment, is no group.
-        kept = {answer for answer, count in counts.most_common(MAX_GROUPS - 1) if count > 1}
-    ordered = sorted(counts, key=lambda answer: (answer not in kept, answer.casefold()))
-    return {answer: answer if answer in kept else OTHER for answer in ordered}
+def groups_within(respondents: Respondents, variable: str, members: Bools) -> dict[str, Bools]:
+    """The groups among some respondents, apart from those that are then too small to show."""
+    within = {label: who & members for label, who in groups(respondents, variable).items()}
+    shown = {label: who for label, who in within.items() if _large_enough(respondents, who)}
+    if not shown:
+        raise InputError(
+            Problem(f"No group here has {FEWEST_IN_GROUP} respondents. Remove a filter.", field="variable")
+        )
+    return shown
+
+
+def _large_enough(respondents: Respondents, who: Bools) -> bool:
+    return bool(np.count_nonzero(respondents.weights[who]) >= FEWEST_IN_GROUP)
+
+
+def _pooled(counts: Counter[str], ordered: list[str]) -> dict[str, str]:
+    kept = {answer for answer, count in counts.most_common(MAX_GROUPS) if count >= FEWEST_IN_GROUP}
+    return {answer: answer for answer in ordered if answer in kept} | dict.fromkeys(counts.keys() - kept, OTHER)
 
 
 def _bands(numbers: Mapping[str, float], values: Floats) -> dict[str, str]:
-    tops = np.quantile(values, np.arange(1, BANDS) / BANDS, method="lower")
-    bands: dict[int, list[str]] = {}
-    for answer in sorted(numbers, key=numbers.__getitem__):
-        bands.setdefault(int(np.searchsorted(tops, numbers[answer])), []).append(answer)
-    return {answer: f"{band[0]} to {band[-1]}" if band[1:] else answer for band in bands.values() for answer in band}
+    """Cut at round numbers near the quartiles, so that no label is one person's answer."""
+    quartiles = np.quantile(values, np.arange(1, BANDS) / BANDS)
+    step = 10 ** np.floor(np.log10((np.ptp(quartiles) or np.ptp(values) or 1.0) / 2))
+    cuts = np.unique(np.round(np.round(quartiles / step) * step, 12))
+    texts = [f"{cut:.12g}" for cut in cuts]
+    labels = [f"under {texts[0]}", *(f"{low} to under {high}" for low, high in pairwise(texts)), f"{texts[-1]} or more"]
+    ordered = sorted(numbers, key=numbers.__getitem__)
+    return {answer: labels[np.searchsorted(cuts, numbers[answer], side="right")] for answer in ordered}
 
 
 def segment_members(respondents: Respondents, segment: Segment) -> Bools:
@@ -96,4 +113,7 @@ def segment_members(respondents: Respondents, segment: Segment) -> Bools:
         members &= np.any([known[label] for label in labels], axis=0)
     if not respondents.weights[members].any():
         raise InputError(Problem("No respondent is in this segment. Remove a filter.", field="segment"))
+    if segment and not _large_enough(respondents, members):
+        message = f"Fewer than {FEWEST_IN_GROUP} respondents are in this segment. Remove a filter."
+        raise InputError(Problem(message, field="segment"))
     return members

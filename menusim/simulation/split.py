@@ -6,7 +6,7 @@ from menusim.fits.fit import Fit
 from menusim.simulation.figures import Figure, Sales, Totals, figures, totals
 from menusim.simulation.forecast import CUSTOMERS, check_customers
 from menusim.simulation.prices import Prices, price_array
-from menusim.simulation.segments import BaseSize, base_size, groups
+from menusim.simulation.segments import BaseSize, base_size, groups_within
 from menusim.simulation.simulator import EVERYONE_ALIKE, Simulator, Source, as_simulator
 
 
@@ -34,16 +34,12 @@ def split_by(
     base: Prices | None = None,
     customers: float = CUSTOMERS,
 ) -> Split:
-    """Splits the simulator's segment. The groups' units, revenue and profit add up to the segment's."""
+    """Splits the simulator's segment. The groups add up to it, apart from any that are too small to show."""
     simulator = as_simulator(subject)
     fit = simulator.fit
     check_customers(customers)
     weights = fit.respondents.weights * simulator.members
-    members = {
-        label: group & simulator.members
-        for label, group in groups(fit.respondents, variable).items()
-        if weights[group].any()
-    }
+    members = groups_within(fit.respondents, variable, simulator.members)
     now, before = (
         [Sales(array, simulator.costs, shares) for shares in simulator.market.split(array, list(members.values()))]
         for array in (price_array(fit, prices), price_array(fit, base, "base"))

@@ -77,7 +77,7 @@ def test_bad_input_ends_with_one_message(menusim, tmp_path):
     (tmp_path / "huge.csv").write_text("scenario,item,price\na,Latte,3000000\n")
     for arguments, words in [
         (("simulate", "fit", "bad.csv"), "bad.csv, row 3, column 'item'"),
-        (("simulate", "fit", "huge.csv"), "Scenario 'a': The price of 'Latte' is too high"),
+        (("simulate", "fit", "huge.csv"), "huge.csv, row 2, column 'price': 3000000 is too high"),
         (("simulate", "fit", "plans.csv", "--base", "cheap"), "no scenario 'cheap'"),
         (("simulate", "fit", "plans.csv", "--segment", "age"), "region=North"),
         (("optimize", "fit", "--start", "plans.csv"), "Keep one scenario"),

@@ -127,9 +127,18 @@ def test_a_segment_uses_its_own_people_and_weights():
 
 
 def test_numbers_form_bands_and_answers_of_one_person_are_not_shown():
-    assert list(groups(FIT.respondents, "age")) == ["18 to 32", "33 to 47", "48 to 62", "63 to 77"]
+    assert list(groups(FIT.respondents, "age")) == ["under 30", "30 to under 50", "50 to under 60", "60 or more"]
     named = replace(FIT.respondents, variables={"email": tuple(f"{each}@example.com" for each in range(60))})
     assert list(groups(named, "email")) == ["(other)"]
+    sparse = replace(FIT.respondents, variables={"note": ("I am diabetic", *["Fine"] * 5, *[""] * 54)})
+    assert list(groups(sparse, "note")) == ["Fine", "(no answer)"]
+
+
+def test_a_few_people_are_neither_a_segment_nor_a_group_of_a_split():
+    with pytest.raises(InputError, match="Fewer than 5"):
+        Simulator(FIT, segment={"region": ["North"], "age": ["under 30"]})
+    split = split_by(Simulator(FIT, segment={"region": ["North"]}), "age")
+    assert [each.group for each in split.groups] == ["30 to under 50", "60 or more"]
 
 
 def test_curves_and_elasticities_equal_the_true_shares():
@@ -154,6 +163,11 @@ def test_calibration_matches_known_shares_or_a_mix(basket_fit):
     assert forecast.source.calibrated
     mixed = simulate(Simulator(FIT, calibration=calibrate(FIT, KnownSales({"Tea": 900, "Cake": 300}, "mix"))))
     assert mixed["Tea"].units.value / mixed["Cake"].units.value == pytest.approx(3, rel=1e-3)
+    coffees = calibrate(
+        basket_fit, KnownSales({"Latte": 100, "Espresso": 50, **dict.fromkeys(basket_fit.menu.names[5:], 1)}, "mix")
+    )
+    mixed = simulate(Simulator(basket_fit, calibration=coffees))
+    assert mixed["Latte"].units.value / mixed["Cookie"].units.value == pytest.approx(100, rel=1e-2)
     with pytest.raises(InputError, match="keep the menu's rules"):
         calibrate(basket_fit, KnownSales({"Latte": 0.7, "Espresso": 0.7}))
     with pytest.raises(InputError, match="must sell less"):

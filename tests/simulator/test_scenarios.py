@@ -71,6 +71,6 @@ def test_a_link_shows_totals_only_and_ends_by_revoking_expiry_or_lost_access(caf
 
 
 def test_a_handful_of_respondents_cannot_be_shared(furnish, sqlite_site):
-    content = {"segment": {"age": ["50 or over"], "loyalty card": ["Yes"]}}
+    content = {"segment": {"age": ["30 to 49"], "loyalty card": ["Yes"]}}
     answer = furnish(sqlite_site).viewer.post(LINKS, json={"name": "Few", "content": content})
     assert "at least 10 respondents" in answer.json()["error"]["message"]
