@@ -1,5 +1,6 @@
 """The web process, with what runs beside it."""
 
+import gc
 import socket
 import sys
 from contextlib import ExitStack
@@ -16,8 +17,8 @@ from app.jobs.processes import worker_processes
 from app.jobs.sweep import keep_sweeping
 from menusim.errors import MenusimError
 
-# A forecast needs the interpreter's lock back after each draw, and would by default wait 5 ms for it each time.
 SWITCH_SECONDS = 0.0003
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def run_server(database: Database, host: str, port: int, demo: bool) -> None:
@@ -33,11 +34,19 @@ def run_server(database: Database, host: str, port: int, demo: bool) -> None:
             with database.begin() as session:
                 add_demo(session)
         app = create_app(settings)
-        sys.setswitchinterval(SWITCH_SECONDS)
+        _avoid_pauses()
         _greet(database, settings.public_url or _address(listener))
         # Not uvicorn's access log: one-time links and share links have their secrets in the path.
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
         uvicorn.Server(config).run([listener])
+
+
+def _avoid_pauses() -> None:
+    # A forecast needs the interpreter's lock back after each draw, and would by default wait 5 ms for it each time.
+    sys.setswitchinterval(SWITCH_SECONDS)
+    # A full collection stops every request while it walks all that the libraries have loaded.
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _address(listener: socket.socket) -> str:
