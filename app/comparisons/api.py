@@ -2,8 +2,6 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Response
-from menusim.comparison.configurations import Configuration, Refusal, published, shortened, usual, with_holdouts
-from menusim.comparison.leaderboard import leaderboard_sheet
 from pydantic import Field
 
 from app.accounts.access import Analyst, VisibleStudy, require_analyst
@@ -16,6 +14,8 @@ from app.studies.store import load_study
 from app.web.dependencies import Body, Db, Id, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download_table
+from menusim.comparison.configurations import Configuration, Refusal, published, shortened, usual, with_holdouts
+from menusim.comparison.leaderboard import leaderboard_sheet
 from menusim.errors import InputError, Problem
 from menusim.studies.selection import Selection
 from menusim.validation.measures import Measures

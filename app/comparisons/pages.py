@@ -1,5 +1,4 @@
 from fastapi import APIRouter, Depends, Request, Response
-from menusim.comparison.configurations import QUICK_NOTE, has_holdouts
 
 from app.accounts.access import Analyst, VisibleStudy, get_study, require_analyst
 from app.comparisons.api import PRESETS, ComparisonInPath
@@ -9,6 +8,7 @@ from app.studies.store import load_study, selection_of
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import render
+from menusim.comparison.configurations import QUICK_NOTE, has_holdouts
 
 router = APIRouter(dependencies=[Depends(require_analyst)])
 

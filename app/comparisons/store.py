@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from menusim.comparison.configurations import Configuration, costliest_first, screen
-from menusim.comparison.leaderboard import Entry
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -13,6 +11,8 @@ from app.audit.log import audit
 from app.comparisons.tables import ComparisonRow
 from app.fits.store import delete_fit, queue_fit
 from app.studies.tables import StudyRow
+from menusim.comparison.configurations import Configuration, costliest_first, screen
+from menusim.comparison.leaderboard import Entry
 from menusim.errors import InputError, Problem
 from menusim.models.spec import Spec
 from menusim.studies.study import Study
