@@ -42,7 +42,7 @@ def read_scenarios(
     cells.check()
     prices = np.tile(menu.base_prices, (len(names), 1))
     prices[scenarios, items] = given
-    empty = ~menu.on_offer(prices).any(axis=1)[scenarios] & (np.diff(scenarios, append=-1) != 0)
+    empty = (menu.on_offer(prices).sum(axis=1) == 0)[scenarios] & (np.diff(scenarios, append=-1) != 0)
     cells.report(
         empty, [scenario_column], lambda name, row: f"Every item is off the menu in {quoted(name)}. Price one."
     )
