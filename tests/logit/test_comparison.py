@@ -106,7 +106,10 @@ def test_a_comparison_can_be_cancelled():
         compare(diner(), published(diner()), Run(cancel))
 
 
-def test_ctrl_c_stops_the_fits_on_every_thread():
+def test_ctrl_c_stops_the_fits_on_every_thread(request):
+    # A shell's background job starts with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     fractions = []
 
     def interrupt_once(fraction, stage):
