@@ -33,6 +33,8 @@ for (const form of findAll("form[data-api]")) {
   onSubmit(form, (values) => call(form, form.querySelector("[type=file]") ? filledFields(form) : values));
 }
 findAll("table[data-sortable]").forEach(sortable);
+// By this event, every module of the page has run.
+addEventListener("DOMContentLoaded", () => delete document.body.dataset.starting);
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");

@@ -89,3 +89,16 @@ def test_the_compose_file_has_health_checks_no_default_secret_and_no_open_port()
     }
     settings = {name.removeprefix("MENUSIM_").lower() for name in variables if name.startswith("MENUSIM_")}
     assert settings <= set(Settings.model_fields)
+
+
+def test_a_form_waits_for_its_script_on_a_slow_connection(live_site, page):
+    held = []
+    page.route("**/fits/new.js", lambda route: held.append(route))
+    with page.expect_request("**/fits/new.js"):
+        page.goto(f"/studies/{live_site.add_study()}/fits", wait_until="commit")
+    expect(page.get_by_role("heading", name="New fit")).to_be_visible()
+    start = page.locator("#new-fit button.primary")
+    expect(start).to_be_hidden()
+    held[0].continue_()
+    start.click()
+    page.wait_for_url("**/fits/1")
