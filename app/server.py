@@ -66,6 +66,9 @@ def _greet(database: Database, url: str) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise MenusimError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+    # asyncio leaves Nagle's algorithm on for such a socket, and a short answer would wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

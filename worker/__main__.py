@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from threading import Thread
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -52,13 +53,22 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
+def _give_way(niceness: int) -> None:
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    # A merely nice fit finishes its time slice first, and a what-if would wait for that at each of its many wake-ups.
+    if hasattr(os, "SCHED_IDLE"):
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+
+
 def main(lanes: Sequence[str]) -> None:
     Thread(target=exit_with_parent, daemon=True).start()
     import_tables()
     settings, name = Settings(), worker_name(os.getpid())
     start_logging(settings.log_level)
-    if "quick" not in lanes and hasattr(os, "nice"):
-        os.nice(settings.job_niceness)
+    if "quick" not in lanes and settings.job_niceness:
+        _give_way(settings.job_niceness)
     if settings.redis_url:
         consume_redis(Database(settings), settings.redis_url, name, lanes)
     else:
