@@ -34,6 +34,14 @@ def published_fit(session: Session, study_id: int) -> FitRow | None:
     return session.scalar(select(FitRow).join(Publication).where(FitRow.study_id == study_id))
 
 
+def fit_to_show(session: Session, user: User, study_id: int, named: int | None) -> FitRow | None:
+    """The study's published fit. Analysts may name another."""
+    if not (named and user.is_analyst):
+        return published_fit(session, study_id)
+    row = finished(get_fit(session, user, named))
+    return found(row if row.study_id == study_id else None, "fit")
+
+
 def finished(fit: FitRow) -> FitRow:
     if not fit.is_done:
         raise HTTPException(409, f"This fit has no results: its state is '{fit.job.state}'.")

@@ -3,10 +3,10 @@ from pydantic_core import to_jsonable_python
 
 from app.accounts.access import Analyst, CurrentUser
 from app.fits.cache import loaded_fit
-from app.fits.lookup import finished, get_fit, published_fit
+from app.fits.lookup import fit_to_show
 from app.profiles.answers import LevelCounts, PickOneStudy, choice_tasks_page
 from app.profiles.subjects import Subject
-from app.web.dependencies import Db, Id, found
+from app.web.dependencies import Db, Id
 from app.web.pagination import Paging
 from app.web.rendering import render
 from menusim.profiles.products import Text
@@ -28,10 +28,9 @@ def market_page(request: Request, subject: Subject) -> Response:
 def insights_page(
     request: Request, session: Db, user: CurrentUser, study: PickOneStudy, fit: Id | None = None
 ) -> Response:
-    row = finished(get_fit(session, user, fit)) if fit and user.is_analyst else published_fit(session, study.id)
+    row = fit_to_show(session, user, study.id, fit)
     if row is None:
         return render(request, "profiles/insights.html", study=study, fit=None)
-    found(row if row.study_id == study.id else None, "fit")
     variables = group_sizes(loaded_fit(session, row).respondents)
     return render(request, "profiles/insights.html", study=study, fit=row, variables=variables)
 

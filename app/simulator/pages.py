@@ -3,13 +3,13 @@ from dataclasses import asdict
 from fastapi import APIRouter, Request, Response
 
 from app.accounts.access import CurrentUser, VisibleStudy
-from app.fits.lookup import finished, get_fit, published_fit, unfinished_fits
+from app.fits.lookup import fit_to_show, unfinished_fits
 from app.fits.tables import FitRow
 from app.profiles.pages import market_page
 from app.profiles.subjects import pick_one_subject
 from app.simulator.setup import setup_of
 from app.simulator.subjects import subject_of
-from app.web.dependencies import Db, Id, found
+from app.web.dependencies import Db, Id
 from app.web.rendering import render
 
 router = APIRouter()
@@ -19,12 +19,10 @@ router = APIRouter()
 def simulator_page(
     request: Request, session: Db, user: CurrentUser, study: VisibleStudy, fit: Id | None = None
 ) -> Response:
-    """With the published fit. Analysts may name another."""
-    row = finished(get_fit(session, user, fit)) if fit and user.is_analyst else published_fit(session, study.id)
+    row = fit_to_show(session, user, study.id, fit)
     if row is None:
         running = unfinished_fits(user).where(FitRow.study_id == study.id)
         return render(request, "simulator/waiting.html", study=study, running=session.scalar(running.limit(1)))
-    found(row if row.study_id == study.id else None, "fit")
     if study.kind == "profile":
         return market_page(request, pick_one_subject(session, row))
     setup = asdict(setup_of(subject_of(session, row)))
