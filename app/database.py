@@ -24,7 +24,7 @@ from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 from app.settings import Settings
-from menusim.errors import InputError
+from menusim.core.errors import InputError
 
 # With secure_delete, deleted rows are overwritten in the file.
 SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864", "secure_delete=ON")

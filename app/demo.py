@@ -4,10 +4,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.fits.store import queue_fit
+from app.studies.rows import StudyRow
 from app.studies.store import store_study
-from app.studies.tables import StudyRow
 from menusim.models.spec import Spec
-from menusim.studies.demo import DEMO_NAME, demo_study
+from menusim.study.demo import DEMO_NAME, demo_study
 
 
 def add_demo(session: Session) -> None:

@@ -20,8 +20,8 @@ MIGRATION_LOCK = 0x6D656E75
 
 def import_tables() -> None:
     """Foreign keys resolve only once every feature's tables are known."""
-    for path in sorted(Path(__file__).parent.glob("*/tables.py")):
-        import_module(f"app.{path.parent.name}.tables")
+    for path in sorted(Path(__file__).parent.glob("*/rows.py")):
+        import_module(f"app.{path.parent.name}.rows")
 
 
 def alembic_config(connection: Connection) -> Config:

@@ -15,7 +15,7 @@ from app.demo import add_demo
 from app.factory import create_app
 from app.jobs.processes import worker_processes
 from app.jobs.sweep import keep_sweeping
-from menusim.errors import MenusimError
+from menusim.core.errors import MenusimError
 
 SWITCH_SECONDS = 0.0003
 OBJECTS_BETWEEN_COLLECTIONS = 20_000

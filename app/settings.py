@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from menusim.errors import InputError, Problem
-from menusim.running import usable_cores
+from menusim.core.errors import InputError, Problem
+from menusim.core.running import usable_cores
 
 MEGABYTE = 2**20
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 REQUEST_PARTS = ("body", "query", "path")
 

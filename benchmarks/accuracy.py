@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios
-from menusim.arrays import Floats
-from menusim.fits.fit import Fit
-from menusim.fits.fitting import fit_study
+from menusim.core.arrays import Floats
+from menusim.forecast.market import Market
+from menusim.models.fit import Fit
+from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.simulation.market import Market
 
 RISE, RISEN_ITEMS = 1.1, 8
 

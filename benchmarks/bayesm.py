@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import run_command
-from menusim.arrays import Floats, Ints
-from menusim.estimation.logits import Block, split_into_blocks
+from menusim.core.arrays import Floats, Ints
+from menusim.inference.logit.blocks import Block, split_into_blocks
 from menusim.kernels.logit import FIXED
-from menusim.models.blocks.compiling import choices_to_fit, compile_model
+from menusim.models.menu_logit.compiling import choices_to_fit, compile_model
+from menusim.models.pick_one.choices import choices_of
+from menusim.models.pick_one.model import build_model
 from menusim.models.spec import Spec
-from menusim.profiles.choices import choices_of
-from menusim.profiles.model import build_model
-from menusim.profiles.study import ProfileStudy
-from menusim.studies.study import Study
+from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.study import MenuStudy
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -30,9 +30,9 @@ class Bayesm:
     draws: Floats  # [kept draw, 2 * parameter]: the population's means, then its deviations
 
 
-def blocks_of(study: Study | ProfileStudy, spec: Spec) -> list[Block]:
+def blocks_of(study: MenuStudy | PickOneStudy, spec: Spec) -> list[Block]:
     fitted = study.for_estimation()
-    if isinstance(fitted, ProfileStudy):
+    if isinstance(fitted, PickOneStudy):
         return split_into_blocks(choices_of(fitted, build_model(fitted, spec)))
     return split_into_blocks(choices_to_fit(compile_model(fitted, spec), fitted, spec))
 

@@ -20,11 +20,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.design_baseline import SPEC, coordinate_exchange, criterion, prior_points
 from benchmarks.timing import MENUSIM, Row, print_ratios, run_command
-from menusim.arrays import Ints
+from menusim.core.arrays import Ints
+from menusim.core.running import Run
 from menusim.design.designs import MenuDesign, ProfileDesign
 from menusim.design.generate import generate
 from menusim.design.spec_files import parse_spec
-from menusim.running import Run
 
 BASELINE_SECONDS = 30
 # The settings, and the value of the paper's design with as many constant attributes.

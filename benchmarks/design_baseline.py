@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.stats import qmc
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 
 LEVELS = (2, 2, 2, 3, 3, 5)
 TASKS = 15

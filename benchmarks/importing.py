@@ -21,8 +21,8 @@ import pandas as pd
 from benchmarks.load import new_site, serving
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios, seconds
-from menusim.exports.reading import read_export
-from menusim.writing.studies import write_study
+from menusim.importing.reading import read_export
+from menusim.importing.writing import write_study
 from tests.support.services import wait_until
 
 PANDAS, AT_MOST_THREE_TIMES = "pandas.read_csv", 1 / 3

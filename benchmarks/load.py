@@ -26,16 +26,16 @@ import numpy as np
 from sqlalchemy import select
 
 from app.factory import create_app
-from app.jobs.tables import Job
+from app.jobs.rows import Job
 from app.schema import migrate
 from app.settings import Settings
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios
-from menusim.fits.file import load_fit
-from menusim.fits.fit import Fit
-from menusim.fits.fitting import fit_study
-from menusim.reading.studies import read_study
-from menusim.studies.study import Study
+from menusim.importing.menu_study import read_study
+from menusim.models.fit import Fit
+from menusim.models.fit_file import load_fit
+from menusim.models.fitting import fit_study
+from menusim.study.study import MenuStudy
 from tests.support.processes import read_url, running
 from tests.support.services import Postgres, Redis, started, wait_until
 from tests.support.site import Site
@@ -105,7 +105,7 @@ class Marketer:
         return waits
 
 
-def marketers(study: Study, fit: Fit, options: argparse.Namespace) -> None:
+def marketers(study: MenuStudy, fit: Fit, options: argparse.Namespace) -> None:
     with new_site(options.production) as site:
         fit_id = site.add_fit(study_id := site.add_study(study), fit)
         for number in range(MARKETERS):
@@ -147,7 +147,7 @@ def peak_megabytes(process: Popen[str]) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def memory(study: Study, fit: Fit, options: argparse.Namespace) -> None:
+def memory(study: MenuStudy, fit: Fit, options: argparse.Namespace) -> None:
     with new_site(options.production) as site:
         study_id, peaks = site.add_study(study), []
         fit_ids = [site.add_fit(study_id, fit) for _ in range(STORED_FITS)]
@@ -170,7 +170,7 @@ def warm_workers(site: Site) -> set[str | None]:
         return set(session.scalars(select(Job.worker)))
 
 
-def workers(study: Study) -> None:
+def workers(study: MenuStudy) -> None:
     cores, seeds = sorted(os.sched_getaffinity(0)), count()
     with new_site(production=True) as site, ExitStack() as stack:
         path, times = f"/api/v1/studies/{site.add_study(study)}/comparisons", []

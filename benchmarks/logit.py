@@ -12,21 +12,21 @@ from threadpoolctl import threadpool_limits
 from benchmarks import bayesm
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios, seconds
-from menusim.estimation.chain import Chain, Hierarchy, Prior
-from menusim.estimation.logits import Block
-from menusim.estimation.newton import fit_aggregate
-from menusim.estimation.pooled import Pooled
-from menusim.estimation.readout import Readout
-from menusim.estimation.strands import Strand
+from menusim.core.running import Checkpoints
+from menusim.importing.menu_study import read_study
+from menusim.inference.logit.blocks import Block
+from menusim.inference.logit.chain import Chain, Hierarchy, Prior
+from menusim.inference.logit.newton import fit_aggregate
+from menusim.inference.logit.pooled import Pooled
+from menusim.inference.logit.readout import Readout
+from menusim.inference.strands import Strand
 from menusim.models.spec import Spec
-from menusim.reading.studies import read_study
-from menusim.running import Checkpoints
-from menusim.studies.study import Study
+from menusim.study.study import MenuStudy
 
 CROSS_EFFECTS = 12
 
 
-def one_item(study: Study) -> Spec:
+def one_item(study: MenuStudy) -> Spec:
     """Its largest block is the first item, with 14 parameters."""
     first, *others = study.menu.names[: 1 + CROSS_EFFECTS]
     return Spec(model="sce", cross_effects="list", cross_pairs=tuple((first, other) for other in others))

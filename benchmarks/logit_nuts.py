@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 
 CHAINS = 2
 

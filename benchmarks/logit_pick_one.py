@@ -19,14 +19,14 @@ from benchmarks.logit import iteration_seconds
 from benchmarks.logit_nuts import nuts_draws
 from benchmarks.pick_one import CONCEPTS, TASKS, simulated_study
 from benchmarks.timing import Row, print_ratios, run_command, seconds
-from menusim.arrays import Floats
-from menusim.estimation.diagnostics import diagnose
-from menusim.fits.fit import Fit
-from menusim.fits.fitting import fit_study
+from menusim.core.arrays import Floats
+from menusim.core.running import Run
+from menusim.importing.pick_one_study import read_profiles
+from menusim.inference.diagnostics import diagnose
+from menusim.models.fit import Fit
+from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.profiles.reading import read_profiles
-from menusim.profiles.study import ProfileStudy
-from menusim.running import Run
+from menusim.study.pick_one.study import PickOneStudy
 
 BAYESM_PRIOR = Spec(model="profiles", prior_units="raw", prior_degrees_of_freedom=3)
 LOGIT = Spec(model="profiles", method="logit")
@@ -41,7 +41,7 @@ write.csv(do.call(rbind, rows), row.names = FALSE)
 
 
 @cache
-def camera() -> ProfileStudy:
+def camera() -> PickOneStudy:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "camera.csv"
         path.write_text(run_command("Rscript", "-e", CAMERA_AS_CSV).output)
@@ -54,7 +54,7 @@ def fewest_effective_draws(draws: Floats) -> float:
     return min(each.effective_sample_size for each in diagnose(traces))
 
 
-def timed_fit(study: ProfileStudy, spec: Spec) -> tuple[Fit, float]:
+def timed_fit(study: PickOneStudy, spec: Spec) -> tuple[Fit, float]:
     started = time.process_time()
     return fit_study(study, spec, Run(threads=1)), time.process_time() - started
 

@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.simulator import fit_from_arguments
 from benchmarks.timing import Row, print_ratios
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
+from menusim.forecast.simulator import Simulator
 from menusim.optimisation.draws import halves
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.prices import optimise
 from menusim.optimisation.problem import Pricing, pricing
-from menusim.simulation.simulator import Simulator
 
 TIME_FACTOR = 10
 # For each unit by which a rule or the floor is broken: far more than breaking it could earn.

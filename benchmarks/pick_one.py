@@ -9,18 +9,18 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import MENUSIM, Row, print_ratios, run_command, seconds
-from menusim.fits.file import save_fit
-from menusim.fits.fitting import fit_study
+from menusim.forecast.pick_one.market import ProductMarket, simulate_market
+from menusim.forecast.pick_one.products import example_lineup, offer_of
+from menusim.forecast.pick_one.tastes import tastes_of
+from menusim.forecast.pick_one.variations import sensitivity
+from menusim.models.fit_file import save_fit
+from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.profiles.market import ProductMarket, simulate_market
-from menusim.profiles.products import example_lineup, offer_of
-from menusim.profiles.search import ProductSearch, best_products
-from menusim.profiles.study import NO_CONCEPT, NOT_ASKED, Attribute, ProfileStudy, ProfileTasks
-from menusim.profiles.tables import product_sheet
-from menusim.profiles.tastes import tastes_of
-from menusim.profiles.variations import sensitivity
-from menusim.studies.study import Respondents
-from menusim.writing.tables import save_sheets
+from menusim.optimisation.pick_one_sheets import product_sheet
+from menusim.optimisation.products import ProductSearch, best_products
+from menusim.study.pick_one.study import NO_CONCEPT, NOT_ASKED, Attribute, PickOneStudy, PickOneTasks
+from menusim.study.study import Respondents
+from menusim.tables.sheets import save_sheets
 
 TASKS, CONCEPTS, LEVELS = 12, 4, 4
 SCENARIOS = 200
@@ -34,7 +34,7 @@ def simulated_study(people, attributes, seed=0):
     tastes = random.normal(0, 0.6, (attributes, LEVELS)) + random.normal(0, 0.6, (people, attributes, LEVELS))
     utilities = tastes[person[:, None, None], np.arange(attributes), levels[..., :-1]].sum(axis=-1) - levels[..., -1]
     choice = (utilities + random.gumbel(size=utilities.shape)).argmax(axis=1)
-    tasks = ProfileTasks(
+    tasks = PickOneTasks(
         person,
         tuple(map(str, np.arange(count) % TASKS)),
         np.zeros(count, dtype=bool),
@@ -47,7 +47,7 @@ def simulated_study(people, attributes, seed=0):
     )
     described = [Attribute(f"attribute {at}", tuple("ABCD")) for at in range(attributes)] + [Attribute("price")]
     respondents = Respondents(tuple(map(str, range(people))), np.zeros(people, dtype=bool), np.ones(people))
-    return ProfileStudy(tuple(described), tuple("1234"), respondents, tasks)
+    return PickOneStudy(tuple(described), tuple("1234"), respondents, tasks)
 
 
 def plain_shares(draws, coding, values):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.fits.fit import Fit
+from menusim.core.arrays import Floats
 from menusim.kernels.lanes import untiled
 from menusim.models.basket.layout import Layout
-from menusim.studies.menu import NO_PARENT
+from menusim.models.fit import Fit
+from menusim.study.menu import NO_PARENT
 
 
 class PlainBasket:

@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from menusim.arrays import Bools, Floats
-from menusim.studies.menu import NO_PARENT, Item, Menu
-from menusim.studies.study import Respondents, Study, Tasks
+from menusim.core.arrays import Bools, Floats
+from menusim.study.menu import NO_PARENT, Item, Menu
+from menusim.study.study import MenuStudy, MenuTasks, Respondents
 
 PRICE_STEPS = (0.9, 1.0, 1.1)
 MOST_PICKS = 8
@@ -76,7 +76,7 @@ class Diner:
         upgrades = chosen[:, menu.parents] & (random.random(prices.shape) < expit(utility))
         return np.where(main, chosen, upgrades)
 
-    def study(self, respondents: int = 1_542, tasks: int = 12) -> Study:
+    def study(self, respondents: int = 1_542, tasks: int = 12) -> MenuStudy:
         """A respondent's last three tasks are holdouts, with all prices low, at base and high."""
         random, levels = np.random.default_rng([self.seed, 2]), np.array([i.price_levels for i in self.menu.items])
         steps = random.integers(len(PRICE_STEPS), size=(respondents, tasks, self.items), dtype=np.int8)
@@ -94,7 +94,7 @@ class Diner:
             weights=np.ones(respondents),
             variables={"income": tuple("Low" if each else "High" for each in thrifty)},
         )
-        answers = Tasks(
+        answers = MenuTasks(
             respondent=person,
             ids=tuple(map(str, (turn + 1).tolist())),
             holdout=turn >= tasks - 3,
@@ -102,7 +102,7 @@ class Diner:
             prices=prices.reshape(-1, self.items),
             chosen=np.concatenate(chosen),
         )
-        return Study(self.menu, people, answers)
+        return MenuStudy(self.menu, people, answers)
 
     def true_shares(self, scenarios: Floats, diners: int = 100_000) -> Floats:
         """[scenario, item], from the same diners in every scenario."""

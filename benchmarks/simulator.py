@@ -22,13 +22,13 @@ from benchmarks.load import new_site, serving
 from benchmarks.plain_basket import PlainBasket
 from benchmarks.simulated import Diner
 from benchmarks.timing import MENUSIM, Row, print_ratios, run_command, seconds
-from menusim.fits.file import load_fit, save_fit
-from menusim.fits.fit import Fit
-from menusim.fits.fitting import fit_study
-from menusim.simulation.forecast import simulate
-from menusim.simulation.simulator import Simulator
-from menusim.simulation.tables import scenario_sheet
-from menusim.writing.tables import save_sheets
+from menusim.forecast.sheets import scenario_sheet
+from menusim.forecast.simulator import Simulator
+from menusim.forecast.what_if import simulate
+from menusim.models.fit import Fit
+from menusim.models.fit_file import load_fit, save_fit
+from menusim.models.fitting import fit_study
+from menusim.tables.sheets import save_sheets
 
 BATCH, KEYSTROKES = 500, 21
 PLAIN = "Plain NumPy, shares alone"

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.services", "tests.support.site", "tests.support.browser", "tests.support.commands"]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("services", "site", "full_site", "simulator", "browser", "commands")
+]
 
 from tests.support.services import require  # noqa: E402
 

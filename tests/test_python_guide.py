@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import menusim
-from menusim.studies.demo import true_demo_shares
-from menusim.writing.studies import write_study
-from tests.profiles.surveys import as_file, survey
+from menusim.importing.writing import write_study
+from menusim.study.demo import true_demo_shares
+from tests.support.surveys import as_file, survey
 
 GUIDE = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
 

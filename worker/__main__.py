@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from threading import Thread
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -56,10 +55,6 @@ def exit_with_parent() -> None:
 def _give_way(niceness: int) -> None:
     if hasattr(os, "nice"):
         os.nice(niceness)
-    # A merely nice fit finishes its time slice first, and a what-if would wait for that at each of its many wake-ups.
-    if hasattr(os, "SCHED_IDLE"):
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def main(lanes: Sequence[str]) -> None:

@@ -13,8 +13,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.blobs import read_blob, scratch_file, write_blob
 from app.database import Database, now
-from app.jobs.tables import Checkpoint, CheckpointChunk, Job
-from menusim.running import Checkpoints
+from app.jobs.rows import Checkpoint, CheckpointChunk, Job
+from menusim.core.running import Checkpoints
 
 # A large state is saved less often, so that saving takes at most this share of its strand's time.
 SHARE_OF_TIME = 0.02

@@ -1,11 +1,11 @@
 from sqlalchemy import select
 
+from app.designs.rows import DesignRow
 from app.designs.store import load_design, spec_of
-from app.designs.tables import DesignRow
+from menusim.core.errors import Cancelled
 from menusim.design.evaluation import evaluate
 from menusim.design.generate import generate
 from menusim.design.packing import pack_design
-from menusim.errors import Cancelled
 from worker.work import Work
 
 SEARCH_SHARE = 0.9

@@ -1,13 +1,13 @@
 from sqlalchemy import select
 
+from app.fits.rows import FitRow
 from app.fits.store import fit_file, store_results
-from app.fits.tables import FitRow
 from app.studies.store import load_answers
-from menusim.errors import Cancelled
-from menusim.fits.fitting import fit_study
+from menusim.core.errors import Cancelled
+from menusim.core.running import Run
+from menusim.evaluation.measures import measure
+from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.running import Run
-from menusim.validation.measures import measure
 from worker.work import Work
 
 FITTING_SHARE = 0.95

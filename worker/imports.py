@@ -1,10 +1,10 @@
 from app.imports.importing import ALREADY, Confirmation, finish_import
-from app.imports.tables import ImportRow
+from app.imports.rows import ImportRow
 from app.imports.uploads import load_tables
 from app.studies.store import load_menu
-from menusim.errors import InputError
-from menusim.exports.mapping import Mapping
-from menusim.exports.reading import menu_in, read_mapped
+from menusim.core.errors import InputError
+from menusim.importing.mapping import Mapping
+from menusim.importing.reading import menu_in, read_mapped
 from worker.work import Work
 
 

@@ -11,8 +11,8 @@ from sqlalchemy.exc import OperationalError
 from app import logs
 from app.database import Database, now
 from app.disk import OUT_OF_SPACE, is_out_of_space
-from app.jobs.tables import Job, State
-from menusim.errors import Cancelled, MenusimError
+from app.jobs.rows import Job, State
+from menusim.core.errors import Cancelled, MenusimError
 from worker.kinds import KINDS
 from worker.work import Work
 

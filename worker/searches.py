@@ -1,12 +1,12 @@
 from pydantic_core import to_jsonable_python
 
-from app.fits.tables import FitRow
+from app.fits.rows import FitRow
 from app.simulator.searches import DropSearch, PriceSearch, ReachSearch, Search
 from app.simulator.subjects import subject_of
-from menusim.errors import InputError
+from menusim.core.errors import InputError
+from menusim.forecast.simulator import Simulator
 from menusim.optimisation.assortment import best_reach, best_to_drop
 from menusim.optimisation.prices import optimise
-from menusim.simulation.simulator import Simulator
 from worker.work import Work
 
 

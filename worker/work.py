@@ -12,13 +12,13 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from app import logs
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import act_as
 from app.database import Database, now
-from app.jobs.tables import Job, State
-from app.studies.tables import StudyRow
-from menusim.errors import Cancelled
-from menusim.running import Run
+from app.jobs.rows import Job, State
+from app.studies.rows import StudyRow
+from menusim.core.errors import Cancelled
+from menusim.core.running import Run
 from worker.checkpoints import StoredCheckpoints
 
 HEARTBEAT_SECONDS = 0.5

@@ -7,10 +7,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import Grant, User
+from app.accounts.rows import Grant, User
 from app.accounts.tokens import token_user
 from app.audit.log import act_as
-from app.studies.tables import StudyRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Db, Id, found
 
 SESSION_COOKIE = "menusim_session"

@@ -9,14 +9,14 @@ from sqlalchemy.orm import Session, selectinload
 from app.accounts import users
 from app.accounts.access import SESSION_COOKIE, Admin, CurrentUser
 from app.accounts.passwords import NewPassword, authenticate, set_password
+from app.accounts.rows import Role, Token, User
 from app.accounts.sign_in import client_address, start_session
-from app.accounts.tables import Role, Token, User
 from app.accounts.tokens import issue_token
 from app.audit.log import audit
 from app.web.dependencies import Body, Db, Id, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import absolute_url
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 router = APIRouter(tags=["users"])
 

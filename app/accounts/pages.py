@@ -4,7 +4,7 @@ from app.accounts.access import Admin, CurrentUser, visible_studies
 from app.accounts.api import all_users, api_tokens
 from app.accounts.passwords import MIN_PASSWORD_LENGTH
 from app.accounts.users import LINK_LIFETIME
-from app.studies.tables import StudyRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import render

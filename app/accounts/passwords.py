@@ -11,7 +11,7 @@ from pydantic import StringConstraints
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import SignInAttempt, Token, User
+from app.accounts.rows import SignInAttempt, Token, User
 from app.database import now
 
 MIN_PASSWORD_LENGTH = 10

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import SESSION_COOKIE, Visitor
 from app.accounts.passwords import MIN_PASSWORD_LENGTH, NewPassword, authenticate, set_password
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.accounts.tokens import find_token, issue_token, spend_token, token_user
 from app.accounts.users import NewUser, TypedEmail, create_user, has_admin
 from app.database import settings_of

@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, delete, or_, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import Token, TokenKind, User
+from app.accounts.rows import Token, TokenKind, User
 from app.audit.log import audit
 from app.database import now
 

@@ -8,12 +8,12 @@ from pydantic import AfterValidator, StringConstraints
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import Grant, Role, SignInAttempt, Token, User
+from app.accounts.rows import Grant, Role, SignInAttempt, Token, User
 from app.accounts.tokens import issue_token
 from app.audit.log import audit
-from app.studies.tables import StudyRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Body, Id, Name
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 LINK_LIFETIME = timedelta(days=7)
 

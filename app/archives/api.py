@@ -11,7 +11,7 @@ from app.archives.erasure import erase_respondents
 from app.archives.studies import export_study, import_study, rows_of_study
 from app.audit.log import audit
 from app.database import Base, settings_of
-from app.fits.tables import FitChunk
+from app.fits.rows import FitChunk
 from app.settings import MEGABYTE
 from app.studies.views import StudyView
 from app.web.dependencies import Body, Db

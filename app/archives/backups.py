@@ -5,13 +5,13 @@ from pathlib import Path
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import User
+from app.accounts.rows import User
+from app.archives.batches import batches
 from app.archives.files import Contents, reading_archive, writing_archive
-from app.archives.rows import batches
 from app.audit.log import audit
 from app.database import Base, Database
-from app.studies.tables import StudyRow
-from menusim.errors import InputError
+from app.studies.rows import StudyRow
+from menusim.core.errors import InputError
 
 
 def back_up(database: Database, path: Path) -> None:

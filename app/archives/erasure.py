@@ -6,20 +6,20 @@ import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import audit
-from app.comparisons.tables import ComparisonRow
+from app.comparisons.rows import ComparisonRow
 from app.database import scrub_after_commit
 from app.fits.lookup import published_fit
+from app.fits.rows import FitRow
 from app.fits.store import queue_fit
-from app.fits.tables import FitRow
-from app.imports.tables import ImportRow
-from app.jobs.tables import Job
+from app.imports.rows import ImportRow
+from app.jobs.rows import Job
+from app.studies.rows import StudyRow
 from app.studies.store import load_answers, replace_answers
-from app.studies.tables import StudyRow
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
+from menusim.core.wording import counted, listed
 from menusim.models.spec import Spec
-from menusim.wording import counted, listed
 
 
 def erase_respondents(session: Session, study: StudyRow, ids: Collection[str], user: User) -> FitRow | None:

@@ -17,7 +17,7 @@ from app.database import SQLITE_FILE, Database
 from app.disk import is_out_of_space
 from app.schema import migrate
 from app.settings import Settings
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 
 class Contents(Enum):

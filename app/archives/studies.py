@@ -19,20 +19,20 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session
 
+from app.archives.batches import batches
 from app.archives.files import NOT_WHOLE, Contents, reading_archive, writing_archive
-from app.archives.rows import batches
 from app.audit.log import audit
 from app.blobs import read_blob
 from app.database import Base
 from app.disk import is_out_of_space
+from app.fits.rows import FitChunk, FitRow, Publication
 from app.fits.store import measures_of, point_job_at, summary_of
-from app.fits.tables import FitChunk, FitRow, Publication
-from app.jobs.tables import Job
+from app.jobs.rows import Job
+from app.studies.rows import StudyRow
 from app.studies.store import load_answers
-from app.studies.tables import StudyRow
 from app.studies.views import StudyView
-from menusim.errors import InputError, Problem
-from menusim.fits.file import read_fit
+from menusim.core.errors import InputError, Problem
+from menusim.models.fit_file import read_fit
 
 # Who may see a study is for each server to say, and unfinished work stays where it runs.
 LEFT_BEHIND = ("grants", "share_links", "checkpoints")

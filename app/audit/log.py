@@ -3,10 +3,10 @@
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import User
-from app.audit.tables import AuditEntry
+from app.accounts.rows import User
+from app.audit.rows import AuditEntry
 from app.logs import request_id
-from app.studies.tables import StudyRow
+from app.studies.rows import StudyRow
 
 NOBODY = "system"
 

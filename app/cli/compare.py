@@ -12,11 +12,11 @@ import typer
 from app.cli import text
 from app.cli.options import Decimal, MenuFile, Responses, check_output, export_of, selection_of
 from app.cli.progress import Threads, progress_bar
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 if TYPE_CHECKING:
-    from menusim.comparison.leaderboard import Entry
-    from menusim.fits.fit import Fit
+    from menusim.evaluation.leaderboard import Entry
+    from menusim.models.fit import Fit
 
 
 def compare(
@@ -38,17 +38,17 @@ def compare(
     threads: Threads = None,
 ) -> None:
     """Fit several models to a menu study, and print how well each forecasts the holdouts."""
-    from menusim.comparison import comparing, configurations
-    from menusim.comparison.leaderboard import leaderboard_sheet
-    from menusim.fits.file import save_fit
-    from menusim.studies.selection import select
-    from menusim.studies.study import Study
-    from menusim.writing.tables import save_sheets, write_csv
+    from menusim.evaluation import comparing, configurations
+    from menusim.evaluation.leaderboard import leaderboard_sheet
+    from menusim.models.fit_file import save_fit
+    from menusim.study.selection import select
+    from menusim.study.study import MenuStudy
+    from menusim.tables.sheets import save_sheets, write_csv
 
     if out:
         check_output(out, responses, menu, context=context)
     study = export_of(context, responses, menu, decimal_mark).study
-    assert isinstance(study, Study)
+    assert isinstance(study, MenuStudy)
     selection = configurations.with_holdouts(study, selection_of(context))
     text.notes([*select(study, selection).notes, *([configurations.QUICK_NOTE] if quick else [])])
     offered = (configurations.published if published else configurations.usual)(study, selection, quick)

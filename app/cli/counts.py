@@ -12,9 +12,9 @@ from app.cli.options import AnyMenu, Decimal, Json, Responses, check_output, exp
 from app.cli.text import figure
 
 if TYPE_CHECKING:
-    from menusim.studies.counts import Counts
-    from menusim.studies.overview import Overview
-    from menusim.studies.selection_preview import SelectionPreview
+    from menusim.study.counts import Counts
+    from menusim.study.overview import Overview
+    from menusim.study.selection_preview import SelectionPreview
 
 
 def inspect(
@@ -23,15 +23,17 @@ def inspect(
     """Show what was understood of a study, and preview cleaning and holdouts."""
     from pydantic_core import to_json
 
-    from menusim.exports.reading import read_unattended
-    from menusim.profiles.overview import profile_overview
-    from menusim.studies.overview import Overview, overview_of
-    from menusim.studies.selection_preview import preview_selection
-    from menusim.studies.study import Study
+    from menusim.importing.reading import read_unattended
+    from menusim.study.overview import Overview, overview_of
+    from menusim.study.pick_one.overview import profile_overview
+    from menusim.study.selection_preview import preview_selection
+    from menusim.study.study import MenuStudy
 
     selection, reading = selection_of(context), read_unattended(files_of(context, responses, menu, decimal_mark))
     study, notes = reading.study, reading.notes
-    overview = overview_of(study, notes, reading.rows) if isinstance(study, Study) else profile_overview(study, notes)
+    overview = (
+        overview_of(study, notes, reading.rows) if isinstance(study, MenuStudy) else profile_overview(study, notes)
+    )
     undecided = isinstance(overview, Overview) and overview.broken_rules and not selection.rule_breaks
     preview = None if undecided else preview_selection(study, selection)
     if json:
@@ -94,19 +96,21 @@ def counts(
     decimal_mark: Decimal = None,
 ) -> None:
     """Count what was chosen: by item, price, section and basket, or in a pick-one study by level."""
-    from menusim.profiles.counts import ProfileCounts, count_profiles, profile_count_sheet
-    from menusim.studies.counts import count_study
-    from menusim.studies.selection import select
-    from menusim.studies.study import Study
-    from menusim.writing.counts import count_sheets
-    from menusim.writing.tables import save_sheets
+    from menusim.study.count_sheets import count_sheets
+    from menusim.study.counts import count_study
+    from menusim.study.pick_one.counts import ProfileCounts, count_profiles, profile_count_sheet
+    from menusim.study.selection import select
+    from menusim.study.study import MenuStudy
+    from menusim.tables.sheets import save_sheets
 
     selection, study = selection_of(context), export_of(context, responses, menu, decimal_mark).study
     selected = select(study, selection)
     text.notes(selected.notes)
     kept = selected.study
     result = (
-        count_study(kept, sample, top, significance) if isinstance(kept, Study) else count_profiles(kept, (), sample)
+        count_study(kept, sample, top, significance)
+        if isinstance(kept, MenuStudy)
+        else count_profiles(kept, (), sample)
     )
     if out:
         check_output(out, responses, menu, context=context)
@@ -120,7 +124,7 @@ def counts(
 
 
 def _print_counts(result: Counts, top: int, significance: float) -> None:
-    from menusim.writing.counts import basket_name
+    from menusim.study.count_sheets import basket_name
 
     typer.echo(
         f"{result.tasks:,} orders from {result.respondents:,} respondents, with {result.items_per_order:.2f} items "

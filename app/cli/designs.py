@@ -13,7 +13,7 @@ import typer
 from app.cli import text
 from app.cli.options import check_output
 from app.cli.progress import Threads, progress_bar
-from menusim.errors import InputError
+from menusim.core.errors import InputError
 
 if TYPE_CHECKING:
     from menusim.design.findings import Evaluation, Precision
@@ -38,7 +38,7 @@ def design(
     from menusim.design.generate import generate
     from menusim.design.spec_files import parse_spec, spec_data
     from menusim.design.writing import check_layout, design_sheets
-    from menusim.writing.tables import save_sheets, write_csv
+    from menusim.tables.sheets import save_sheets, write_csv
 
     options = {name: value for name, value in {"seed": seed, "time_limit": time_limit}.items() if value is not None}
     wanted = parse_spec(spec_data(spec, menu) | options, spec.name)

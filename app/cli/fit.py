@@ -20,16 +20,16 @@ def fit(
 ) -> None:
     """Fit a model to a study, and save it."""
     from app.cli.report import convergence_warning
-    from menusim.fits.file import save_fit
-    from menusim.fits.fitting import fit_study
-    from menusim.profiles.overview import profile_notes
-    from menusim.studies.notes import study_notes
-    from menusim.studies.study import Study
+    from menusim.models.fit_file import save_fit
+    from menusim.models.fitting import fit_study
+    from menusim.study.notes import study_notes
+    from menusim.study.pick_one.overview import profile_notes
+    from menusim.study.study import MenuStudy
 
     spec = spec_of(context) if menu else spec_of(context, model="profiles")
     check_output(out, responses, menu, context=context)
     study = export_of(context, responses, menu, decimal_mark).study
-    early_notes = study_notes(study) if isinstance(study, Study) else profile_notes(study)
+    early_notes = study_notes(study) if isinstance(study, MenuStudy) else profile_notes(study)
     text.notes(early_notes)
     with progress_bar(threads) as run:
         result = fit_study(study, spec, run)

@@ -10,8 +10,8 @@ from app.cli import (
     compare,
     counts,
     designs,
-    exports,
     fit,
+    importing,
     optimize,
     predict,
     products,
@@ -22,7 +22,7 @@ from app.cli import (
     users,
 )
 from app.cli.options import ExportCommand, SelectionCommand, SpecCommand
-from menusim.errors import MenusimError
+from menusim.core.errors import MenusimError
 
 BAD_INPUT = 2
 
@@ -34,9 +34,9 @@ cli = typer.Typer(
     rich_markup_mode=None,
 )
 cli.command()(serve.serve)
-cli.command(cls=ExportCommand)(exports.mapping)
-cli.command(cls=ExportCommand)(exports.convert)
-cli.command()(exports.template)
+cli.command(cls=ExportCommand)(importing.mapping)
+cli.command(cls=ExportCommand)(importing.convert)
+cli.command()(importing.template)
 cli.command(cls=SelectionCommand)(counts.inspect)
 cli.command(cls=SelectionCommand)(counts.counts)
 cli.command(cls=SpecCommand)(fit.fit)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import text
-from menusim.errors import InputError
+from menusim.core.errors import InputError
 
 if TYPE_CHECKING:
-    from menusim.fits.fit import Fit
-    from menusim.reading.numbers import DecimalMark
-    from menusim.running import Run
-    from menusim.simulation.simulator import Simulator
+    from menusim.core.numbers import DecimalMark
+    from menusim.core.running import Run
+    from menusim.forecast.simulator import Simulator
+    from menusim.models.fit import Fit
 
 Segments = Annotated[
     list[str] | None,
@@ -57,9 +57,9 @@ def simulator_of(
     run: Run,
 ) -> Simulator:
     """Also prints what a reader of the numbers must know."""
-    from menusim.reading.sales import read_sales
-    from menusim.simulation.calibration import KnownSales, calibrate
-    from menusim.simulation.simulator import Simulator
+    from menusim.forecast.calibration import KnownSales, calibrate
+    from menusim.forecast.sales_file import read_sales
+    from menusim.forecast.simulator import Simulator
 
     offsets = calibrate(fit, KnownSales(read_sales(sales, fit.menu, decimal_mark), basis)) if sales else None
     simulator = Simulator(fit, segment=segment_of(segments), calibration=offsets, run=run)

@@ -15,15 +15,15 @@ from app.cli import text
 from app.cli.market import Calibration, Customers, SalesBasis, Segments, assignment, names_in, simulator_of
 from app.cli.options import Decimal, FitFile, Json
 from app.cli.progress import Threads, progress_bar
-from menusim.errors import InputError, Problem
-from menusim.wording import listed
+from menusim.core.errors import InputError, Problem
+from menusim.core.wording import listed
 
 if TYPE_CHECKING:
-    from menusim.fits.fit import Fit
+    from menusim.core.numbers import DecimalMark
+    from menusim.forecast.prices import Prices
+    from menusim.models.fit import Fit
     from menusim.optimisation.assortment import BestDrop, BestReach
     from menusim.optimisation.prices import BestPrices
-    from menusim.reading.numbers import DecimalMark
-    from menusim.simulation.prices import Prices
 
 
 def optimize(
@@ -62,7 +62,7 @@ def optimize(
     """Print the best prices for a menu, as a scenario file."""
     from pydantic_core import to_json
 
-    from menusim.fits.file import load_fit
+    from menusim.models.fit_file import load_fit
     from menusim.optimisation.assortment import best_reach, best_to_drop
     from menusim.optimisation.goal import DropGoal, PriceGoal, ReachGoal
     from menusim.optimisation.prices import optimise
@@ -110,7 +110,7 @@ def _without_solver_output() -> Iterator[None]:
 def _rules(
     bounds: list[str] | None, ladders: list[str] | None, bundles: list[str] | None, mark: DecimalMark | None
 ) -> dict[str, Any]:
-    from menusim.reading.numbers import parse_number
+    from menusim.core.numbers import parse_number
 
     def ends(given: str) -> dict[str, float]:
         lowest, colon, highest = given.partition(":")
@@ -128,8 +128,8 @@ def _rules(
 
 
 def _start(fit: Fit, path: Path | None, mark: DecimalMark | None) -> Prices:
-    from menusim.reading.scenarios import read_scenarios
-    from menusim.simulation.prices import highest_price, named_prices
+    from menusim.forecast.prices import highest_price, named_prices
+    from menusim.forecast.scenario_file import read_scenarios
 
     if path is None:
         return {}
@@ -140,9 +140,9 @@ def _start(fit: Fit, path: Path | None, mark: DecimalMark | None) -> Prices:
 
 
 def _print(found: BestPrices | BestDrop | BestReach) -> None:
+    from menusim.forecast.sheets import scenario_sheet
     from menusim.optimisation.assortment import BestReach
-    from menusim.simulation.tables import scenario_sheet
-    from menusim.writing.tables import Sheet, write_csv
+    from menusim.tables.sheets import Sheet, write_csv
 
     if isinstance(found, BestReach):
         rows = [(each.item, each.reach.value, each.reach.lower, each.reach.upper) for each in found.steps]

@@ -11,19 +11,19 @@ import typer
 from typer.core import TyperCommand
 
 from app.cli import text
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
     from pydantic.fields import FieldInfo
 
-    from menusim.exports.files import Role
-    from menusim.exports.reading import Export, Files
+    from menusim.core.numbers import DecimalMark
+    from menusim.importing.files import Role
+    from menusim.importing.reading import Export, Files
     from menusim.models.spec import Spec
-    from menusim.reading.numbers import DecimalMark
-    from menusim.reading.sources import Source
-    from menusim.studies.menu import Menu
-    from menusim.studies.selection import Selection
+    from menusim.study.menu import Menu
+    from menusim.study.selection import Selection
+    from menusim.tables.sources import Source
 
 Model = TypeVar("Model", bound="BaseModel")
 
@@ -80,7 +80,7 @@ class SelectionCommand(ExportCommand):
     """Also adds an option for each field."""
 
     def fields(self) -> dict[str, FieldInfo]:
-        from menusim.studies.selection import Selection
+        from menusim.study.selection import Selection
 
         return dict(Selection.model_fields)
 
@@ -116,7 +116,7 @@ def _flag(name: str) -> str:
 
 def files_of(context: typer.Context, responses: Path, menu: Path | Menu | None, mark: DecimalMark | None) -> Files:
     """For a command that is registered with `cls=ExportCommand`, or a class below it."""
-    from menusim.exports.reading import open_files
+    from menusim.importing.reading import open_files
 
     others: dict[Role, Source | None] = {role: context.obj.get(role) for role in ("design", "demographics", "labels")}
     return open_files(responses, menu, others, context.obj.get("mapping"), mark)
@@ -124,7 +124,7 @@ def files_of(context: typer.Context, responses: Path, menu: Path | Menu | None, 
 
 def export_of(context: typer.Context, responses: Path, menu: Path | Menu | None, mark: DecimalMark | None) -> Export:
     """Reads the study, and prints what was left out or assumed."""
-    from menusim.exports.reading import read_unattended
+    from menusim.importing.reading import read_unattended
 
     export = read_unattended(files_of(context, responses, menu, mark))
     text.notes(export.notes)
@@ -133,7 +133,7 @@ def export_of(context: typer.Context, responses: Path, menu: Path | Menu | None,
 
 def selection_of(context: typer.Context) -> Selection:
     """For a command that is registered with `cls=SelectionCommand`."""
-    from menusim.studies.selection import Selection
+    from menusim.study.selection import Selection
 
     selection = _validate(Selection, context.obj)
     return selection.with_usual_cleaning() if context.obj.get("clean") else selection

@@ -8,7 +8,7 @@ import typer
 from app.cli import text
 from app.cli.options import Decimal, FitFile, Responses, files_of
 from app.cli.progress import Threads, progress_bar
-from menusim.wording import counted
+from menusim.core.wording import counted
 
 
 def predict(
@@ -23,13 +23,13 @@ def predict(
 ) -> None:
     """Print each item's or concept's probability in each task of a file. The choices need not be there."""
     from app.cli.report import convergence_warning
-    from menusim.exports.tasks import tasks_in
-    from menusim.fits.file import load_fit
-    from menusim.profiles import prediction as concepts
-    from menusim.profiles.tastes import tastes_of
-    from menusim.studies.study import Study
-    from menusim.validation import prediction
-    from menusim.writing.tables import write_csv
+    from menusim.evaluation import pick_one_prediction as concepts
+    from menusim.evaluation import prediction
+    from menusim.evaluation.task_file import tasks_in
+    from menusim.forecast.pick_one.tastes import tastes_of
+    from menusim.models.fit_file import load_fit
+    from menusim.study.study import MenuStudy
+    from menusim.tables.sheets import write_csv
 
     result = load_fit(fit)
     study = tasks_in(result, files_of(context, responses, result.menu or None, decimal_mark))
@@ -40,7 +40,7 @@ def predict(
         who = f"{counted(known, 'respondent')} from their own fitted answers"
         text.notes([f"Predicting {who}, and {len(people) - known:,} from the population."])
     with progress_bar(threads) as run:
-        if isinstance(study, Study):
+        if isinstance(study, MenuStudy):
             sheet = prediction.prediction_sheet(study, prediction.predict(result, study, new_respondents, run))
         else:
             sheet = concepts.concept_prediction_sheet(

@@ -11,14 +11,14 @@ import typer
 from app.cli import text
 from app.cli.market import Customers, Segments, assignment, names_in, segment_of
 from app.cli.options import Decimal, FitFile
-from menusim.errors import InputError
-from menusim.wording import listed
+from menusim.core.errors import InputError
+from menusim.core.wording import listed
 
 if TYPE_CHECKING:
-    from menusim.fits.fit import Fit
-    from menusim.profiles.market import ProductMarket
-    from menusim.profiles.products import Lineup
-    from menusim.writing.tables import Sheet
+    from menusim.forecast.pick_one.market import ProductMarket
+    from menusim.forecast.pick_one.products import Lineup
+    from menusim.models.fit import Fit
+    from menusim.tables.sheets import Sheet
 
 Rule = Annotated[
     Literal["draws", "first-choice"],
@@ -36,7 +36,7 @@ def _scenario(lineups: dict[str, Lineup], name: str) -> Lineup:
 def markets_of(
     lineups: dict[str, Lineup], base: str | None, none: bool, view: dict[str, Any]
 ) -> dict[str, ProductMarket]:
-    from menusim.profiles.market import ProductMarket
+    from menusim.forecast.pick_one.market import ProductMarket
 
     lineups = {name: lineup.model_copy(update={"none": none}) for name, lineup in lineups.items()}
     view = view | {"base": None if base is None else _scenario(lineups, base)}
@@ -45,11 +45,15 @@ def markets_of(
 
 def market_table(fit: Fit, markets: dict[str, ProductMarket], table: str) -> Sheet:
     """Also prints what a reader of the numbers must know."""
-    from menusim.profiles import tables
-    from menusim.profiles.market import simulate_market
-    from menusim.profiles.variations import sensitivity
+    from menusim.forecast.pick_one.market import simulate_market
+    from menusim.forecast.pick_one.variations import sensitivity
+    from menusim.optimisation import pick_one_sheets
 
-    sheets = {"shares": tables.share_sheet, "items": tables.product_sheet, "totals": tables.totals_sheet}
+    sheets = {
+        "shares": pick_one_sheets.share_sheet,
+        "items": pick_one_sheets.product_sheet,
+        "totals": pick_one_sheets.totals_sheet,
+    }
     if table not in (*sheets, "sensitivity"):
         raise InputError(f"A pick-one fit has no table '{table}'. Choose shares, items, totals or sensitivity.")
     results = {name: simulate_market(fit, market) for name, market in markets.items()}
@@ -59,7 +63,7 @@ def market_table(fit: Fit, markets: dict[str, ProductMarket], table: str) -> She
     text.notes([*next(iter(results.values())).source.warnings, *([listed(cautions)] if cautions else [])])
     if table in sheets:
         return sheets[table](results)
-    return tables.sensitivity_sheet(
+    return pick_one_sheets.sensitivity_sheet(
         {name: [sensitivity(fit, m, each.name) for each in m.products if each.ours] for name, m in markets.items()}
     )
 
@@ -84,12 +88,12 @@ def best_product(
     decimal_mark: Decimal = None,
 ) -> None:
     """Print, as CSV, the forms of one product that earn the most in a pick-one market."""
-    from menusim.fits.file import load_fit
-    from menusim.profiles.scenarios import read_lineups
-    from menusim.profiles.search import ProductSearch, best_products
-    from menusim.profiles.tables import proposal_sheet
-    from menusim.reading.numbers import parse_number
-    from menusim.writing.tables import write_csv
+    from menusim.core.numbers import parse_number
+    from menusim.forecast.pick_one.scenarios import read_lineups
+    from menusim.models.fit_file import load_fit
+    from menusim.optimisation.pick_one_sheets import proposal_sheet
+    from menusim.optimisation.products import ProductSearch, best_products
+    from menusim.tables.sheets import write_csv
 
     result, costs = load_fit(fit), dict[str, dict[str, float]]()
     for level, cost in (assignment("--level-cost", each, "size|L=2.50") for each in level_cost or ()):

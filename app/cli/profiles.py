@@ -14,10 +14,10 @@ from app.cli.options import FitFile, Json, check_output
 from app.cli.text import figure
 
 if TYPE_CHECKING:
-    from menusim.profiles.counts import ProfileCounts
-    from menusim.profiles.insights import Insights, Interval
-    from menusim.profiles.overview import ProfileOverview
-    from menusim.validation.measures import Measures
+    from menusim.evaluation.measures import Measures
+    from menusim.forecast.pick_one.insights import Insights, Interval
+    from menusim.study.pick_one.counts import ProfileCounts
+    from menusim.study.pick_one.overview import PickOneOverview
 
 
 def insights(
@@ -28,10 +28,10 @@ def insights(
     """Print a pick-one fit's utilities, importances and willingness to pay."""
     from pydantic_core import to_json
 
-    from menusim.fits.file import load_fit
-    from menusim.profiles import insights as library
-    from menusim.profiles.tables import insight_sheet
-    from menusim.writing.tables import save_sheets
+    from menusim.forecast.pick_one import insights as library
+    from menusim.models.fit_file import load_fit
+    from menusim.optimisation.pick_one_sheets import insight_sheet
+    from menusim.tables.sheets import save_sheets
 
     found = library.insights(load_fit(fit))
     text.notes([*found.source.warnings, *found.notes])
@@ -72,8 +72,8 @@ def _print_insights(found: Insights) -> None:
 def next_design(fit: FitFile) -> None:
     """Print a design spec, as JSON, whose prior is a pick-one fit. 'menusim design' takes it."""
     from app.cli.report import convergence_warning
-    from menusim.fits.file import load_fit
-    from menusim.profiles import prior
+    from menusim.forecast.pick_one import next_design as prior
+    from menusim.models.fit_file import load_fit
 
     result = load_fit(fit)
     text.notes(convergence_warning(result))
@@ -89,13 +89,13 @@ def simulate_answers(
     """Print simulated answers to a pick-one design, as CSV. 'menusim fit --design' takes them."""
     from menusim.design.reading import read_design
     from menusim.design.spec_files import spec_data
-    from menusim.profiles.from_design import simulated_answers
-    from menusim.writing.tables import write_csv
+    from menusim.importing.from_design import simulated_answers
+    from menusim.tables.sheets import write_csv
 
     write_csv(simulated_answers(*read_design(design, spec_data(spec, None), spec.name), respondents, seed), sys.stdout)
 
 
-def print_overview(overview: ProfileOverview) -> None:
+def print_overview(overview: PickOneOverview) -> None:
     sizes = " to ".join(map(str, dict.fromkeys((overview.fewest_concepts, overview.most_concepts))))
     ending = ", and none" if overview.none_option else ", with a dual response" if overview.dual_response else ""
     text.facts(

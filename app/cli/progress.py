@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from menusim.running import Run, usable_cores
+from menusim.core.running import Run, usable_cores
 
 Threads = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Threads to use. The result is the same.", show_default="all cores")

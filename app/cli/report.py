@@ -12,12 +12,12 @@ from app.cli import profiles, text
 from app.cli.options import Decimal, FitFile, Json, check_output, export_of
 from app.cli.progress import Threads, progress_bar
 from app.cli.text import figure
-from menusim.errors import InputError
+from menusim.core.errors import InputError
 
 if TYPE_CHECKING:
-    from menusim.fits.fit import Fit
-    from menusim.validation.measures import Measures
-    from menusim.writing.tables import Sheet
+    from menusim.evaluation.measures import Measures
+    from menusim.models.fit import Fit
+    from menusim.tables.sheets import Sheet
 
 
 def report(
@@ -36,9 +36,9 @@ def report(
     """Describe a fit: its convergence, coefficients and measures."""
     from pydantic_core import to_json
 
-    from menusim.fits.file import load_fit
-    from menusim.validation.measures import fit_measures, measure
-    from menusim.writing.tables import write_csv
+    from menusim.evaluation.measures import fit_measures, measure
+    from menusim.models.fit_file import load_fit
+    from menusim.tables.sheets import write_csv
 
     if draws and (json or responses):
         raise InputError("--draws prints CSV and nothing else. Leave out --json and --responses.")
@@ -60,14 +60,14 @@ def report(
 
 
 def convergence_warning(fit: Fit) -> list[str]:
-    from menusim.fits.fit import NOT_CONVERGED
+    from menusim.models.fit import NOT_CONVERGED
 
     return [] if fit.summary.converged else [NOT_CONVERGED]
 
 
 def _export(fit: Fit, coefficients: Path | None, utilities: Path | None, inputs: tuple[Path | None, ...]) -> None:
-    from menusim.fits.tables import coefficient_sheet, utility_sheet
-    from menusim.writing.tables import save_sheets
+    from menusim.models.sheets import coefficient_sheet, utility_sheet
+    from menusim.tables.sheets import save_sheets
 
     sheets: dict[Path, list[Sheet]] = {}
     for path, sheet in ((coefficients, coefficient_sheet), (utilities, utility_sheet)):
@@ -81,7 +81,7 @@ def _export(fit: Fit, coefficients: Path | None, utilities: Path | None, inputs:
 def _draw_sheet(fit: Fit) -> Sheet:
     import numpy as np
 
-    from menusim.writing.tables import Sheet
+    from menusim.tables.sheets import Sheet
 
     traces = fit.estimate.traces
     if not traces:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from menusim.errors import MenusimError
+from menusim.core.errors import MenusimError
 
 if TYPE_CHECKING:
     from app.database import Database

@@ -11,8 +11,8 @@ from app.cli.market import Calibration, Customers, SalesBasis, Segments, names_i
 from app.cli.options import Decimal, FitFile
 from app.cli.products import Rule, WithoutNone, market_table, markets_of
 from app.cli.progress import Threads, progress_bar
-from menusim.errors import InputError
-from menusim.wording import listed
+from menusim.core.errors import InputError
+from menusim.core.wording import listed
 
 
 def simulate(
@@ -42,15 +42,15 @@ def simulate(
     threads: Threads = None,
 ) -> None:
     """Print the forecast for each scenario as CSV, with 90% intervals for the population."""
-    from menusim.fits.file import load_fit
-    from menusim.profiles.scenarios import read_lineups
-    from menusim.reading.scenarios import read_scenarios
-    from menusim.simulation import forecast, tables
-    from menusim.simulation.batch import simulate_many
-    from menusim.simulation.orders import forecast_orders
-    from menusim.simulation.prices import extrapolated, highest_price, named_prices
-    from menusim.simulation.sensitivity import elasticities
-    from menusim.writing.tables import write_csv
+    from menusim.forecast import sheets, what_if
+    from menusim.forecast.batch import simulate_many
+    from menusim.forecast.orders import forecast_orders
+    from menusim.forecast.pick_one.scenarios import read_lineups
+    from menusim.forecast.prices import extrapolated, highest_price, named_prices
+    from menusim.forecast.scenario_file import read_scenarios
+    from menusim.forecast.sensitivity import elasticities
+    from menusim.models.fit_file import load_fit
+    from menusim.tables.sheets import write_csv
 
     result = load_fit(fit)
     if any_of and table != "orders":
@@ -74,22 +74,19 @@ def simulate(
         if table in ("shares", "totals"):
             batch = simulate_many(simulator, named, base=before, customers=customers)
             totals = {each.scenario: each.totals for each in batch.outcomes}
-            sheet = tables.share_sheet(batch) if table == "shares" else tables.totals_sheet(totals)
+            sheet = sheets.share_sheet(batch) if table == "shares" else sheets.totals_sheet(totals)
         else:
             if table == "items":
-                sheet = tables.item_sheet(
-                    {
-                        name: forecast.simulate(simulator, named[name], base=before, customers=customers)
-                        for name in named
-                    }
+                sheet = sheets.item_sheet(
+                    {name: what_if.simulate(simulator, named[name], base=before, customers=customers) for name in named}
                 )
             elif table == "orders":
                 sets = [names_in(each) for each in any_of or ()]
-                sheet = tables.order_sheet(
+                sheet = sheets.order_sheet(
                     {name: forecast_orders(simulator, named[name], base=before, sets=sets) for name in named}
                 )
             else:
-                sheet = tables.elasticity_sheet({name: elasticities(simulator, named[name]) for name in named})
+                sheet = sheets.elasticity_sheet({name: elasticities(simulator, named[name]) for name in named})
     if untested := [name for name, prices in arrays.items() if extrapolated(result, prices).any()]:
         text.notes([f"These scenarios have prices outside the tested range: {listed(untested)}."])
     write_csv(sheet, sys.stdout)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from app.accounts.access import Analyst, VisibleStudy, require_analyst
 from app.comparisons import store
-from app.comparisons.tables import ComparisonRow
+from app.comparisons.rows import ComparisonRow
 from app.fits.api import FitView, NewFit
 from app.fits.store import selection_with
 from app.jobs.queue import cancel_job
@@ -14,11 +14,11 @@ from app.studies.store import load_study
 from app.web.dependencies import Body, Db, Id, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download_table
-from menusim.comparison.configurations import Configuration, Refusal, published, shortened, usual, with_holdouts
-from menusim.comparison.leaderboard import leaderboard_sheet
-from menusim.errors import InputError, Problem
-from menusim.studies.selection import Selection
-from menusim.validation.measures import Measures
+from menusim.core.errors import InputError, Problem
+from menusim.evaluation.configurations import Configuration, Refusal, published, shortened, usual, with_holdouts
+from menusim.evaluation.leaderboard import leaderboard_sheet
+from menusim.evaluation.measures import Measures
+from menusim.study.selection import Selection
 
 MAX_CONFIGURATIONS = 60
 PRESETS = {"usual": usual, "published": published}

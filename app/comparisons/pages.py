@@ -8,7 +8,7 @@ from app.studies.store import load_study, selection_of
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import render
-from menusim.comparison.configurations import QUICK_NOTE, has_holdouts
+from menusim.evaluation.configurations import QUICK_NOTE, has_holdouts
 
 router = APIRouter(dependencies=[Depends(require_analyst)])
 

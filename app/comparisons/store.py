@@ -6,23 +6,23 @@ from dataclasses import asdict
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, selectinload
 
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import audit
-from app.comparisons.tables import ComparisonRow
+from app.comparisons.rows import ComparisonRow
 from app.fits.store import delete_fit, queue_fit
-from app.studies.tables import StudyRow
-from menusim.comparison.configurations import Configuration, costliest_first, screen
-from menusim.comparison.leaderboard import Entry
-from menusim.errors import InputError, Problem
+from app.studies.rows import StudyRow
+from menusim.core.errors import InputError, Problem
+from menusim.evaluation.configurations import Configuration, costliest_first, screen
+from menusim.evaluation.leaderboard import Entry
+from menusim.evaluation.measures import Measures
 from menusim.models.spec import Spec
-from menusim.studies.study import Study
-from menusim.validation.measures import Measures
+from menusim.study.study import MenuStudy
 
 
 def queue_comparison(
     session: Session,
     study: StudyRow,
-    answers: Study,
+    answers: MenuStudy,
     configurations: Sequence[Configuration],
     *,
     name: str,

@@ -13,6 +13,7 @@ from app.web.dependencies import Body, Db, Id, Name, View
 from app.web.pagination import Page, Paging
 from app.web.rendering import download_table
 from app.web.uploads import uploaded_file
+from menusim.core.errors import InputError
 from menusim.design.evaluation import efficiency_against
 from menusim.design.findings import USUAL_RESPONDENTS, Evaluation, Precision, Respondents, Target
 from menusim.design.generate import checked_plan
@@ -22,7 +23,6 @@ from menusim.design.reading import read_design
 from menusim.design.spec import DesignSpec
 from menusim.design.spec_files import parse_spec, spec_data
 from menusim.design.writing import FileLayout, design_sheets
-from menusim.errors import InputError
 
 router = APIRouter(tags=["designs"], dependencies=[Depends(require_analyst)])
 

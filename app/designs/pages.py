@@ -3,8 +3,8 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Request, Response
 
 from app.accounts.access import require_analyst
+from app.designs.rows import DesignRow
 from app.designs.store import VisibleDesign, all_designs, evaluation_of
-from app.designs.tables import DesignRow
 from app.web.dependencies import Db, Id
 from app.web.pagination import Paging
 from app.web.rendering import render

@@ -7,11 +7,11 @@ from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Analyst
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import audit
-from app.designs.tables import DesignRow
+from app.designs.rows import DesignRow
 from app.jobs.queue import queue_job
-from app.jobs.tables import Job
+from app.jobs.rows import Job
 from app.web.dependencies import Db, Id, found
 from menusim.design.designs import Design
 from menusim.design.findings import Evaluation

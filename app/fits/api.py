@@ -9,16 +9,16 @@ from app.blobs import read_blob
 from app.fits import store
 from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit, VisibleFit, visible_fits
-from app.fits.tables import FitChunk, FitRow
+from app.fits.rows import FitChunk, FitRow
 from app.jobs.api import JobView
 from app.studies.store import load_answers
 from app.web.dependencies import Body, Db, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download, download_table
-from menusim.fits.fit import Summary
-from menusim.fits.tables import coefficient_sheet, utility_sheet
+from menusim.evaluation.measures import Measures
+from menusim.models.fit import Summary
+from menusim.models.sheets import coefficient_sheet, utility_sheet
 from menusim.models.spec import Spec
-from menusim.validation.measures import Measures
 
 router = APIRouter(tags=["fits"])
 

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from app.blobs import read_blob
 from app.database import settings_of
 from app.fits.lookup import finished
-from app.fits.tables import FitChunk, FitRow
+from app.fits.rows import FitChunk, FitRow
 from app.settings import MEGABYTE
-from menusim.fits.file import read_fit
-from menusim.fits.fit import Fit
+from menusim.models.fit import Fit
+from menusim.models.fit_file import read_fit
 
 # A fit's predictor holds a second, rearranged copy of its draws.
 COPIES_IN_MEMORY = 2

@@ -7,10 +7,10 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser, visible_studies
-from app.accounts.tables import User
-from app.fits.tables import FitRow, Publication
-from app.jobs.tables import ACTIVE_STATES, Job
-from app.studies.tables import StudyRow
+from app.accounts.rows import User
+from app.fits.rows import FitRow, Publication
+from app.jobs.rows import ACTIVE_STATES, Job
+from app.studies.rows import StudyRow
 from app.web.dependencies import Db, Id, found
 
 

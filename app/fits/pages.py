@@ -4,12 +4,12 @@ from sqlalchemy import or_
 from app.accounts.access import Analyst, VisibleStudy, get_study
 from app.fits.form import form_fields, settings_used
 from app.fits.lookup import VisibleFit, visible_fits
+from app.fits.rows import FitRow
 from app.fits.store import measures_of, summary_of
-from app.fits.tables import FitRow
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import render
-from menusim.estimation.diagnostics import MAX_R_HAT, MIN_EFFECTIVE_SAMPLE_SIZE
+from menusim.inference.diagnostics import MAX_R_HAT, MIN_EFFECTIVE_SAMPLE_SIZE
 
 router = APIRouter()
 

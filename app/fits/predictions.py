@@ -12,9 +12,9 @@ from app.profiles.predictions import ConceptPredictions, as_json, predict_file
 from app.web.dependencies import Db
 from app.web.rendering import download_table
 from app.web.uploads import uploaded_file
-from menusim.reading.numbers import DecimalMark
-from menusim.reading.studies import read_files
-from menusim.validation.prediction import predict, prediction_sheet
+from menusim.core.numbers import DecimalMark
+from menusim.evaluation.prediction import predict, prediction_sheet
+from menusim.importing.menu_study import read_files
 
 # Tasks times items. The answer is computed while the caller waits.
 MAX_PROBABILITIES = 2_000_000

@@ -7,24 +7,24 @@ from pydantic import TypeAdapter
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import audit
 from app.blobs import scratch_file, write_blob
 from app.fits.lookup import finished
-from app.fits.tables import FitChunk, FitRow, Publication
+from app.fits.rows import FitChunk, FitRow, Publication
 from app.jobs.queue import queue_job
-from app.jobs.tables import Job
+from app.jobs.rows import Job
+from app.studies.rows import StudyRow
 from app.studies.store import selection_of
-from app.studies.tables import StudyRow
-from menusim.errors import InputError
-from menusim.fits.file import write_fit
-from menusim.fits.fit import Fit, Summary
-from menusim.fits.fitting import check_fit
+from menusim.core.errors import InputError
+from menusim.evaluation.measures import Measures
+from menusim.models.fit import Fit, Summary
+from menusim.models.fit_file import write_fit
+from menusim.models.fitting import check_fit
 from menusim.models.spec import Spec
-from menusim.profiles.study import ProfileStudy
-from menusim.studies.selection import Selection
-from menusim.studies.study import Study
-from menusim.validation.measures import Measures
+from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.selection import Selection
+from menusim.study.study import MenuStudy
 
 SUMMARY = TypeAdapter(Summary)
 
@@ -34,7 +34,7 @@ def selection_with(study: StudyRow, changes: Selection) -> Selection:
     return selection_of(study).model_copy(update=changes.model_dump(exclude_unset=True))
 
 
-def check_spec(answers: Study | ProfileStudy, spec: Spec, field: str) -> None:
+def check_spec(answers: MenuStudy | PickOneStudy, spec: Spec, field: str) -> None:
     """`field` is where the request holds the specification."""
     try:
         check_fit(answers, spec)

@@ -14,30 +14,30 @@ from app.blobs import scratch_file
 from app.designs.store import get_design
 from app.imports.importing import Confirmation, finish_import, queue_import, start_import
 from app.imports.previews import Outline, Preview, outline_of, preview_of
-from app.imports.tables import ImportRow, UploadRow
+from app.imports.rows import ImportRow, UploadRow
 from app.imports.uploads import load_table, uploads_of
 from app.imports.waves import compare_waves
 from app.jobs.api import JobView
 from app.profiles.designs import profile_design
+from app.studies.rows import StudyRow
 from app.studies.store import load_menu
-from app.studies.tables import StudyRow
 from app.studies.views import StudyView
 from app.web.dependencies import Body, Db, Id, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download, download_table
 from app.web.uploads import uploaded_file
-from menusim.errors import InputError, Problem
-from menusim.exports.examples import LAYOUTS, template_archive
-from menusim.exports.files import Role
-from menusim.exports.mapping import Mapping, parse_mapping, read_mapping
-from menusim.exports.packing import write_table
-from menusim.exports.proposing import propose_mapping
-from menusim.exports.reading import Export, Files, open_files, read_mapped, read_unattended
-from menusim.profiles.from_design import import_parts
-from menusim.reading.numbers import DecimalMark
-from menusim.reading.sources import Source
-from menusim.studies.menu import Menu
-from menusim.writing.problems import problem_sheet
+from menusim.core.errors import InputError, Problem
+from menusim.core.numbers import DecimalMark
+from menusim.importing.files import Role
+from menusim.importing.from_design import import_parts
+from menusim.importing.mapping import Mapping, parse_mapping, read_mapping
+from menusim.importing.proposing import propose_mapping
+from menusim.importing.reading import Export, Files, open_files, read_mapped, read_unattended
+from menusim.importing.templates import LAYOUTS, template_archive
+from menusim.study.menu import Menu
+from menusim.tables.packing import write_table
+from menusim.tables.problems import problem_sheet
+from menusim.tables.sources import Source
 
 router = APIRouter(tags=["imports"], dependencies=[Depends(require_admin)])
 MULTIPART = Form(media_type="multipart/form-data")

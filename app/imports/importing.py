@@ -8,24 +8,24 @@ from pydantic import Field
 from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import audit
 from app.database import now
 from app.imports.previews import Preview
-from app.imports.tables import ImportRow
+from app.imports.rows import ImportRow
 from app.imports.uploads import store_tables
 from app.imports.waves import add_wave
 from app.jobs.queue import queue_job
-from app.jobs.tables import Job
+from app.jobs.rows import Job
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, Currency, Locale
+from app.studies.rows import StudyRow
 from app.studies.store import selection_of, store_study
-from app.studies.tables import StudyRow
 from app.web.dependencies import Body, Name
-from menusim.errors import InputError, Problem
-from menusim.exports.reading import Export
-from menusim.studies.overview import Overview
-from menusim.studies.selection import RULE_REMEDY, RulePolicy, Selection, select
-from menusim.studies.waves import Repeats, repeats_error
+from menusim.core.errors import InputError, Problem
+from menusim.importing.reading import Export
+from menusim.study.overview import Overview
+from menusim.study.selection import RULE_REMEDY, RulePolicy, Selection, select
+from menusim.study.waves import Repeats, repeats_error
 
 UNCONFIRMED_LIFETIME = timedelta(days=1)
 ALREADY = "This import has already been confirmed or discarded."

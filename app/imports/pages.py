@@ -5,14 +5,14 @@ from app.accounts.access import require_admin
 from app.designs.store import get_design
 from app.imports.api import ImportInPath
 from app.imports.previews import Preview
-from app.imports.tables import ImportRow
+from app.imports.rows import ImportRow
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, LOCALE_OPTIONS, NUMBER_FORMATS
+from app.studies.rows import StudyRow
 from app.studies.store import selection_of
-from app.studies.tables import StudyRow
 from app.web.dependencies import Db, Id, found
 from app.web.rendering import render
-from menusim.exports.examples import LAYOUTS
-from menusim.exports.mapping import Mapping
+from menusim.importing.mapping import Mapping
+from menusim.importing.templates import LAYOUTS
 
 router = APIRouter(prefix="/imports", dependencies=[Depends(require_admin)])
 SAVED_MAPPINGS = 30

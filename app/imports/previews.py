@@ -2,16 +2,16 @@
 
 from pydantic import BaseModel, Field
 
-from menusim.exports.columns import column_of
-from menusim.exports.files import Role, Tables
-from menusim.exports.personal import personal_columns
-from menusim.exports.proposing import Proposal
-from menusim.exports.reading import Export
-from menusim.profiles.overview import ProfileOverview, profile_overview
-from menusim.studies.menu import Menu
-from menusim.studies.overview import Overview, TaskAnswers, overview_of, task_answers
-from menusim.studies.study import Study
-from menusim.studies.waves import WaveOverview
+from menusim.importing.columns import column_of
+from menusim.importing.files import Role, Tables
+from menusim.importing.personal import personal_columns
+from menusim.importing.proposing import Proposal
+from menusim.importing.reading import Export
+from menusim.study.menu import Menu
+from menusim.study.overview import Overview, TaskAnswers, overview_of, task_answers
+from menusim.study.pick_one.overview import PickOneOverview, profile_overview
+from menusim.study.study import MenuStudy
+from menusim.study.waves import WaveOverview
 
 EXAMPLES, ROWS_WITH_EXAMPLES, LONGEST_EXAMPLE = 3, 200, 40
 
@@ -64,7 +64,7 @@ def _examples(texts: list[str]) -> list[str]:
 class Preview(BaseModel):
     """What was understood."""
 
-    overview: Overview | ProfileOverview
+    overview: Overview | PickOneOverview
     menu: Menu | None = None
     example: TaskAnswers | None = Field(None, description="A pick-one study's is in its overview")
     times_chosen: dict[str, int] = Field({}, description="By item")
@@ -73,7 +73,7 @@ class Preview(BaseModel):
 
 def preview_of(export: Export, wave: WaveOverview | None = None) -> Preview:
     study = export.study
-    if not isinstance(study, Study):
+    if not isinstance(study, MenuStudy):
         return Preview(overview=profile_overview(study, export.notes), wave=wave)
     tasks = study.tasks
     task = int(tasks.chosen.any(axis=1).argmax())

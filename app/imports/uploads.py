@@ -4,11 +4,11 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from app.blobs import read_blob, scratch_file, write_blob
-from app.imports.tables import ImportRow, UploadChunk, UploadRow
-from menusim.errors import InputError
-from menusim.exports.files import Tables
-from menusim.exports.packing import pack_table, unpack_table
-from menusim.reading.table import Table
+from app.imports.rows import ImportRow, UploadChunk, UploadRow
+from menusim.core.errors import InputError
+from menusim.importing.files import Tables
+from menusim.tables.packing import pack_table, unpack_table
+from menusim.tables.table import Table
 
 
 def store_tables(session: Session, import_id: int, tables: Tables) -> None:

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 
 from app.accounts.access import CurrentUser
 from app.jobs.queue import cancel_job, get_job, visible_jobs
-from app.jobs.tables import Job, State
+from app.jobs.rows import Job, State
 from app.web.dependencies import Db, Id, View
 from app.web.pagination import Page, Paging
 

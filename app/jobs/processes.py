@@ -12,8 +12,8 @@ from threading import Event, Thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database
+from app.jobs.rows import Job, Lane
 from app.jobs.sweep import recover
-from app.jobs.tables import Job, Lane
 
 # Each holds its own copy of the answers and its own draws.
 MOST_FITS_AT_ONCE = 4

@@ -9,10 +9,10 @@ from sqlalchemy import Select, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from app.accounts.access import visible_studies
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.database import after_commit, now, settings_of
-from app.jobs.tables import ACTIVE_STATES, Job, Lane
-from app.studies.tables import StudyRow
+from app.jobs.rows import ACTIVE_STATES, Job, Lane
+from app.studies.rows import StudyRow
 from app.web.dependencies import found
 
 MAX_ACTIVE_JOBS = {"viewer": 5, "analyst": 500, "admin": 500}

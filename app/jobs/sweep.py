@@ -9,7 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database, now
 from app.jobs.queue import announce
-from app.jobs.tables import ACTIVE_STATES, Checkpoint, Job
+from app.jobs.rows import ACTIVE_STATES, Checkpoint, Job
 
 MAX_ATTEMPTS = 3
 GAVE_UP = f"The job was stopped {MAX_ATTEMPTS} times. Its worker may have run out of memory, or lost the database."

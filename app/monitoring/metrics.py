@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.database import now
 from app.fits.cache import cached_bytes
-from app.jobs.tables import Job, Lane, State
+from app.jobs.rows import Job, Lane, State
 
 BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2.5, 10, 60)
 

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from app.database import Database
-from app.jobs.tables import Job
+from app.jobs.rows import Job
 
 REDIS_SECONDS = 2
 

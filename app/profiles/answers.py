@@ -9,18 +9,18 @@ from sqlalchemy.orm import Session, contains_eager
 
 from app.accounts.access import VisibleStudy, require_analyst
 from app.profiles.subjects import pick_one
+from app.studies.rows import RespondentRow, StudyRow, TaskRow
 from app.studies.store import load_answers, selection_of
-from app.studies.tables import RespondentRow, StudyRow, TaskRow
 from app.web.dependencies import Db
 from app.web.pagination import Page, Paging, Window
 from app.web.rendering import download_table
-from menusim.profiles.counts import ProfileCounts, count_profiles, profile_count_sheet
-from menusim.profiles.overview import ShownTask, shown_task
-from menusim.profiles.packing import unpack
-from menusim.profiles.products import Text
-from menusim.profiles.study import ProfileStudy
-from menusim.studies.selection import select as select_answers
-from menusim.studies.study import AnsweredTasks, Respondents
+from menusim.forecast.pick_one.products import Text
+from menusim.study.pick_one.counts import ProfileCounts, count_profiles, profile_count_sheet
+from menusim.study.pick_one.overview import ShownTask, shown_task
+from menusim.study.pick_one.packing import unpack
+from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.selection import select as select_answers
+from menusim.study.study import Respondents, Tasks
 
 router = APIRouter(prefix="/studies/{study_id}", tags=["pick-one studies"], dependencies=[Depends(require_analyst)])
 
@@ -29,16 +29,16 @@ def _pick_one(study: VisibleStudy) -> StudyRow:
     return pick_one(study)
 
 
-PickOneStudy = Annotated[StudyRow, Depends(_pick_one)]
+PickOneRow = Annotated[StudyRow, Depends(_pick_one)]
 
 
 def _counts(
     session: Db,
-    study: PickOneStudy,
+    study: PickOneRow,
     pair: Annotated[list[Text], Query(max_length=2, description="Two attributes to count together")] = [],  # noqa: B006
 ) -> ProfileCounts:
     answers = load_answers(session, study.id)
-    assert isinstance(answers, ProfileStudy)
+    assert isinstance(answers, PickOneStudy)
     return count_profiles(select_answers(answers, selection_of(study)).study, pair)
 
 
@@ -52,14 +52,14 @@ def read_level_counts(counts: LevelCounts) -> ProfileCounts:
 
 
 @router.get("/level-counts.{format}", response_class=Response)
-def download_level_counts(study: PickOneStudy, counts: LevelCounts, format: Literal["csv", "xlsx"]) -> Response:
+def download_level_counts(study: PickOneRow, counts: LevelCounts, format: Literal["csv", "xlsx"]) -> Response:
     return download_table([profile_count_sheet(counts)], f"{study.name} counts.{format}")
 
 
 @router.get("/choice-tasks")
 def list_choice_tasks(
     session: Db,
-    study: PickOneStudy,
+    study: PickOneRow,
     paging: Paging,
     respondent: Annotated[Text | None, Query(description="Only the tasks of the respondent with this id")] = None,
 ) -> Page[ShownTask]:
@@ -69,7 +69,7 @@ def list_choice_tasks(
 def choice_tasks_page(session: Session, study: StudyRow, window: Window, respondent: str | None) -> Page[ShownTask]:
     def view(row: TaskRow) -> ShownTask:
         person = Respondents((row.person.label,), np.zeros(1, dtype=bool), np.ones(1))
-        task = AnsweredTasks(np.zeros(1, dtype=int), (row.label,), np.array([row.holdout]), np.zeros(1))
+        task = Tasks(np.zeros(1, dtype=int), (row.label,), np.array([row.holdout]), np.zeros(1))
         return shown_task(unpack(study.frame or {}, person, task, [row.prices], [row.chosen]), 0)
 
     query = select(TaskRow).filter_by(study_id=study.id).join(TaskRow.person).options(contains_eager(TaskRow.person))

@@ -8,13 +8,13 @@ from app.profiles.subjects import PickOneFit
 from app.web.dependencies import Body
 from app.web.turns import IN_TURN
 from menusim.design.spec import ProfileSpec
-from menusim.profiles.insights import Insights, insights
-from menusim.profiles.market import Groups, MarketResult, MarketSplit, ProductMarket, split_market
-from menusim.profiles.prior import next_design
-from menusim.profiles.products import Text
-from menusim.profiles.search import BestProducts, ProductSearch, best_products
-from menusim.profiles.setup import MarketSetup, market_setup
-from menusim.profiles.variations import Sensitivity, sensitivity
+from menusim.forecast.pick_one.insights import Insights, insights
+from menusim.forecast.pick_one.market import Groups, MarketResult, MarketSplit, ProductMarket, split_market
+from menusim.forecast.pick_one.next_design import next_design
+from menusim.forecast.pick_one.products import Text
+from menusim.forecast.pick_one.setup import MarketSetup, market_setup
+from menusim.forecast.pick_one.variations import Sensitivity, sensitivity
+from menusim.optimisation.products import BestProducts, ProductSearch, best_products
 
 router = APIRouter(prefix="/fits/{fit_id}", tags=["pick-one studies"])
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from app.designs.rows import DesignRow
 from app.designs.store import VisibleDesign, load_design, spec_of
-from app.designs.tables import DesignRow
 from app.web.rendering import download_table
 from menusim.design.designs import ProfileDesign
-from menusim.profiles.from_design import MAX_SIMULATED, pick_one, simulated_answers
+from menusim.importing.from_design import MAX_SIMULATED, pick_one, simulated_answers
 
 router = APIRouter(tags=["pick-one studies"])
 

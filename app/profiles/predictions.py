@@ -2,13 +2,13 @@
 
 from pydantic import BaseModel
 
-from menusim.fits.fit import Fit
-from menusim.profiles.prediction import concept_prediction_sheet, predict_concepts, tasks_for
-from menusim.profiles.reading import REQUIRED_COLUMNS
-from menusim.reading.numbers import DecimalMark
-from menusim.reading.sources import File
-from menusim.reading.table import read_table
-from menusim.writing.tables import Sheet
+from menusim.core.numbers import DecimalMark
+from menusim.evaluation.pick_one_prediction import concept_prediction_sheet, predict_concepts, tasks_for
+from menusim.importing.pick_one_study import REQUIRED_COLUMNS
+from menusim.models.fit import Fit
+from menusim.tables.sheets import Sheet
+from menusim.tables.sources import File
+from menusim.tables.table import read_table
 
 # The answer is computed while the caller waits.
 MAX_CONCEPTS_PREDICTED = 200_000

@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit
-from app.fits.tables import FitRow
-from app.studies.tables import StudyRow
+from app.fits.rows import FitRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Db
-from menusim.fits.fit import Fit
-from menusim.profiles.market import MarketResult, ProductMarket, simulate_market
-from menusim.reading.numbers import DecimalMark
+from menusim.core.numbers import DecimalMark
+from menusim.forecast.pick_one.market import MarketResult, ProductMarket, simulate_market
+from menusim.models.fit import Fit
 
 
 def pick_one(study: StudyRow) -> StudyRow:

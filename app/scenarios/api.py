@@ -10,15 +10,15 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser, VisibleStudy, visible_studies
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.audit.log import audit
 from app.database import now
 from app.scenarios.contents import checked_content
-from app.scenarios.tables import ScenarioRow
-from app.studies.tables import StudyRow
+from app.scenarios.rows import ScenarioRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Body, Db, Id, Name, View, found
 from app.web.pagination import Page, Paging
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 MAX_SCENARIOS = 500
 LONGEST_STEM_OF_COPY = 190

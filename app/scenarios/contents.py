@@ -8,19 +8,19 @@ from typing import Any
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
-from app.fits.tables import FitRow
+from app.fits.rows import FitRow
 from app.profiles.subjects import pick_one_subject
 from app.simulator.bodies import WhatIf
 from app.simulator.subjects import subject_of
+from app.studies.rows import StudyRow
 from app.studies.store import load_menu
-from app.studies.tables import StudyRow
 from app.validation_errors import problems_of
-from menusim.errors import InputError
-from menusim.profiles.market import MarketResult, ProductMarket
-from menusim.profiles.packing import Frame
-from menusim.profiles.products import check_names
-from menusim.simulation.forecast import Forecast
-from menusim.simulation.prices import check_items
+from menusim.core.errors import InputError
+from menusim.forecast.pick_one.market import MarketResult, ProductMarket
+from menusim.forecast.pick_one.products import check_names
+from menusim.forecast.prices import check_items
+from menusim.forecast.what_if import Forecast
+from menusim.study.pick_one.packing import Frame
 
 REPORT_TEMPLATES = {"menu": "simulator/report.html", "profile": "profiles/report.html"}
 

@@ -10,19 +10,19 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser, VisibleStudy, visible_studies
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.accounts.tokens import digest_of
 from app.audit.log import audit
 from app.database import now
 from app.fits.lookup import FinishedFit
 from app.scenarios.api import NewScenario
 from app.scenarios.contents import report_of
-from app.scenarios.tables import ShareLink
-from app.studies.tables import StudyRow
+from app.scenarios.rows import ShareLink
+from app.studies.rows import StudyRow
 from app.web.dependencies import Db, Id, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import absolute_url
-from menusim.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem
 
 # The forecast for fewer people comes close to showing what one of them answered.
 FEWEST_RESPONDENTS = 10

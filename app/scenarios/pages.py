@@ -11,7 +11,7 @@ from app.fits.lookup import FinishedFit
 from app.scenarios.api import NewScenario
 from app.scenarios.contents import REPORT_TEMPLATES, report_of
 from app.scenarios.links import working_link
-from app.studies.tables import StudyRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Body, Db
 from app.web.rendering import render
 

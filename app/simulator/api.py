@@ -7,12 +7,12 @@ from app.simulator.bodies import Label, PriceList, Setting, WhatIf
 from app.simulator.setup import Setup, setup_of
 from app.simulator.subjects import MenuFit
 from app.web.turns import IN_TURN
-from menusim.errors import InputError, Problem
-from menusim.simulation.batch import Batch, simulate_many
-from menusim.simulation.forecast import Forecast
-from menusim.simulation.orders import MAX_LISTED, Orders, forecast_orders
-from menusim.simulation.sensitivity import Curve, Elasticities, elasticities, price_curve
-from menusim.simulation.split import Split, split_by
+from menusim.core.errors import InputError, Problem
+from menusim.forecast.batch import Batch, simulate_many
+from menusim.forecast.orders import MAX_LISTED, Orders, forecast_orders
+from menusim.forecast.sensitivity import Curve, Elasticities, elasticities, price_curve
+from menusim.forecast.split import Split, split_by
+from menusim.forecast.what_if import Forecast
 
 MAX_SCENARIOS = 10_000
 # In the units of `Simulator.work`: about a minute.

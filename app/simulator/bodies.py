@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from app.web.dependencies import Body
-from menusim.simulation.calibration import Basis
-from menusim.simulation.forecast import CUSTOMERS, MAX_CUSTOMERS
-from menusim.simulation.segments import MAX_GROUPS
-from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH
+from menusim.forecast.calibration import Basis
+from menusim.forecast.segments import MAX_GROUPS
+from menusim.forecast.what_if import CUSTOMERS, MAX_CUSTOMERS
+from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH
 
 MAX_FILTERS = 20
 

@@ -5,16 +5,16 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from app.fits.tables import FitRow
+from app.fits.rows import FitRow
 from app.simulator.bodies import PriceList, WhatIf
 from app.simulator.subjects import MenuFit
-from app.studies.tables import StudyRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Name
 from app.web.rendering import download_table
-from menusim.errors import InputError, Problem
-from menusim.simulation import tables
-from menusim.simulation.baskets import forecasts_baskets
-from menusim.simulation.orders import forecast_orders
+from menusim.core.errors import InputError, Problem
+from menusim.forecast import sheets
+from menusim.forecast.baskets import forecasts_baskets
+from menusim.forecast.orders import forecast_orders
 
 MAX_OTHERS = 20
 
@@ -42,11 +42,11 @@ def export_forecast(subject: MenuFit, body: Export, format: Literal["csv", "xlsx
     study, simulator = subject.study, subject.simulator(body)
     scenarios = {body.name: body.prices} | body.others
     forecasts = {name: subject.forecast(body.model_copy(update={"prices": each})) for name, each in scenarios.items()}
-    sheets = [tables.item_sheet(forecasts)]
+    chosen = [sheets.item_sheet(forecasts)]
     if format == "xlsx":
-        sheets.insert(0, tables.totals_sheet({name: each.totals for name, each in forecasts.items()}))
+        chosen.insert(0, sheets.totals_sheet({name: each.totals for name, each in forecasts.items()}))
         if forecasts_baskets(simulator.market):
-            sheets.append(tables.order_sheet({body.name: forecast_orders(simulator, body.prices, base=body.base)}))
+            chosen.append(sheets.order_sheet({body.name: forecast_orders(simulator, body.prices, base=body.base)}))
         facts = about_facts(study, subject.row) | {"Customers": body.customers, "Changes are from": body.base_label}
-        sheets.append(tables.about_sheet(facts, simulator.source))
-    return download_table(sheets, f"{study.name} {body.name}.{format}")
+        chosen.append(sheets.about_sheet(facts, simulator.source))
+    return download_table(chosen, f"{study.name} {body.name}.{format}")

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.accounts.access import CurrentUser, VisibleStudy
 from app.fits.lookup import fit_to_show, unfinished_fits
-from app.fits.tables import FitRow
+from app.fits.rows import FitRow
 from app.profiles.pages import market_page
 from app.profiles.subjects import pick_one_subject
 from app.simulator.setup import setup_of

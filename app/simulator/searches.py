@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.jobs.api import JobView
 from app.jobs.queue import queue_job
 from app.simulator.bodies import PriceList, Setting

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from app.simulator.subjects import Subject
+from menusim.forecast.prices import highest_price
+from menusim.forecast.segments import group_sizes
 from menusim.optimisation.grid import smallest_coin
-from menusim.simulation.prices import highest_price
-from menusim.simulation.segments import group_sizes
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,17 @@ from sqlalchemy.orm import Session
 
 from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit
-from app.fits.tables import FitRow
+from app.fits.rows import FitRow
 from app.simulator.bodies import Calibration, Setting, WhatIf
-from app.studies.tables import ItemRow, StudyRow
+from app.studies.rows import ItemRow, StudyRow
 from app.web.dependencies import Db
-from menusim.arrays import Floats
-from menusim.errors import InputError
-from menusim.fits.fit import Fit
-from menusim.running import Run
-from menusim.simulation.calibration import KnownSales, calibrate
-from menusim.simulation.forecast import Forecast, simulate
-from menusim.simulation.simulator import Simulator
+from menusim.core.arrays import Floats
+from menusim.core.errors import InputError
+from menusim.core.running import Run
+from menusim.forecast.calibration import KnownSales, calibrate
+from menusim.forecast.simulator import Simulator
+from menusim.forecast.what_if import Forecast, simulate
+from menusim.models.fit import Fit
 
 SIMULATORS_OF_FIT = 16
 # Threads save a what-if of less work a few milliseconds, and cost a busy server more than that.

@@ -8,11 +8,11 @@ from app.accounts.access import VisibleStudy, require_analyst
 from app.studies.store import load_answers, load_study, selection_of
 from app.web.dependencies import Db
 from app.web.rendering import download
-from menusim.studies.counts import SIGNIFICANCE, Counts, Sample, count_study
-from menusim.studies.selection import Selection, select
-from menusim.studies.selection_preview import SelectionPreview, preview_selection
-from menusim.writing.counts import count_sheets
-from menusim.writing.tables import workbook_bytes
+from menusim.study.count_sheets import count_sheets
+from menusim.study.counts import SIGNIFICANCE, Counts, Sample, count_study
+from menusim.study.selection import Selection, select
+from menusim.study.selection_preview import SelectionPreview, preview_selection
+from menusim.tables.sheets import workbook_bytes
 
 router = APIRouter(prefix="/studies/{study_id}", tags=["studies"], dependencies=[Depends(require_analyst)])
 

@@ -10,20 +10,20 @@ from app.accounts.access import Admin, Analyst, CurrentUser, VisibleStudy, visib
 from app.audit.log import audit
 from app.database import scrub_after_commit
 from app.studies.formats import Currency, Locale
+from app.studies.rows import ItemRow, StudyRow
 from app.studies.store import load_menu, stored_overview
-from app.studies.tables import ItemRow, StudyRow
 from app.studies.views import RespondentView, StudyView, TaskView, respondents_page, tasks_page
 from app.web.dependencies import Body, Db, Name
 from app.web.pagination import Page, Paging
 from app.web.rendering import download
-from menusim.errors import InputError, Problem
-from menusim.profiles.overview import ProfileOverview
-from menusim.reading.cells import not_on_menu
-from menusim.reading.numbers import DecimalMark, parse_number
-from menusim.studies.menu import MAX_ITEMS, MAX_PRICE, Menu
-from menusim.studies.overview import Overview
-from menusim.writing.studies import menu_sheet
-from menusim.writing.tables import csv_bytes, workbook_bytes
+from menusim.core.errors import InputError, Problem
+from menusim.core.numbers import MAX_PRICE, DecimalMark, parse_number
+from menusim.importing.writing import menu_sheet
+from menusim.study.menu import MAX_ITEMS, Menu
+from menusim.study.menu_file import not_on_menu
+from menusim.study.overview import Overview
+from menusim.study.pick_one.overview import PickOneOverview
+from menusim.tables.sheets import csv_bytes, workbook_bytes
 
 router = APIRouter(prefix="/studies", tags=["studies"])
 
@@ -70,7 +70,7 @@ def delete_study(session: Db, _: Admin, study: VisibleStudy) -> None:
 
 
 @router.get("/{study_id}/overview")
-def read_overview(_: Analyst, study: VisibleStudy) -> Overview | ProfileOverview:
+def read_overview(_: Analyst, study: VisibleStudy) -> Overview | PickOneOverview:
     return stored_overview(study)
 
 

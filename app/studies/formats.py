@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from menusim.reading.numbers import DecimalMark
+from menusim.core.numbers import DecimalMark
 
 DEFAULT_CURRENCY, DEFAULT_LOCALE = "USD", "en-US"
 

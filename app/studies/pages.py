@@ -3,17 +3,17 @@ from sqlalchemy import select
 
 from app.accounts.access import Analyst, CurrentUser, VisibleStudy, visible_studies
 from app.fits.lookup import unfinished_fits
-from app.fits.tables import FitRow, Publication
+from app.fits.rows import FitRow, Publication
 from app.imports.uploads import uploads_of
 from app.studies.analysis import StudyCounts
 from app.studies.formats import LOCALE_OPTIONS
+from app.studies.rows import StudyRow
 from app.studies.store import load_menu, selection_of, stored_overview
-from app.studies.tables import StudyRow
 from app.studies.views import respondents_page, tasks_page
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import redirect, render
-from menusim.studies.counts import SIGNIFICANCE, Sample
+from menusim.study.counts import SIGNIFICANCE, Sample
 
 router = APIRouter()
 

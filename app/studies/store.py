@@ -11,16 +11,16 @@ from sqlalchemy.orm import Session
 
 from app.database import Base
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE
-from app.studies.tables import ItemRow, LimitRow, RespondentRow, StudyRow, TaskRow
-from menusim.arrays import Bools, Floats
-from menusim.errors import InputError
-from menusim.profiles.overview import ProfileOverview, profile_overview
-from menusim.profiles.packing import pack, unpack
-from menusim.profiles.study import ProfileStudy
-from menusim.studies.menu import Item, Menu, PickLimit
-from menusim.studies.overview import Overview, known, overview_of
-from menusim.studies.selection import Selection
-from menusim.studies.study import AnsweredTasks, Respondents, Study, Tasks
+from app.studies.rows import ItemRow, LimitRow, RespondentRow, StudyRow, TaskRow
+from menusim.core.arrays import Bools, Floats
+from menusim.core.errors import InputError
+from menusim.study.menu import Item, Menu, PickLimit
+from menusim.study.overview import Overview, known, overview_of
+from menusim.study.pick_one.overview import PickOneOverview, profile_overview
+from menusim.study.pick_one.packing import pack, unpack
+from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.selection import Selection
+from menusim.study.study import MenuStudy, MenuTasks, Respondents, Tasks
 
 ROWS_IN_BATCH = 5000
 PRICE_TYPE = "<f8"
@@ -29,17 +29,17 @@ PRICE_TYPE = "<f8"
 def store_study(
     session: Session,
     name: str,
-    study: Study | ProfileStudy,
+    study: MenuStudy | PickOneStudy,
     *,
     simulated: bool = False,
     currency: str = DEFAULT_CURRENCY,
     locale: str = DEFAULT_LOCALE,
     selection: Selection | None = None,
-    overview: Overview | ProfileOverview | None = None,
+    overview: Overview | PickOneOverview | None = None,
 ) -> StudyRow:
     row = StudyRow(
         name=name,
-        kind="menu" if isinstance(study, Study) else "profile",
+        kind="menu" if isinstance(study, MenuStudy) else "profile",
         simulated=simulated,
         currency=currency,
         locale=locale,
@@ -48,31 +48,31 @@ def store_study(
     )
     session.add(row)
     session.flush()
-    if isinstance(study, Study):
+    if isinstance(study, MenuStudy):
         _insert(session, ItemRow, row.id, _numbered(study.menu.items))
         _insert(session, LimitRow, row.id, _numbered(study.menu.limits))
     _insert_answers(session, row, study)
     return row
 
 
-def overview_of_any(study: Study | ProfileStudy) -> Overview | ProfileOverview:
-    return overview_of(study) if isinstance(study, Study) else profile_overview(study)
+def overview_of_any(study: MenuStudy | PickOneStudy) -> Overview | PickOneOverview:
+    return overview_of(study) if isinstance(study, MenuStudy) else profile_overview(study)
 
 
-def stored_overview(row: StudyRow) -> Overview | ProfileOverview:
-    return (Overview if row.kind == "menu" else ProfileOverview).model_validate(row.overview)
+def stored_overview(row: StudyRow) -> Overview | PickOneOverview:
+    return (Overview if row.kind == "menu" else PickOneOverview).model_validate(row.overview)
 
 
-def replace_answers(session: Session, row: StudyRow, study: Study | ProfileStudy) -> None:
+def replace_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
     """Stores other respondents and tasks for the same study, with their overview. A menu stays as it is."""
     session.execute(delete(RespondentRow).filter_by(study_id=row.id))
     _insert_answers(session, row, study)
     row.overview = overview_of_any(study).model_dump()
 
 
-def _insert_answers(session: Session, row: StudyRow, study: Study | ProfileStudy) -> None:
+def _insert_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
     shown: Iterable[bytes]
-    if isinstance(study, Study):
+    if isinstance(study, MenuStudy):
         shown = map(np.ndarray.tobytes, study.tasks.prices.astype(PRICE_TYPE, copy=False))
     else:
         row.frame, shown = pack(study)
@@ -95,7 +95,7 @@ def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:
         }
 
 
-def _insert_tasks(session: Session, study_id: int, tasks: AnsweredTasks, shown: Iterable[bytes], chosen: Bools) -> None:
+def _insert_tasks(session: Session, study_id: int, tasks: Tasks, shown: Iterable[bytes], chosen: Bools) -> None:
     """Straight through the driver, as binding each value would take most of an import's time."""
     columns: dict[str, Iterable[Any]] = {
         "study_id": repeat(study_id, len(tasks)),
@@ -134,15 +134,15 @@ def item_of(row: ItemRow) -> Item:
     )
 
 
-def load_study(session: Session, study_id: int) -> Study:
+def load_study(session: Session, study_id: int) -> MenuStudy:
     """For what only a menu study can do."""
     study = load_answers(session, study_id)
-    if not isinstance(study, Study):
+    if not isinstance(study, MenuStudy):
         raise InputError("This needs a menu study, and this is a pick-one study.")
     return study
 
 
-def load_answers(session: Session, study_id: int) -> Study | ProfileStudy:
+def load_answers(session: Session, study_id: int) -> MenuStudy | PickOneStudy:
     """Every answer as it was imported."""
     frame, connection = session.scalar(select(StudyRow.frame).filter_by(id=study_id)), session.connection()
     people = connection.execute(select(RespondentRow).filter_by(study_id=study_id).order_by("position")).all()
@@ -160,8 +160,8 @@ def load_answers(session: Session, study_id: int) -> Study | ProfileStudy:
     positions = np.searchsorted([person.position for person in people], owners)
     common = (positions, labels, np.array(holdout), np.array(seconds, float))
     if frame:
-        return unpack(frame, respondents, AnsweredTasks(*common), prices, chosen)
-    return Study(load_menu(session, study_id), respondents, Tasks(*common, *unpack_answers(prices, chosen)))
+        return unpack(frame, respondents, Tasks(*common), prices, chosen)
+    return MenuStudy(load_menu(session, study_id), respondents, MenuTasks(*common, *unpack_answers(prices, chosen)))
 
 
 def unpack_answers(prices: Sequence[bytes], chosen: Sequence[bytes]) -> tuple[Floats, Bools]:

@@ -6,12 +6,12 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session, contains_eager
 
+from app.studies.rows import RespondentRow, StudyRow, TaskRow
 from app.studies.store import unpack_answers
-from app.studies.tables import RespondentRow, StudyRow, TaskRow
 from app.web.dependencies import View
 from app.web.pagination import Page, Window
-from menusim.studies.menu import Menu
-from menusim.studies.overview import TaskAnswers, task_answers
+from menusim.study.menu import Menu
+from menusim.study.overview import TaskAnswers, task_answers
 
 
 class StudyView(View):

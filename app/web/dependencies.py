@@ -8,7 +8,7 @@ from fastapi import Depends, HTTPException, Request
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from sqlalchemy.orm import Session
 
-from menusim.errors import InputError
+from menusim.core.errors import InputError
 
 Found = TypeVar("Found")
 

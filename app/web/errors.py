@@ -17,7 +17,7 @@ from app.disk import OUT_OF_SPACE, is_out_of_space
 from app.logs import request_id
 from app.validation_errors import message_naming_fields, problems_of
 from app.web.rendering import redirect, render
-from menusim.errors import InputError, MenusimError, Problem
+from menusim.core.errors import InputError, MenusimError, Problem
 
 MAX_PROBLEMS = 200
 CHANGED = "Something that this request depends on has just changed. Reload and try again."

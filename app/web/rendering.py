@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from app.resources import TEMPLATES
 from app.settings import MEGABYTE
-from menusim.writing.tables import Sheet, csv_bytes, workbook_bytes
+from menusim.tables.sheets import Sheet, csv_bytes, workbook_bytes
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",

@@ -8,7 +8,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.accounts.access import ASK_FOR_TOKEN, NOT_SIGNED_IN, identify, read_bearer
-from app.accounts.tables import User
+from app.accounts.rows import User
 from app.settings import MEGABYTE, Settings
 from app.web.errors import error_response
 

@@ -4,7 +4,7 @@ from pathlib import PureWindowsPath
 
 from fastapi import UploadFile
 
-from menusim.reading.sources import File, check_size
+from menusim.tables.sources import File, check_size
 
 
 def uploaded_name(upload: UploadFile, fallback: str) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchmarks.pick_one import simulated_study
 from benchmarks.simulated import Diner
-from menusim.profiles.writing import profile_sheet
-from menusim.simulation.tables import scenario_sheet
-from menusim.writing.studies import write_study
-from menusim.writing.tables import save_sheets
+from menusim.forecast.sheets import scenario_sheet
+from menusim.importing.pick_one_writing import profile_sheet
+from menusim.importing.writing import write_study
+from menusim.tables.sheets import save_sheets
 
 Steps = Iterator[str | None]
 

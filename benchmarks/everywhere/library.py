@@ -2,13 +2,13 @@
 
 import menusim
 from benchmarks.everywhere.cases import ITEM, MENU_CHAINS, PICK_ONE_CHAINS, PRODUCT, Case, Steps
-from menusim.comparison.comparing import compare
-from menusim.comparison.configurations import Configuration
 from menusim.design.evaluation import evaluate
 from menusim.design.spec_files import parse_spec, spec_data
-from menusim.profiles.products import example_lineup
-from menusim.profiles.tables import product_sheet
-from menusim.profiles.tastes import tastes_of
+from menusim.evaluation.comparing import compare
+from menusim.evaluation.configurations import Configuration
+from menusim.forecast.pick_one.products import example_lineup
+from menusim.forecast.pick_one.tastes import tastes_of
+from menusim.optimisation.pick_one_sheets import product_sheet
 
 
 def steps(case: Case) -> Steps:

@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx2
 
 from benchmarks.timing import MENUSIM, Row, run_command, seconds
-from menusim.studies.demo import demo_study
-from menusim.writing.studies import write_study
+from menusim.importing.writing import write_study
+from menusim.study.demo import demo_study
 from tests.support.processes import read_url
 
 

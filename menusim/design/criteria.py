@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.design.priors import Prior
 from menusim.design.quadrature import matched_normals
 

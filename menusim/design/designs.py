@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from menusim.arrays import Array, Bools, Floats, Ints
-from menusim.design.coding import Coding
-from menusim.studies.menu import Menu
+from menusim.core.arrays import Array, Bools, Floats, Ints
+from menusim.study.attributes import Coding
+from menusim.study.menu import Menu
 
 # In a design file, an attribute that a task leaves out.
 HIDDEN_MARK = "*"

@@ -6,9 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.errors import InputError
+from menusim.core.running import Run
+from menusim.core.wording import counted
 from menusim.design import rules
-from menusim.design.coding import ABSENT
 from menusim.design.criteria import Information, information, relative_efficiency, unestimable
 from menusim.design.designs import Design, MenuDesign, ProfileDesign
 from menusim.design.feasibility import unestimable_terms
@@ -18,9 +20,7 @@ from menusim.design.menus.evaluation import evaluate_prices, price_information
 from menusim.design.menus.plan import make_menu_plan
 from menusim.design.plan import Plan, make_plan
 from menusim.design.spec import DesignSpec, MenuSpec, ProfileSpec
-from menusim.errors import InputError
-from menusim.running import Run
-from menusim.wording import counted
+from menusim.study.attributes import ABSENT
 
 REFERENCE_EFFORT = 0.05
 

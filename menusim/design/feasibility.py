@@ -6,14 +6,15 @@ from itertools import combinations, count
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
+from menusim.core.errors import refusal
+from menusim.core.names import quoted
+from menusim.core.wording import counted, listed
 from menusim.design import rules
-from menusim.design.coding import NONE_NAME, Coding
 from menusim.design.criteria import unestimable
 from menusim.design.plan import Plan
-from menusim.design.spec import MAX_TASKS, refusal
-from menusim.reading.names import quoted
-from menusim.wording import counted, listed
+from menusim.design.spec import MAX_TASKS
+from menusim.study.attributes import NONE_NAME, Coding
 
 MAX_SWEEP_WORK = 3e8
 MOST_TASKS_LISTED = 20_000

@@ -1,5 +1,6 @@
 """From a spec of either kind to its design."""
 
+from menusim.core.running import Run
 from menusim.design.designs import Design
 from menusim.design.feasibility import check_plan
 from menusim.design.menus.plan import MenuPlan, check_menu_plan, make_menu_plan
@@ -7,7 +8,6 @@ from menusim.design.menus.prices import design_prices
 from menusim.design.plan import Plan, make_plan
 from menusim.design.profiles import design_profiles
 from menusim.design.spec import DesignSpec, MenuSpec
-from menusim.running import Run
 
 
 def checked_plan(spec: DesignSpec) -> Plan | MenuPlan:

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
-from menusim.design.coding import Attribute, Coding, refuse_repeats
+from menusim.core.arrays import Floats, Ints
+from menusim.core.errors import InputError, refusal
+from menusim.core.names import header_key, quoted
+from menusim.core.numbers import parse_number
 from menusim.design.designs import HIDDEN_MARK
 from menusim.design.priors import Prior, build_prior
 from menusim.design.rules import Allowed, Prohibition, allowed_profiles, preference_ranks
-from menusim.design.spec import MAX_PARAMETERS, AttributeSpec, ProfileSpec, refusal
-from menusim.errors import InputError
-from menusim.reading.names import header_key, quoted
-from menusim.reading.numbers import parse_number
+from menusim.design.spec import MAX_PARAMETERS, AttributeSpec, ProfileSpec
+from menusim.study.attributes import Attribute, Coding, refuse_repeats
 
 # The columns that a design file has before its attributes, in each layout.
 RESERVED_NAMES = ("version", "task", "concept", "holdout_task", "question_set", "question", "choice")

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from pydantic import BaseModel, Field
 
-from menusim.design.coding import ABSENT
+from menusim.core.errors import InputError, Problem
 from menusim.design.designs import Design, MenuDesign
-from menusim.errors import InputError, Problem
+from menusim.study.attributes import ABSENT
 
 
 class Offer(BaseModel):

@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.design.coding import Attribute, Coding
+from menusim.core.arrays import Floats
+from menusim.core.errors import refusal
+from menusim.core.names import quoted
 from menusim.design.quadrature import matched_normals, spherical_radial, spherical_radial_size
-from menusim.design.spec import Belief, PriorSpec, refusal
-from menusim.reading.names import quoted
+from menusim.design.spec import Belief, PriorSpec
+from menusim.study.attributes import Attribute, Coding
 
 Criterion = Literal["neutral", "local", "bayesian"]
 

@@ -4,9 +4,10 @@ import time
 
 import numpy as np
 
-from menusim.arrays import Bools, Ints
+from menusim.core.arrays import Bools, Ints
+from menusim.core.errors import InputError, refusal
+from menusim.core.running import Run
 from menusim.design import rules
-from menusim.design.coding import ABSENT
 from menusim.design.criteria import unestimable
 from menusim.design.designs import ProfileDesign, Questionnaire, with_holdouts
 from menusim.design.feasibility import loosening, question_count, unestimable_terms
@@ -16,9 +17,7 @@ from menusim.design.search.constants import balanced_constants
 from menusim.design.search.layout import Layout
 from menusim.design.search.stages import Search
 from menusim.design.search.versions import split_into_versions, spread_constants
-from menusim.design.spec import refusal
-from menusim.errors import InputError
-from menusim.running import Run
+from menusim.study.attributes import ABSENT
 
 # Tasks differ across versions too, in a design of at most this size that has several times as many to choose from.
 MOST_DISTINCT_TASKS = 4000

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtri, roots_genlaguerre
 
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
 
 RADII = 2
 

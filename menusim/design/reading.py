@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from menusim.arrays import Bools, Ints
-from menusim.design.coding import ABSENT, Attribute
+from menusim.core.arrays import Bools, Ints
+from menusim.core.errors import InputError
+from menusim.core.names import header_key, name_key, quoted, suggestion
+from menusim.core.numbers import BLANKS, readings
 from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.feasibility import check_size
 from menusim.design.menus.plan import make_menu_plan
@@ -14,12 +16,10 @@ from menusim.design.plan import RESERVED_NAMES, make_plan
 from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, DesignSpec, MenuSpec, ProfileSpec
 from menusim.design.spec_files import parse_spec
 from menusim.design.writing import PRICE_PREFIX
-from menusim.errors import InputError
-from menusim.reading.cells import Cells
-from menusim.reading.names import header_key, name_key, quoted, suggestion
-from menusim.reading.numbers import BLANKS, readings
-from menusim.reading.sources import Source
-from menusim.reading.table import Table, read_table
+from menusim.study.attributes import ABSENT, Attribute
+from menusim.tables.cells import Cells
+from menusim.tables.sources import Source
+from menusim.tables.table import Table, read_table
 
 # Each column's name here, and then in the layouts of other tools. The first that a file has is used.
 COLUMNS = {

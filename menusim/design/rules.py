@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
-from menusim.design.coding import ABSENT, Coding
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.study.attributes import ABSENT, Coding
 
 PROFILES_KEPT = 2048
 KEPT_FOR_EACH_LEVEL = 4

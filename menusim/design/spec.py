@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from menusim.errors import InputError, Problem
-from menusim.reading.numbers import parse_number
-from menusim.reading.sources import cell_text
-from menusim.studies.menu import MAX_ITEMS, MAX_NAME_LENGTH, MAX_PRICE
+from menusim.core.errors import InputError
+from menusim.core.numbers import MAX_PRICE, parse_number
+from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH
+from menusim.tables.sources import cell_text
 
 MAX_ATTRIBUTES = 40
 MAX_LEVELS = 50
@@ -161,7 +161,3 @@ class MenuSpec(_Layout):
 
 
 DesignSpec = ProfileSpec | MenuSpec
-
-
-def refusal(message: str, field: str) -> InputError:
-    return InputError(Problem(message, field=field))

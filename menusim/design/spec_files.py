@@ -7,11 +7,11 @@ from typing import Any
 import charset_normalizer
 from pydantic import ValidationError
 
+from menusim.core.errors import InputError, Problem
+from menusim.core.names import quoted, suggestion
 from menusim.design.spec import Belief, DesignSpec, MenuSpec, PriorSpec, ProfileSpec
-from menusim.errors import InputError, Problem
-from menusim.reading.menus import read_menu
-from menusim.reading.names import quoted, suggestion
-from menusim.reading.sources import File, Source, open_source
+from menusim.study.menu_file import read_menu
+from menusim.tables.sources import File, Source, open_source
 
 MAX_SPEC_BYTES = 50 * 2**20
 

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from menusim.arrays import Ints
+from menusim.core.arrays import Ints
+from menusim.core.errors import InputError, Problem
+from menusim.core.numbers import readings
 from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.findings import Evaluation
-from menusim.errors import InputError, Problem
-from menusim.reading.numbers import readings
-from menusim.reading.sources import cell_text
-from menusim.writing.tables import DECIMAL, Sheet
+from menusim.tables.sheets import DECIMAL, Sheet
+from menusim.tables.sources import cell_text
 
 FileLayout = Literal["standard", "sawtooth", "qualtrics", "codes"]
 LAYOUTS: dict[str, tuple[FileLayout, ...]] = {

@@ -1,0 +1,1 @@
+"""Vector lanes, and how the hot loops are compiled."""

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
 
 WIDTH = 32
 CACHE_LINE_BYTES = 64

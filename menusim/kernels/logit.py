@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import exp, log, maximum, minimum
 from menusim.kernels.lanes import Lanes, absolute, load, spread, store, total, where

@@ -3,7 +3,7 @@
 Each is [tile, entry, lane], with the lower triangle packed row by row. A factor holds the reciprocals of its diagonal.
 """
 
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import maximum
 from menusim.kernels.lanes import load, spread, sqrt, store, where

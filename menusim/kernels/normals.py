@@ -8,7 +8,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 from menusim.kernels.compile import helper, kernel
 from menusim.kernels.functions import log
 from menusim.kernels.lanes import FLOATS, INTEGERS, LANES, WIDTH, Lanes, sqrt, store

@@ -5,7 +5,7 @@ A matrix with more columns than rows counts as lower if its last square is: the 
 
 import math
 
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
 from menusim.kernels.lanes import load, spread, store, total
 from menusim.kernels.uncounted import uncounted_kernel
 

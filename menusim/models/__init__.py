@@ -1,0 +1,1 @@
+"""What can be fitted, and the fit that results."""

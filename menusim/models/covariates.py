@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.errors import InputError, Problem
-from menusim.reading.names import name_key, quoted, suggestion
-from menusim.reading.numbers import parse_number
-from menusim.studies.study import Respondents
-from menusim.wording import listed
+from menusim.core.arrays import Floats
+from menusim.core.errors import InputError, Problem
+from menusim.core.names import name_key, quoted, suggestion
+from menusim.core.numbers import parse_number
+from menusim.core.wording import listed
+from menusim.study.study import Respondents
 
 MOST_CATEGORIES = 20
 MOST_COLUMNS = 60

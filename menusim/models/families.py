@@ -6,20 +6,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 if TYPE_CHECKING:
-    from menusim.fits.fit import Estimate, Fit, Utilities
+    from menusim.core.running import Run
+    from menusim.models.fit import Estimate, Fit, Utilities
     from menusim.models.predictor import Predictor
     from menusim.models.spec import Spec
-    from menusim.running import Run
-    from menusim.studies.study import Survey
+    from menusim.study.study import Study
 
 
 class Family(Protocol):
     """The functions of a family's module. `study` holds the estimation tasks alone."""
 
-    def check(self, study: Survey[Any], spec: Spec) -> None:
+    def check(self, study: Study[Any], spec: Spec) -> None:
         """Quickly raises `InputError` if the specification cannot be fitted to the study."""
 
-    def estimate(self, study: Survey[Any], spec: Spec, run: Run) -> Estimate: ...
+    def estimate(self, study: Study[Any], spec: Spec, run: Run) -> Estimate: ...
 
     def predictor(self, fit: Fit) -> Predictor: ...
 
@@ -28,5 +28,5 @@ class Family(Protocol):
 
 def family(spec: Spec) -> Family:
     # Imported on first use, because loading Numba takes longer than many commands do.
-    package = {"basket": "models.basket", "profiles": "profiles"}.get(spec.model, "models.blocks")
-    return cast(Family, import_module(f"menusim.{package}.family"))
+    package = {"basket": "basket", "profiles": "pick_one"}.get(spec.model, "menu_logit")
+    return cast(Family, import_module(f"menusim.models.{package}.family"))

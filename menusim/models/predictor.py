@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 
 
 class Predictor(Protocol):

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from menusim.profiles.study import MAX_ATTRIBUTES
-from menusim.studies.menu import MAX_ITEMS, MAX_PRICE
-from menusim.studies.selection import Selection
+from menusim.core.numbers import MAX_PRICE
+from menusim.study.menu import MAX_ITEMS
+from menusim.study.pick_one.study import MAX_ATTRIBUTES
+from menusim.study.selection import Selection
 
 ModelName = Literal["basket", "sce", "ea", "mod", "profiles"]
 Method = Literal["hb", "logit", "latent-class"]

@@ -1,0 +1,1 @@
+"""The best prices, assortment and products."""

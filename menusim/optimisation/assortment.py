@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats
-from menusim.errors import InputError, Problem
-from menusim.fits.fit import Fit
+from menusim.core.arrays import Bools, Floats
+from menusim.core.errors import InputError, Problem
+from menusim.core.wording import counted, listed
+from menusim.forecast.baskets import forecasts_baskets
+from menusim.forecast.figures import Figure, Objective, figures
+from menusim.forecast.orders import INDEPENDENT, reach
+from menusim.forecast.prices import Prices, check_items, named_prices, price_array, with_upgrades_off
+from menusim.forecast.sensitivity import moved_items
+from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
+from menusim.models.fit import Fit
 from menusim.optimisation.draws import Halves, Stages, halves
 from menusim.optimisation.goal import DropGoal, ReachGoal
 from menusim.optimisation.subsets import Subset, best_subset, greedy_forecasts
-from menusim.simulation.baskets import forecasts_baskets
-from menusim.simulation.figures import Figure, Objective, figures
-from menusim.simulation.forecast import CUSTOMERS, Forecast, check_customers, simulate
-from menusim.simulation.orders import INDEPENDENT, reach
-from menusim.simulation.prices import Prices, check_items, named_prices, price_array, with_upgrades_off
-from menusim.simulation.sensitivity import moved_items
-from menusim.simulation.simulator import Simulator, Source, as_simulator
-from menusim.studies.menu import Menu
-from menusim.wording import counted, listed
+from menusim.study.menu import Menu
 
 SEARCH_WORK = 3e9
 FEWEST_SEARCH_DRAWS = 4

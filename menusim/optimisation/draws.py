@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from menusim.running import Run
-from menusim.simulation.simulator import Simulator
+from menusim.core.running import Run
+from menusim.forecast.simulator import Simulator
 
 ONE_DRAW = "This fit has one draw, so the gain is measured on the draw that the search used, and may be too high."
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from menusim.simulation.figures import Objective
-from menusim.studies.menu import MAX_ITEMS, MAX_PRICE
+from menusim.core.numbers import MAX_PRICE
+from menusim.forecast.figures import Objective
+from menusim.study.menu import MAX_ITEMS
 
 MAX_RULES = 200
 MAX_ENDINGS = 20

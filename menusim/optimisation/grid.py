@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.errors import InputError, Problem
-from menusim.fits.fit import Fit
+from menusim.core.arrays import Floats
+from menusim.core.errors import InputError, Problem
+from menusim.core.names import quoted
+from menusim.forecast.prices import check_items, highest_price
+from menusim.models.fit import Fit
 from menusim.optimisation.goal import Bounds, PriceGoal
-from menusim.reading.names import quoted
-from menusim.simulation.prices import check_items, highest_price
 
 MAX_PRICES_OF_ITEM = 20_000
 DECIMALS = 6

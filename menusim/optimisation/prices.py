@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.fits.fit import Fit
+from menusim.core.arrays import Floats
+from menusim.core.wording import counted, listed
+from menusim.forecast.figures import Figure, Objective, Totals, totals
+from menusim.forecast.prices import Prices, named_prices, price_array
+from menusim.forecast.simulator import Simulator, as_simulator
+from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
+from menusim.models.fit import Fit
 from menusim.optimisation.draws import Stages, halves
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.problem import Point, Pricing, pricing
 from menusim.optimisation.search import grid_optimum, most_orders, settle, smooth_optimum
 from menusim.optimisation.smooth import climb
-from menusim.simulation.figures import Figure, Objective, Totals, totals
-from menusim.simulation.forecast import CUSTOMERS, Forecast, check_customers, simulate
-from menusim.simulation.prices import Prices, named_prices, price_array
-from menusim.simulation.simulator import Simulator, as_simulator
-from menusim.wording import counted, listed
 
 SEARCH_WORK, SEARCH_FORECASTS = 5e9, 200
 ROUGH_DRAWS = 16

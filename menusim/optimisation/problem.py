@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats
+from menusim.core.arrays import Bools, Floats
+from menusim.forecast.figures import SMALLEST_SHARE, Objective, Sales, margins
+from menusim.forecast.simulator import Simulator
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.grid import Grid, price_grid, smallest_coin
 from menusim.optimisation.rules import Rule, price_rules
-from menusim.simulation.figures import SMALLEST_SHARE, Objective, Sales, margins
-from menusim.simulation.simulator import Simulator
 
 RULE_TOLERANCE = 1e-6
 ORDERS_TOLERANCE = 1e-7

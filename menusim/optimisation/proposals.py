@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
 from menusim.optimisation.problem import RULE_TOLERANCE, Point, Pricing
 
 # Grid steps from the centre that an item may move: every near one, and ever fewer far ones.

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.errors import InputError, Problem
+from menusim.core.arrays import Floats
+from menusim.core.errors import InputError, Problem
+from menusim.core.names import quoted
+from menusim.forecast.prices import check_items
 from menusim.optimisation.goal import MAX_RULES, PriceGoal
-from menusim.reading.names import quoted
-from menusim.simulation.prices import check_items
-from menusim.studies.menu import Menu
+from menusim.study.menu import Menu
 
 MAX_ROWS = 5 * MAX_RULES
 

@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.errors import InputError, Problem
+from menusim.core.arrays import Floats
+from menusim.core.errors import InputError, Problem
 from menusim.optimisation.problem import Point, Pricing
 from menusim.optimisation.proposals import LocalModel, furthest
 from menusim.optimisation.smooth import climb

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import minimize
 
-from menusim.arrays import Floats
+from menusim.core.arrays import Floats
 from menusim.optimisation.problem import Point, Pricing
 
 MAX_ITERATIONS = 40

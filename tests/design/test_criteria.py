@@ -12,7 +12,7 @@ from menusim.design.plan import make_plan
 from menusim.design.quadrature import spherical_radial
 from menusim.design.reading import read_design
 from menusim.design.spec_files import parse_spec, spec_data
-from menusim.reading.sources import File
+from menusim.tables.sources import File
 
 TABLE_4 = {
     "bayesian_full": 11.24378,

@@ -6,14 +6,14 @@ import numpy as np
 import openpyxl
 import pytest
 
+from menusim.core.errors import InputError
 from menusim.design.evaluation import evaluate
 from menusim.design.generate import generate
 from menusim.design.reading import read_design
 from menusim.design.spec_files import parse_spec
 from menusim.design.writing import design_sheets
-from menusim.errors import InputError
-from menusim.reading.sources import File
-from menusim.writing.tables import csv_bytes, workbook_bytes
+from menusim.tables.sheets import csv_bytes, workbook_bytes
+from menusim.tables.sources import File
 
 SPEC = {
     "tasks": 6,

@@ -11,7 +11,7 @@ from menusim.design.evaluation import evaluate
 from menusim.design.generate import generate
 from menusim.design.reading import read_design
 from menusim.design.spec_files import parse_spec
-from menusim.reading.sources import File
+from menusim.tables.sources import File
 
 ITEMS = [{"item": f"i{at}", "section": f"s{at % 3}", "base_price": 2.0 + at} for at in range(18)]
 

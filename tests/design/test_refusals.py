@@ -1,9 +1,9 @@
 import pytest
 
+from menusim.core.errors import InputError
 from menusim.design.generate import checked_plan
 from menusim.design.spec_files import parse_spec, spec_data
-from menusim.errors import InputError
-from menusim.reading.sources import File
+from menusim.tables.sources import File
 
 PROFILES = {"tasks": 6, "concepts": 2, "attributes": {"x": ["a", "b"], "y": ["c", "d", "e"], "z": ["f", "g"]}}
 MENU = {

@@ -7,6 +7,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.design_baseline import SPEC, criterion, prior_points
+from menusim.core.errors import Cancelled, InputError
+from menusim.core.running import Run
 from menusim.design.criteria import information, information_matrices
 from menusim.design.generate import checked_plan, generate
 from menusim.design.plan import make_plan
@@ -15,8 +17,6 @@ from menusim.design.search.constants import balanced_constants
 from menusim.design.search.exchange import Pace
 from menusim.design.search.layout import Layout
 from menusim.design.spec_files import parse_spec
-from menusim.errors import Cancelled, InputError
-from menusim.running import Run
 
 MIXED = {
     "tasks": 14,

@@ -9,8 +9,8 @@ from menusim.kernels.lanes import tiled, untiled
 from menusim.models.basket.draws import Draw
 from menusim.models.basket.kernels import Response
 from menusim.models.basket.layout import Layout
-from menusim.studies.menu import Item, Menu, PickLimit
-from menusim.studies.study import Respondents, Study, Tasks
+from menusim.study.menu import Item, Menu, PickLimit
+from menusim.study.study import MenuStudy, MenuTasks, Respondents
 
 
 def random_menu(random):
@@ -114,8 +114,10 @@ def listed_probabilities(layout, draw, people, prices):
 
 def study_of(menu, respondent, prices, chosen, **variables):
     people, tasks = int(respondent[-1]) + 1, len(respondent)
-    return Study(
+    return MenuStudy(
         menu,
         Respondents(tuple(map(str, range(people))), np.zeros(people, bool), np.ones(people), variables),
-        Tasks(respondent, tuple(map(str, range(tasks))), np.zeros(tasks, bool), np.full(tasks, np.nan), prices, chosen),
+        MenuTasks(
+            respondent, tuple(map(str, range(tasks))), np.zeros(tasks, bool), np.full(tasks, np.nan), prices, chosen
+        ),
     )

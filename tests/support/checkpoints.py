@@ -4,8 +4,8 @@ from copy import deepcopy
 
 import pytest
 
-from menusim.errors import Cancelled
-from menusim.running import Checkpoints, Run
+from menusim.core.errors import Cancelled
+from menusim.core.running import Checkpoints, Run
 
 
 class EveryCheckpoint(Checkpoints):

@@ -5,12 +5,12 @@ from functools import cache
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-from menusim.fits.fitting import fit_study
+from menusim.importing.writing import write_study
+from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.studies.menu import Menu
-from menusim.writing.studies import write_study
-from tests.profiles.surveys import as_file, survey
+from menusim.study.menu import Menu
 from tests.support.site import small_study
+from tests.support.surveys import as_file, survey
 
 LOGIT = {"model": "sce", "method": "logit"}
 SHORT_CHAINS = {"burn_in": 10, "iterations": 10}

@@ -14,18 +14,18 @@ from app.factory import create_app
 from app.resources import MIGRATIONS
 from app.schema import migrate
 from app.settings import Settings
-from menusim.fits.file import FORMAT_VERSION, load_fit, save_fit
-from menusim.fits.fitting import fit_study
+from menusim.forecast.pick_one.market import ProductMarket, simulate_market
+from menusim.forecast.pick_one.setup import market_setup
+from menusim.forecast.what_if import simulate
+from menusim.models.fit_file import FORMAT_VERSION, load_fit, save_fit
+from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.profiles.market import ProductMarket, simulate_market
-from menusim.profiles.setup import market_setup
-from menusim.simulation.forecast import simulate
-from menusim.studies.demo import demo_study
-from tests.profiles.surveys import study_of, survey
+from menusim.study.demo import demo_study
 from tests.support.furnished import LOGIT, SHORT_CHAINS, furnish, furnish_pick_one
 from tests.support.site import Site
+from tests.support.surveys import study_of, survey
 
-SAMPLES = Path(__file__).parents[1] / "server" / "samples"
+SAMPLES = Path(__file__).parents[1] / "deployment" / "samples"
 REVISION = ScriptDirectory(str(MIGRATIONS)).get_current_head()
 SPECS = {
     "basket": SHORT_CHAINS | {"chains": 1},

@@ -9,17 +9,17 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from app.accounts.tables import Grant, User
+from app.accounts.rows import Grant, User
 from app.accounts.tokens import issue_token
 from app.database import SQLITE_FILE, Database, now
 from app.factory import create_app
 from app.fits.store import fit_file, queue_fit, store_results
 from app.schema import migrate
 from app.settings import Settings
+from app.studies.rows import StudyRow
 from app.studies.store import store_study
-from app.studies.tables import StudyRow
-from menusim.studies.demo import demo_study
-from menusim.validation.measures import Measures
+from menusim.evaluation.measures import Measures
+from menusim.study.demo import demo_study
 from worker.runner import next_job, run_job
 
 

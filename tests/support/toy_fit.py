@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from menusim.fits.fit import Estimate, Fit, Summary
+from menusim.models.fit import Estimate, Fit, Summary
 from menusim.models.spec import Spec
-from menusim.studies.menu import Item, Menu
-from menusim.studies.study import Respondents
+from menusim.study.menu import Item, Menu
+from menusim.study.study import Respondents
 
 MENU = Menu(
     (

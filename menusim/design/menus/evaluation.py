@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
+from menusim.core.names import quoted
+from menusim.core.wording import counted, listed
 from menusim.design.criteria import RANK_TOLERANCE, Information
 from menusim.design.designs import MenuDesign
 from menusim.design.findings import Balance, Effect, Evaluation
 from menusim.design.menus.plan import MenuPlan
-from menusim.reading.names import quoted
-from menusim.reading.sources import cell_text
-from menusim.wording import counted, listed
+from menusim.tables.sources import cell_text
 
 ITEMS_IN_ORDER = 2.5
 LARGEST_SHARE = 0.3

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
-from menusim.design.coding import position_of, refuse_repeats
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.errors import refusal
+from menusim.core.names import name_key, position_of, quoted
+from menusim.core.wording import counted
 from menusim.design.feasibility import check_total
-from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec, refusal
-from menusim.reading.names import name_key, quoted
-from menusim.studies.menu import Item, Menu
-from menusim.studies.menu_checks import menu_faults
-from menusim.wording import counted
+from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec
+from menusim.study.attributes import refuse_repeats
+from menusim.study.menu import Item, Menu
+from menusim.study.menu_checks import menu_faults
 
 USUAL_STEP = 0.1
 HOLDOUTS = 3

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.running import Run
 from menusim.design.designs import MenuDesign, Questionnaire, with_holdouts
 from menusim.design.menus.plan import HOLDOUTS, MenuPlan
 from menusim.design.menus.swaps import Grid, trade
-from menusim.running import Run
 
 FEWEST_TASKS_IN_BLOCK = 4
 # In standard deviations of the deal. At this strength about three in four prices follow a joint move to its extreme.

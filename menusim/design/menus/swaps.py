@@ -6,7 +6,7 @@ trading with that task changes how often each level is shown.
 
 from typing import NamedTuple
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.kernels.compile import helper
 from menusim.kernels.uncounted import uncounted_kernel
 

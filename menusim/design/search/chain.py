@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.design.search.exchange import Pace, Points, Tasks, Work, check_tasks, restart, visit
 from menusim.design.search.layout import RIDGE, Layout
 

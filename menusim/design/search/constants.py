@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.kernels.compile import kernel
 
 RUNS = 12

@@ -11,7 +11,7 @@ criterion by a constant only, each cell fills at most one column. Cell 0 is empt
 import math
 from typing import NamedTuple
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import exp, log, maximum, minimum
 from menusim.kernels.lanes import Lanes, load, spread, store, total

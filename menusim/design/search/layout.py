@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
-from menusim.design.coding import Attribute, Coding
+from menusim.core.arrays import Floats, Ints
 from menusim.design.plan import Plan
 from menusim.design.quadrature import matched_normals
 from menusim.design.search.exchange import HOLD, SHIFT, SWAP, Points, Space, Tasks, Work, check_tasks
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.kernels.normals import new_stream
+from menusim.study.attributes import Attribute, Coding
 
 # Information that every column starts with, so that a design can pass through singular states.
 RIDGE = 1e-3

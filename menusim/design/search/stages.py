@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Bools, Ints
+from menusim.core.arrays import Bools, Ints
+from menusim.core.running import Run
 from menusim.design.quadrature import spherical_radial_size
 from menusim.design.search.budget import FEWEST_SWEEPS, Budget
 from menusim.design.search.chain import Chain, PanelChain
 from menusim.design.search.exchange import Pace, Points
 from menusim.design.search.layout import Layout
 from menusim.kernels.lanes import WIDTH, tiles_for
-from menusim.running import Run
 
 
 class Stage(NamedTuple):

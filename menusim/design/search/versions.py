@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.running import Run
 from menusim.design import rules
 from menusim.design.criteria import information_matrices
 from menusim.design.plan import Plan
-from menusim.running import Run
 
 # Versions trade tasks within groups of about this many tasks, which keeps the work linear in the design's size.
 TASKS_IN_GROUP = 600

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Ints
+from menusim.core.arrays import Ints
 
 ZERO, ONE = 0, 1
 FIRST_INPUT = 2

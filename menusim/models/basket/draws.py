@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Array, Floats
+from menusim.core.arrays import Array, Floats
 from menusim.models.basket.kernels import Response
 
 

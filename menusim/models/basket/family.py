@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from menusim.errors import InputError, Problem
-from menusim.estimation.diagnostics import convergence_notes, have_converged
-from menusim.fits.fit import Estimate, Fit, Summary, Utilities
+from menusim.core.errors import InputError, Problem
+from menusim.core.running import Run
+from menusim.inference.diagnostics import convergence_notes, have_converged
 from menusim.kernels.lanes import untiled
 from menusim.models.basket.draws import as_arrays, from_arrays
 from menusim.models.basket.layout import Layout
@@ -13,15 +13,15 @@ from menusim.models.basket.posterior import Posterior
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.basket.sampling import draws_to_store, sample
 from menusim.models.covariates import code_covariates
+from menusim.models.fit import Estimate, Fit, Summary, Utilities
 from menusim.models.spec import Spec
-from menusim.running import Run
-from menusim.studies.study import Study
+from menusim.study.study import MenuStudy
 
 MOST_BYTES = 4e9
 MOST_COVARIATE_EFFECTS = 6_000
 
 
-def check(study: Study, spec: Spec) -> None:
+def check(study: MenuStudy, spec: Spec) -> None:
     items, people = len(study.menu), len(study.respondents)
     effects = (items + 1) * len(code_covariates(study.respondents, spec.covariates).labels)
     if effects > MOST_COVARIATE_EFFECTS:
@@ -36,7 +36,7 @@ def check(study: Study, spec: Spec) -> None:
     Layout.of(study).normaliser.build()
 
 
-def estimate(study: Study, spec: Spec, run: Run) -> Estimate:
+def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
     run.progress(0.0, "Preparing")
     covariates = code_covariates(study.respondents, spec.covariates)
     posterior = Posterior(study, covariates.values)

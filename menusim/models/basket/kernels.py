@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 from menusim.kernels.compile import helper, kernel
 from menusim.kernels.functions import exp, log, log_add_exp, maximum, minimum
 from menusim.kernels.lanes import WIDTH, Lanes, load, spread, sqrt, store, total, where

@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from menusim.arrays import Array, Floats
+from menusim.core.arrays import Array, Floats
 from menusim.models.basket.kernels import LOG_ZERO, NOT_SHOWN, Nests
 from menusim.models.basket.normaliser import Normaliser
-from menusim.studies.menu import NO_PARENT, Menu
-from menusim.studies.study import Study
+from menusim.study.menu import NO_PARENT, Menu
+from menusim.study.study import MenuStudy
 
 # A free or nearly free item is scaled as if it cost this part of the typical price.
 SMALLEST_RELATIVE_PRICE = 0.05
@@ -28,7 +28,7 @@ class Layout:
     level_weights: Floats  # [item]: its part in the menu's price level
 
     @classmethod
-    def of(cls, study: Study) -> "Layout":
+    def of(cls, study: MenuStudy) -> "Layout":
         offered = study.menu.on_offer(study.tasks.prices)
         times = offered.sum(axis=0)
         means = study.tasks.prices.sum(axis=0, where=offered) / np.maximum(times, 1)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.fits.fit import Coefficient
+from menusim.core.arrays import Floats
 from menusim.models.basket.draws import Draw
 from menusim.models.basket.posterior import Posterior
 from menusim.models.basket.predictor import BasketPredictor
+from menusim.models.fit import Coefficient
 
 PRICE_RISE = 1.05
 PRICE_CONCERN = "Price concern"

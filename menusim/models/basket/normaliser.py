@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from menusim.arrays import Floats, Ints
-from menusim.errors import InputError
+from menusim.core.arrays import Floats, Ints
+from menusim.core.errors import InputError
 from menusim.models.basket.circuit import ONE, ZERO, Circuit
-from menusim.studies.menu import NO_PARENT, Menu, PickLimit
+from menusim.study.menu import NO_PARENT, Menu, PickLimit
 
 MOST_OCCASIONS = 8
 # A menu with no more sections than this has fewer occasions to shape its orders, and can afford finer counts.

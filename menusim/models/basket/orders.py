@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats
+from menusim.core.arrays import Bools, Floats
 from menusim.models.basket.circuit import ONE, ZERO
 from menusim.models.basket.kernels import LOG_ZERO
 from menusim.models.basket.normaliser import Normaliser

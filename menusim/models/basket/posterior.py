@@ -6,8 +6,8 @@ population's coordinates. Everything in it is standard normal under the prior.
 
 import numpy as np
 
-from menusim.arrays import Array, Floats
-from menusim.estimation.langevin import half_square
+from menusim.core.arrays import Array, Floats
+from menusim.inference.langevin import half_square
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.models.basket.draws import Draw
 from menusim.models.basket.kernels import Answers, Response, log_likelihood
@@ -15,14 +15,14 @@ from menusim.models.basket.layout import Layout
 from menusim.models.basket.priors import population
 from menusim.models.basket.shapes import log_shape_weights, shapes_of
 from menusim.models.basket.tastes import add_loading_slopes, add_products
-from menusim.studies.menu import NO_PARENT
-from menusim.studies.study import Study
+from menusim.study.menu import NO_PARENT
+from menusim.study.study import MenuStudy
 
 START_SPREAD = 0.2
 
 
 class Posterior:
-    def __init__(self, study: Study, covariates: Floats) -> None:
+    def __init__(self, study: MenuStudy, covariates: Floats) -> None:
         """`covariates` is [respondent, covariate], centred and scaled."""
         self.layout = Layout.of(study)
         self.people = len(study.respondents)
@@ -111,14 +111,14 @@ class Posterior:
         return position, curvature
 
 
-def _conditional_shares(study: Study) -> Floats:
+def _conditional_shares(study: MenuStudy) -> Floats:
     """How often each item was chosen where it could be, kept off 0 and 1."""
     parents, chosen = study.menu.parents, study.tasks.chosen
     possible = study.menu.on_offer(study.tasks.prices) & ((parents == NO_PARENT) | chosen[:, parents])
     return np.asarray((chosen.sum(axis=0) + 0.5) / (possible.sum(axis=0) + 1))
 
 
-def _answers(study: Study, layout: Layout) -> Answers:
+def _answers(study: MenuStudy, layout: Layout) -> Answers:
     tasks = study.tasks
     tile, lane = np.divmod(tasks.respondent, WIDTH)
     turns = np.zeros(tile[-1] + 1, dtype=int)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.models.basket.circuit import Program
 from menusim.models.basket.draws import Draw

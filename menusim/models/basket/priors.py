@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.tastes import Links
 

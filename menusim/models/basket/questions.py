@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from menusim.models.basket.circuit import Circuit, Program
 from menusim.models.basket.layout import normaliser_of
-from menusim.studies.menu import Menu
+from menusim.study.menu import Menu
 
 # Order sizes from 0 up to, but not including, this are told apart.
 SIZES = 10

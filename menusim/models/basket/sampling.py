@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from menusim.arrays import Floats
-from menusim.estimation.diagnostics import diagnose, have_converged
-from menusim.estimation.langevin import Chain, half_square
-from menusim.fits.fit import Diagnostic
+from menusim.core.arrays import Floats
+from menusim.core.running import Run
+from menusim.inference.diagnostics import Diagnostic, diagnose, have_converged
+from menusim.inference.langevin import Chain, half_square
 from menusim.models.basket.draws import Draw, as_arrays, from_arrays
 from menusim.models.basket.monitors import Monitors
 from menusim.models.basket.posterior import Posterior
 from menusim.models.spec import Spec
-from menusim.running import Run
 
 WARM_UP = 70
 # The lengths at which a default fit may stop. The last is its limit.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from menusim.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.kernels.compile import kernel
 from menusim.models.basket.normaliser import Inputs
-from menusim.studies.menu import Menu
+from menusim.study.menu import Menu
 
 
 class Shapes(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from menusim.arrays import Floats, Ints
+from menusim.core.arrays import Floats, Ints
 from menusim.kernels.compile import kernel
 from menusim.kernels.lanes import load, spread, store, total
 

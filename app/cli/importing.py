@@ -1,0 +1,78 @@
+"""The commands for a survey's export: `mapping`, `convert` and `template`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli import text
+from app.cli.options import AnyMenu, Decimal, Responses, check_output, files_of
+from menusim.core.errors import InputError, Problem
+
+Folder = Annotated[Path, typer.Option("--out", help="The folder to write to. It is made if it does not exist.")]
+
+
+def mapping(context: typer.Context, responses: Responses, menu: AnyMenu = None, decimal_mark: Decimal = None) -> None:
+    """Print a mapping for an export, to check and then pass with --mapping. Guesses go to standard error."""
+    from menusim.importing.proposing import propose_mapping
+
+    files = files_of(context, responses, menu, decimal_mark)
+    proposal = propose_mapping(files.tables, files.given, files.menu)
+    text.notes(f"Check this guess. {doubt}" for doubt in proposal.doubts)
+    typer.echo(proposal.mapping.model_dump_json(indent=2))
+
+
+def convert(
+    context: typer.Context,
+    responses: Responses,
+    out: Folder,
+    menu: AnyMenu = None,
+    problems: Annotated[Path | None, typer.Option(help="Save every problem to this .csv or .xlsx file.")] = None,
+    decimal_mark: Decimal = None,
+) -> None:
+    """Write an export in the layout that needs no mapping. For a menu study without --menu, propose a menu."""
+    from menusim.importing.pick_one_writing import profile_sheet
+    from menusim.importing.reading import read_mapped, without_guessing
+    from menusim.importing.writing import menu_sheet, responses_sheet
+    from menusim.study.study import MenuStudy
+    from menusim.tables.problems import problem_sheet
+    from menusim.tables.sheets import save_sheets
+
+    try:
+        files = files_of(context, responses, menu, decimal_mark)
+        export = without_guessing(files, lambda mapping: read_mapped(files.tables, mapping, files.menu))
+    except InputError as error:
+        if problems:
+            check_output(problems, responses, menu, context=context)
+            save_sheets(problems, [problem_sheet(error.problems)])
+        raise
+    text.notes(export.notes)
+    study = export.study
+    if isinstance(study, MenuStudy):
+        sheets = {"responses.csv": responses_sheet(study), "menu.csv": menu_sheet(study.menu)}
+    else:
+        sheets = {"responses.csv": profile_sheet(study)}
+    for path, sheet in zip(_new_files(out, list(sheets)), sheets.values(), strict=True):
+        save_sheets(path, [sheet])
+
+
+def template(
+    out: Folder, layout: Annotated[str, typer.Argument(help="A layout. Any other word lists them.")] = "menu-tasks"
+) -> None:
+    """Write a small simulated study in one of the layouts, with its mapping."""
+    from menusim.importing.templates import LAYOUTS, template_files
+
+    if layout not in LAYOUTS:
+        raise InputError(f"Choose one of these layouts: {', '.join(LAYOUTS)}.")
+    files = template_files(layout)
+    for path, content in zip(_new_files(out, list(files)), files.values(), strict=True):
+        path.write_bytes(content)
+
+
+def _new_files(folder: Path, names: list[str]) -> list[Path]:
+    paths = [folder / name for name in names]
+    if taken := [path for path in paths if path.exists()]:
+        raise InputError([Problem("This file exists already. Choose another folder.", str(path)) for path in taken])
+    folder.mkdir(parents=True, exist_ok=True)
+    typer.echo(f"Writing {', '.join(names)} to {folder}.", err=True)
+    return paths

@@ -1,0 +1,1 @@
+"""What every package needs: errors, names, numbers, wording and how long work runs."""

@@ -1,0 +1,1 @@
+"""Sales in a scenario, with their intervals."""

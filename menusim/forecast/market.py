@@ -1,0 +1,142 @@
+"""Shares of a population at given prices, with their uncertainty."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from menusim.core.arrays import Bools, Floats
+from menusim.core.errors import InputError
+from menusim.core.running import Run
+from menusim.models.fit import Fit
+
+INTERVAL = (0.05, 0.95)
+MIN_REPLICATES = 40
+# A what-if computes about this many probabilities, so that it feels instant in a study of any size.
+WHAT_IF_WORK, FEWEST_DRAWS, MOST_DRAWS = 3_200_000, 24, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertain:
+    """A forecast of any shape, with replicates on a first axis that show how far the population may be from it.
+
+    Replicates from one market pair up, so the difference of two forecasts has the interval of the change.
+    """
+
+    value: Floats
+    replicates: Floats
+
+    def map(self, function: Callable[[Floats], Floats]) -> "Uncertain":
+        """Applies a function that works on the last axes."""
+        return Uncertain(function(self.value), function(self.replicates))
+
+    def __sub__(self, other: "Uncertain") -> "Uncertain":
+        return Uncertain(self.value - other.value, self.replicates - other.replicates)
+
+    def interval(self) -> tuple[Floats, Floats]:
+        # Weibull's positions cover 90% on average however few the replicates are.
+        lower, upper = np.quantile(self.replicates, INTERVAL, axis=0, method="weibull")
+        return np.minimum(lower, self.value), np.maximum(upper, self.value)
+
+
+class Population:
+    """The people of a fit, or a segment of them, with their survey weights.
+
+    Each replicate is one draw of the parameters under Bayesian-bootstrap weights on the respondents, so intervals
+    cover both what is unknown about them and who happened to be sampled.
+    """
+
+    def __init__(self, fit: Fit, people: int, draws: int, segment: Bools | None = None, run: Run | None = None) -> None:
+        """`people` is 1 if the fit treats all respondents alike."""
+        self.fit, self.people = fit, people
+        self.draws: Sequence[int] = range(draws)
+        self.run = run or Run()
+        self.members = np.ones(len(fit.respondents), dtype=bool) if segment is None else segment
+        self.weights = fit.respondents.weights * self.members
+        if not self.weights.any():
+            raise InputError("No respondent is in this segment. Remove a filter.")
+        self._replicates = -(-MIN_REPLICATES // draws)
+        self._bootstrapped: dict[int, Floats] = {}
+
+    def _weights(self, draw: int) -> Floats:
+        """[person, 1 + replicate]: the survey weights, then bootstrapped ones."""
+        if self.people == 1:
+            return np.ones((1, 2), dtype=np.float32)
+        if draw not in self._bootstrapped:
+            random = np.random.default_rng([self.fit.spec.seed, draw])
+            columns = random.exponential(size=(1 + self._replicates, self.people))
+            columns[0] = 1.0
+            columns *= self.weights
+            self._bootstrapped[draw] = np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
+        return self._bootstrapped[draw]
+
+    def on_draws(self, draws: Sequence[int], run: Run | None = None) -> Self:
+        """On any of the fit's stored draws."""
+        other = copy.copy(self)
+        other.draws, other.run = draws, run or self.run
+        return other
+
+    def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
+        """The population mean of a quantity that is given for each draw as [..., person]."""
+        return self._pooled(lambda draw: of_draw(draw) @ self._weights(draw))
+
+    def averages(self, of_draw: Callable[[int], Floats], segments: Sequence[Bools]) -> list[Uncertain]:
+        """The mean in each of several segments, from one pass over the respondents."""
+        if self.people == 1:
+            return [self.average(of_draw)] * len(segments)
+        masks = np.array(segments)[:, None, :]
+
+        def means(draw: int) -> Floats:
+            weights = masks * self._weights(draw).T  # [segment, 1 + replicate, person]
+            weights /= weights.sum(axis=-1, keepdims=True)
+            return np.asarray(np.moveaxis(np.inner(weights, of_draw(draw)), 1, -1))
+
+        pooled = self._pooled(means)
+        return [Uncertain(value, pooled.replicates[:, index]) for index, value in enumerate(pooled.value)]
+
+    def _pooled(self, means_of_draw: Callable[[int], Floats]) -> Uncertain:
+        means = np.array(self._each_draw(means_of_draw), dtype=float)
+        replicates = np.moveaxis(means[..., 1:], -1, 1)
+        return Uncertain(means[..., 0].mean(axis=0), np.concatenate(replicates))
+
+    def _each_draw(self, work: Callable[[int], Floats]) -> list[Floats]:
+        batches = np.array_split(np.asarray(self.draws), self.run.threads)
+        done = self.run.map(lambda batch: [work(draw) for draw in batch.tolist()], batches)
+        return [result for batch in done for result in batch]
+
+
+class Market(Population):
+    """The population of a menu's fit. By default it uses the first stored draws, which cover every chain evenly."""
+
+    def __init__(
+        self, fit: Fit, segment: Bools | None = None, draws: Sequence[int] | None = None, run: Run | None = None
+    ) -> None:
+        if not fit.menu:
+            raise InputError("This needs a fit of a menu study, and this is a fit of a pick-one study.")
+        self.predictor = predictor = fit.predictor
+        affordable = min(max(WHAT_IF_WORK // (predictor.people * len(fit.menu)), FEWEST_DRAWS), MOST_DRAWS)
+        super().__init__(fit, predictor.people, min(affordable, predictor.draws), segment, run)
+        self.draws = self.draws if draws is None else draws
+
+    def shifted(self, offsets: Floats) -> "Market":
+        """With `offsets` [item] added to everyone's utilities."""
+        other = copy.copy(self)
+        other.predictor = self.predictor.shifted(offsets)
+        return other
+
+    def shares(self, prices: Floats) -> Uncertain:
+        """[item + 1]: the share of orders that hold each item, then the share that is empty. NaN is off the menu."""
+        return self.average(lambda draw: self.predictor.probabilities(draw, prices))
+
+    def split(self, prices: Floats, segments: Sequence[Bools]) -> list[Uncertain]:
+        """The shares in each of several segments of this market."""
+        return self.averages(lambda draw: self.predictor.probabilities(draw, prices), segments)
+
+    def price_gradient(self, prices: Floats, values: Floats) -> Floats:
+        """The derivative of `values @ shares(prices).value` by each price."""
+        gradients = self._each_draw(
+            lambda draw: self.predictor.price_gradient(draw, prices, values, self._weights(draw)[:, 0])
+        )
+        return np.asarray(np.mean(gradients, axis=0, dtype=float))

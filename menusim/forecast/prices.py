@@ -1,0 +1,96 @@
+"""From prices by item name to the array that a market takes, where NaN is off the menu."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from menusim.core.arrays import Bools, Floats
+from menusim.core.errors import PROBLEMS_IN_MESSAGE, InputError, Problem
+from menusim.core.names import quoted, suggestion
+from menusim.core.numbers import MAX_PRICE
+from menusim.models.fit import Fit
+from menusim.study.menu import Menu
+
+# Items left out stay at their base price, and None takes an item off the menu.
+Prices = Mapping[str, float | None]
+
+# A price this many times the dearest tested one is a slip of the hand.
+ABSURD_MULTIPLE = 1000
+
+
+def highest_price(fit: Fit) -> float:
+    return min(MAX_PRICE, ABSURD_MULTIPLE * max(float(fit.tested_prices.max()), 1.0))
+
+
+def check_items(menu: Menu, names: Iterable[str], field: str, keyed: bool = False) -> None:
+    """Raises `InputError` for unknown names. With `keyed`, each problem names its own key under the field."""
+    problems = [
+        Problem(
+            f"{quoted(name)} is not on the menu.{suggestion(name, menu.names) if index < PROBLEMS_IN_MESSAGE else ''}",
+            field=f"{field}.{name}" if keyed else field,
+        )
+        for index, name in enumerate(name for name in names if name not in menu.position)
+    ]
+    if problems:
+        raise InputError(problems)
+
+
+def amounts_by_item(fit: Fit, defaults: Floats, amounts: Prices, field: str, noun: str = "price") -> Floats:
+    """The defaults, with the given amounts of money checked and put in."""
+    check_items(fit.menu, amounts, field, keyed=True)
+    highest = highest_price(fit)
+    filled = np.array(defaults, dtype=float)
+    problems = []
+    for name, amount in amounts.items():
+        fault = None if amount is None else _fault(amount, highest)
+        if fault:
+            problems.append(Problem(f"The {noun} of {quoted(name)} {fault}.", field=f"{field}.{name}"))
+        else:
+            filled[fit.menu.position[name]] = np.nan if amount is None else amount
+    if problems:
+        raise InputError(problems)
+    return filled
+
+
+def _fault(amount: object, highest: float) -> str | None:
+    if isinstance(amount, bool) or not isinstance(amount, int | float | np.number) or amount != amount:
+        return "is not a number"
+    if amount < 0:
+        return "cannot be negative"
+    return f"is too high: the limit is {highest:,.0f}" if amount > highest else None
+
+
+def price_array(fit: Fit, prices: Prices | None, field: str = "prices") -> Floats:
+    array = with_upgrades_off(fit.menu, amounts_by_item(fit, fit.menu.base_prices, prices or {}, field))
+    if np.isnan(array).all():
+        raise InputError(Problem("Every item is off the menu. Put at least one back.", field=field))
+    return array
+
+
+def checked_scenarios(fit: Fit, scenarios: Mapping[str, Prices]) -> list[Floats]:
+    """A problem names its scenario."""
+    arrays = []
+    for name, prices in scenarios.items():
+        try:
+            arrays.append(price_array(fit, prices, f"scenarios.{name}"))
+        except InputError as error:
+            named = [replace(each, message=f"Scenario {quoted(name)}: {each.message}") for each in error.problems]
+            raise InputError(named) from error
+    return arrays
+
+
+def with_upgrades_off(menu: Menu, prices: Floats) -> Floats:
+    """An item leaves the menu with the item that it requires."""
+    return np.where(menu.on_offer(prices), prices, np.nan) if np.isnan(prices).any() else prices
+
+
+def named_prices(menu: Menu, prices: Floats) -> dict[str, float | None]:
+    return {name: None if math.isnan(price) else price for name, price in zip(menu.names, prices.tolist(), strict=True)}
+
+
+def extrapolated(fit: Fit, prices: Floats) -> Bools:
+    """Which prices lie outside the range that respondents saw, by more than a rounding error."""
+    lowest, highest = fit.tested_prices.T
+    return np.asarray((prices < lowest * (1 - 1e-9)) | (prices > highest * (1 + 1e-9)))

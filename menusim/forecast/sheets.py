@@ -1,0 +1,111 @@
+"""Forecasts as tables, for CSV and Excel."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from menusim.forecast.batch import Batch
+from menusim.forecast.figures import Figure, Totals
+from menusim.forecast.orders import Orders
+from menusim.forecast.prices import Prices
+from menusim.forecast.sensitivity import Elasticities
+from menusim.forecast.simulator import Source
+from menusim.forecast.what_if import Forecast
+from menusim.tables.sheets import DECIMAL, MONEY, Sheet
+
+PARTS = ("value", "lower", "upper", "base", "change", "change_lower", "change_upper")
+SHARE = "0.00%"
+ITEM_FORMATS = {"share": SHARE, "units": "#,##0.0", "revenue": MONEY, "profit": MONEY}
+
+
+def figure_cells(figure: Figure | None) -> list[float | None]:
+    return [getattr(figure, part) if figure else None for part in PARTS]
+
+
+def figure_columns(formats: Mapping[str, str]) -> dict[str, str]:
+    """The columns of each figure, with their format."""
+    return {name if part == "value" else f"{name}_{part}": code for name, code in formats.items() for part in PARTS}
+
+
+def scenario_sheet(scenarios: Mapping[str, Prices]) -> Sheet:
+    rows = [(name, item, price) for name, prices in scenarios.items() for item, price in prices.items()]
+    return Sheet("Scenarios", ("scenario", "item", "price"), rows, {"price": MONEY})
+
+
+def share_sheet(batch: Batch) -> Sheet:
+    rows = (
+        (each.scenario, *row)
+        for each in batch.outcomes
+        for row in zip(batch.items, each.prices, each.shares, each.lower, each.upper, strict=True)
+    )
+    formats = {"price": MONEY} | dict.fromkeys(("share", "lower", "upper"), SHARE)
+    return Sheet("Shares", ("scenario", "item", *formats), rows, formats)
+
+
+def totals_sheet(totals: Mapping[str, Totals]) -> Sheet:
+    rows = [
+        (name, measure, *figure_cells(figure), figure.within_noise)
+        for name, each in totals.items()
+        for measure, figure in vars(each).items()
+        if figure
+    ]
+    return Sheet("Totals", ("scenario", "measure", *PARTS, "within_noise"), rows, dict.fromkeys(PARTS, "#,##0.00#"))
+
+
+def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
+    """It is also a scenario file. Each row says whom it is about and how far to trust it, as a CSV has no notes."""
+    formats = {"price": MONEY, "base_price": MONEY} | figure_columns(ITEM_FORMATS)
+    rows = [
+        (
+            *(name, each.item, each.section, each.price, each.base_price),
+            *(cell for measure in ITEM_FORMATS for cell in figure_cells(getattr(each, measure))),
+            *(each.extrapolated, forecast.source.calibrated, forecast.source.converged),
+            describe_segment(forecast.source),
+        )
+        for name, forecast in forecasts.items()
+        for each in forecast.items
+    ]
+    header = ("scenario", "item", "section", *formats, "extrapolated", "calibrated", "converged", "segment")
+    return Sheet("Items", header, rows, formats)
+
+
+def order_sheet(orders: Mapping[str, Orders]) -> Sheet:
+    def rows(name: str, each: Orders) -> Iterator[tuple[Any, ...]]:
+        for size, share in enumerate(each.sizes):
+            yield name, "size", f"{size} or more" if size == len(each.sizes) - 1 else str(size), *figure_cells(share)
+        for kind, listed in (("basket", each.baskets), ("pair", each.pairs), ("at least one", each.at_least_one)):
+            yield from ((name, kind, " | ".join(entry.items), *figure_cells(entry.share)) for entry in listed)
+
+    formats = figure_columns({"share": SHARE})
+    return Sheet(
+        "Orders", ("scenario", "kind", "items", *formats), [r for e in orders.items() for r in rows(*e)], formats
+    )
+
+
+def elasticity_sheet(matrices: Mapping[str, Elasticities]) -> Sheet:
+    rows = (
+        (name, priced, *cells)
+        for name, each in matrices.items()
+        for row, priced in enumerate(each.priced)
+        for cells in zip(each.items, each.values[row], each.lower[row], each.upper[row], strict=True)
+    )
+    formats = dict.fromkeys(("elasticity", "lower", "upper"), DECIMAL)
+    return Sheet("Elasticities", ("scenario", "price_of", "share_of", *formats), rows, formats)
+
+
+def describe_segment(source: Source) -> str:
+    return "; ".join(f"{name}: {', '.join(groups)}" for name, groups in source.segment.items()) or "Everyone"
+
+
+def source_facts(source: Source) -> dict[str, str]:
+    return {
+        "Share rule": source.share_rule,
+        "Draws": f"{source.draws:,}",
+        "Segment": f"{describe_segment(source)} (n = {source.base_size.respondents:,})",
+        "Calibration": "Calibrated to known sales" if source.calibrated else "None",
+        "Intervals": "90%, for the population that the respondents stand for",
+    }
+
+
+def about_sheet(facts: Mapping[str, object], source: Source) -> Sheet:
+    rows = [*facts.items(), *source_facts(source).items(), *(("Warning", text) for text in source.warnings)]
+    return Sheet("About", ("fact", "value"), rows)

@@ -1,0 +1,96 @@
+"""Gives a pick-one study's level codes their labels."""
+
+import numpy as np
+
+from menusim.core.errors import InputError
+from menusim.core.names import id_key, name_key, quoted
+from menusim.importing.columns import Column
+from menusim.importing.frame import Frame
+from menusim.importing.mapping import mapping_error
+from menusim.tables.table import Table
+
+Labels = dict[str, list[str]]  # by attribute, in code order
+CODE_NAMES, LABEL_NAMES = ("code", "level_code", "value", "level"), ("label", "level_label", "level_name", "level")
+
+
+def labels_in(table: Table | None) -> Labels:
+    """From a column for each attribute, or from a row for each level."""
+    if table is None:
+        return {}
+    attribute = table.find("attribute")
+    label = next((at for name in LABEL_NAMES if (at := table.find(name)) is not None), None)
+    if attribute is None or label is None:
+        # A column that says the same in every row is a remark.
+        named = [at for at, name in enumerate(table.header) if name and (len(table) == 1 or np.ptp(table.codes[:, at]))]
+        return {table.header[at]: _labels(table, list(range(len(table))), at) for at in named}
+    code = next((at for name in CODE_NAMES if (at := table.find(name)) not in (None, label)), None)
+    rows: dict[str, list[int]] = {}
+    name = ""
+    for row in range(len(table)):
+        name = table.cell(row, attribute) or name
+        rows.setdefault(name, []).append(row)
+        if code is not None and id_key(table.cell(row, code)) != str(len(rows[name])):
+            raise InputError(table.problem("List each attribute's levels in order, with codes from 1.", row, code))
+    return {name: _labels(table, each, label) for name, each in rows.items()}
+
+
+def _labels(table: Table, rows: list[int], column: int) -> list[str]:
+    labels = [table.cell(row, column) for row in rows]
+    while labels and not labels[-1]:
+        labels.pop()
+    seen = {""}
+    for row, key in zip(rows, map(name_key, labels), strict=False):
+        if key in seen:
+            raise InputError(table.problem("Each level needs a label of its own. Enter one.", row, column))
+        seen.add(key)
+    return labels
+
+
+def with_levels(frame: Frame, attributes: dict[str, Column]) -> tuple[dict[str, Column], Labels]:
+    """Codes become their labels. Also gives the order of each attribute's levels, where a file states it."""
+    columns, orders, coded = dict(attributes), {}, frame.mapping.level_codes
+    listed = () if isinstance(coded, bool) else coded
+    if unknown := [name for name in listed if name not in attributes]:
+        raise mapping_error(f"{quoted(unknown[0])} is not one of the attributes.", "level_codes")
+    for (name, column), labels in zip(attributes.items(), _labels_of(frame, list(attributes)), strict=True):
+        are_numbers = all(key.isdecimal() and len(key) < 5 for key in map(id_key, column.distinct()))
+        if are_numbers and (coded is True or name in listed):
+            columns[name], orders[name] = _labelled(name, column, labels)
+        elif labels:
+            shown = set(map(name_key, column.distinct()))
+            orders[name] = [label for label in labels if name_key(label) in shown]
+            if not orders[name]:
+                frame.notes.append(
+                    f"The values of {quoted(name)} are neither codes nor its labels, and stay as they are."
+                )
+    return columns, orders
+
+
+def _labels_of(frame: Frame, attributes: list[str]) -> list[list[str]]:
+    """By name or, if no name matches, by position."""
+    table = frame.tables.labels
+    named = labels_in(table)
+    labels = {name_key(name): each for name, each in named.items()}
+    found = [labels.get(name_key(name), []) for name in attributes]
+    if table is None:
+        return found
+    if not any(found) and len(labels) == len(attributes):
+        return list(labels.values())
+    if unused := [name for name in named if name_key(name) not in map(name_key, attributes)]:
+        if not all(found):
+            name = attributes[found.index([])]
+            message = (
+                f"No attribute is called {quoted(unused[0])}, and {quoted(name)} has no labels. Use the same names."
+            )
+            raise InputError(table.header_problem(message))
+        frame.notes.append(f"Not used from {table.file}: the labels of {', '.join(map(quoted, unused))}.")
+    return found
+
+
+def _labelled(name: str, column: Column, labels: list[str]) -> tuple[Column, list[str]]:
+    numbers = column.lookup(lambda text: int(id_key(text) or 0))
+    message = f"{quoted(name)} has only {len(labels)} labels, and this code is higher. Add the others."
+    if labels and (problems := column.problems(numbers > len(labels), lambda *_: message)):
+        raise InputError(problems)
+    texts = {str(code): labels[code - 1] if labels else str(code) for code in np.unique(numbers).tolist() if code}
+    return column.convert(lambda text: texts.get(id_key(text), "")), list(texts.values())

@@ -1,0 +1,133 @@
+"""How an export is laid out. The wizard, the API and the command line all use this one value."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from menusim.core.errors import InputError, Problem
+from menusim.core.numbers import MAX_PRICE, DecimalMark
+from menusim.study.menu import MAX_ITEMS
+from menusim.tables.sources import MAX_COLUMNS, Source, open_source
+
+MAX_TASKS = 1_000
+
+Kind = Literal["menu", "pick-one"]
+Rows = Literal["respondent", "task", "option"]
+Answer = Literal["chosen", "not chosen", "not shown"]
+
+Text = Annotated[str, StringConstraints(max_length=1_000, pattern=r"^[^\x00]*$")]
+Texts = Annotated[tuple[Text, ...], Field(max_length=MAX_COLUMNS)]
+# A column's name, in which {task}, {item}, {concept} and {attribute} stand for each of those in turn. Where a row
+# holds a whole interview, it can also be a list with a name for each task.
+Columns = Text | Texts
+ItemColumns = Columns | Annotated[dict[Text, Columns], Field(max_length=MAX_ITEMS)]
+Levels = Annotated[tuple[Annotated[float, Field(ge=0, le=MAX_PRICE)], ...], Field(max_length=1_000)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Picks(_Part):
+    """A column that names what was chosen: one item, or several joined by commas, semicolons or bars."""
+
+    columns: Columns
+    items: Texts = Field(
+        (), description="What the codes 1, 2, ... stand for, with '' for nothing. Empty: cells hold names"
+    )
+
+
+class Mapping(_Part):
+    """Fields that are left out are proposed from the files."""
+
+    kind: Kind = Field("menu", description="Whether a task takes any number of items, or one concept")
+    rows: Rows = Field("task", description="What a row of the responses holds. An option is an item or a concept")
+    sheet: Text | None = Field(None, description="The workbook's sheet that holds the responses")
+    decimal_mark: DecimalMark | None = Field(None, description="Only needed to settle numbers such as 1.250")
+    missing: Texts = Field((), description="Values that count as an empty cell, such as -99")
+
+    respondent: Text | None = Field(None, description="The respondent's id. Without it, each row is a respondent")
+    task: Columns | None = Field(None, description="The task's id. Without it, tasks are numbered in order")
+    tasks: Texts = Field((), max_length=MAX_TASKS, description="What {task} stands for, where a row is a respondent")
+    option: Text | None = Field(None, description="The item or concept, in the design file if there is one")
+
+    version: Text | None = Field(None, description="The design version that the respondent saw")
+    design_version: Text | None = Field(None, description="The version, in the design file")
+    design_task: Text | None = Field(None, description="The task, in the design file")
+    fixed_tasks: Texts = Field((), description="Those of 'tasks' that come from the design's version 0, in its order")
+
+    items: dict[Text, Text] = Field({}, max_length=2 * MAX_ITEMS, description="The item behind each code or {item}")
+    price: ItemColumns | None = Field(None, description="The price shown, in the design file if there is one")
+    prices: Literal["money", "codes"] = Field("money", description="Codes count levels from 1, and 0 is not shown")
+    price_levels: dict[Text, Levels] = Field({}, max_length=MAX_ITEMS, description="Each item's prices, in code order")
+    fixed_prices: Texts = Field((), description="Items with no price column, always shown at their base price")
+    not_shown_prices: Texts = Field((), description="Prices that stand for not shown, such as 0 or 999")
+    shown: ItemColumns | None = Field(None, description="Whether an item was shown, where its price does not say")
+    chosen: ItemColumns | None = Field(None, description="Whether an item or concept was chosen")
+    answers: dict[Text, Answer] = Field(
+        {}, max_length=1_000, description="What values of 'chosen' mean, beyond 0/1, yes/no and ticks. '' is a blank"
+    )
+    other_answers: Literal["refuse", "quantities", "chosen"] = Field(
+        "refuse", description="Any other value is an error, a quantity that counts as chosen, or a tick"
+    )
+    picks: tuple[Picks, ...] = Field((), max_length=MAX_ITEMS, description="Pick-one and multi-select columns")
+
+    choice: Columns | None = Field(None, description="Which concept was chosen. Empty or 0 is unanswered")
+    choices: dict[Text, Text] = Field({}, max_length=1_000, description="The concept, or 'none', behind each label")
+    none: bool | Text = Field(
+        False, description="Whether tasks had a none option, coded after the last concept, or a 0/1 column that says"
+    )
+    would_buy: Columns | None = Field(None, description="A dual response's second answer: 1 or yes, and 2, 0 or no")
+    attributes: dict[Text, Columns] | None = Field(
+        None, max_length=1_000, description="Each attribute's column. Without it, every column that has no other use"
+    )
+    attribute_name: Text | None = Field(None, description="Where the order varies: the attribute in a place")
+    attribute_level: Text | None = Field(None, description="Where the order varies: a concept's level in that place")
+    level_codes: bool | Texts = Field(
+        False, description="Whether the attributes hold codes from 1, with 0 for absent, or which of them do"
+    )
+
+    finished: Text | None = Field(None, description="Whether the interview was finished")
+    finished_values: Texts = Field((), description="The values that mean finished. Empty: 1, true or yes")
+    keep_unfinished: bool = Field(False, description="Keep the answered tasks of unfinished interviews")
+    leave_out: dict[Text, Text | Texts] = Field(
+        {}, max_length=100, description="By column, the values that mark interviews to leave out, such as previews"
+    )
+    sample: Text | None = Field(None, description="'holdout' keeps the respondent out of fits")
+    holdout_task: Columns | None = Field(None, description="1 keeps the task out of fits")
+    holdout_tasks: Texts = Field((), description="The ids of tasks to keep out of fits")
+    weight: Text | None = Field(None, description="The survey weight")
+    seconds: Columns | None = Field(None, description="The time taken by a task, or by the row's whole interview")
+    demographics_id: Text | None = Field(None, description="The respondent's id, in the demographics file")
+    variables: Texts | None = Field(
+        None,
+        description="Columns that describe respondents. Without it, all that have no other use and are not personal",
+    )
+
+    @property
+    def designs_are_personal(self) -> bool:
+        """Whether the design is joined by the respondent's id."""
+        return self.version is not None and self.version == self.respondent
+
+
+def parse_mapping(text: str | bytes, file: str | None = None) -> Mapping:
+    try:
+        return Mapping.model_validate_json(text)
+    except ValidationError as error:
+        # A field that takes several types fails once for each.
+        faults = {str(next(iter(each["loc"]), "")): each["msg"] for each in reversed(error.errors())}
+        raise InputError(
+            [
+                Problem(f"In the mapping{name and f', {name!r}'}: {message}. Correct it.", file, field="mapping")
+                for name, message in faults.items()
+            ]
+        ) from error
+
+
+def read_mapping(source: Source) -> Mapping:
+    file = open_source(source)
+    return parse_mapping(file.data.decode("utf-8-sig", "replace"), file.name)
+
+
+def mapping_error(message: str, field: str) -> InputError:
+    return InputError(Problem(f"{message} (The mapping's field is '{field}'.)", field=f"mapping.{field}"))

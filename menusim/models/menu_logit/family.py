@@ -1,0 +1,63 @@
+"""SCE, EA and MOD: the models that compile to logit blocks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from menusim.core.names import quoted
+from menusim.core.running import Run
+from menusim.core.wording import listed
+from menusim.models.covariates import code_covariates
+from menusim.models.fit import Estimate, Fit, Utilities
+from menusim.models.logit.estimates import class_chances, estimate_logits, people_draws, people_means
+from menusim.models.menu_logit.compiling import choices_to_fit, compile_model
+from menusim.models.menu_logit.layout import ONES, Layout
+from menusim.models.menu_logit.limits import check_model, draws_to_store
+from menusim.models.menu_logit.predictor import BlockPredictor
+from menusim.models.predictor import Predictor
+from menusim.models.spec import Spec
+from menusim.study.study import MenuStudy
+
+
+def check(study: MenuStudy, spec: Spec) -> None:
+    code_covariates(study.respondents, spec.covariates)
+    check_model(compile_model(study, spec), study, spec)
+
+
+def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
+    run.progress(0.0, "Preparing the model")
+    compiled = compile_model(study, spec)
+    layout, choices = compiled.layout, choices_to_fit(compiled, study, spec)
+    stored = draws_to_store(layout, study, spec)
+    result = estimate_logits(choices, layout.parameters, study.respondents, spec, run, stored)
+    notes = (*result.summary.notes, *compiled.notes, *_doubts(layout, result))
+    summary = replace(result.summary, notes=notes, data_used=compiled.data_used)
+    return replace(result, summary=summary, structure=layout.model_dump(mode="json"))
+
+
+def _doubts(layout: Layout, result: Estimate) -> list[str]:
+    names, undecided, notes = [each.name for each in layout.parameters], result.arrays["undecided"], []
+    if undecided.any():
+        notes.append(
+            f"The answers put no limit on {listed([quoted(names[index]) for index in np.flatnonzero(undecided)])}: "
+            "a choice was never or always made, or a price separates the choices perfectly. A wide prior keeps these "
+            "finite, so do not rely on their size."
+        )
+    means = {each.name: each.mean for each in result.summary.coefficients}
+    own = sorted({parameter for terms in layout.item_terms for parameter, column in terms if column != ONES})
+    if rising := [quoted(names[index]) for index in own if means[names[index]] > 0 and not undecided[index]]:
+        notes.append(
+            f"A higher price raises demand in {listed(rising)}. That is usually noise: "
+            "set 'own_price_sign' to negative to rule it out."
+        )
+    return notes
+
+
+def predictor(fit: Fit) -> Predictor:
+    return BlockPredictor(Layout.model_validate(fit.estimate.structure), fit.menu, people_draws(fit))
+
+
+def utilities(fit: Fit) -> Utilities:
+    parameters, chances = Layout.model_validate(fit.estimate.structure).parameters, class_chances(fit)
+    values = np.hstack([chances.values, people_means(fit) * [each.unit for each in parameters]])
+    return Utilities((*chances.names, *(each.name for each in parameters)), values)

@@ -1,0 +1,1 @@
+"""Studies: menus, attributes, respondents and their tasks, and what can be said with no model."""

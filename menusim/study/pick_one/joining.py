@@ -1,0 +1,60 @@
+"""Puts the tasks of two waves of a pick-one study on the same attributes, levels and concept names."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from menusim.core.arrays import Array, Floats
+from menusim.core.errors import InputError
+from menusim.core.names import name_key, quoted
+from menusim.core.wording import listed
+from menusim.study.pick_one.study import NO_CONCEPT, Attribute, PickOneStudy
+
+
+def aligned(first: PickOneStudy, second: PickOneStudy) -> tuple[PickOneStudy, PickOneStudy]:
+    """The same answers, with arrays that can be joined row by row. The second may bring new levels."""
+    earlier, later = ({name_key(each.name): each for each in study.attributes} for study in (first, second))
+    if odd := [quoted(each.name) for key, each in (earlier | later).items() if key not in earlier or key not in later]:
+        raise InputError(f"Only one of the waves has the attribute {listed(odd)}. Give both the same attributes.")
+    attributes = tuple(_merged(each, later[key]) for key, each in earlier.items())
+    names = tuple(dict.fromkeys(first.concept_names + second.concept_names))
+    width = max(study.tasks.chosen.shape[1] for study in (first, second))
+    return _recoded(first, attributes, names, width), _recoded(second, attributes, names, width)
+
+
+def _merged(earlier: Attribute, later: Attribute) -> Attribute:
+    if earlier.numeric != later.numeric:
+        raise InputError(
+            f"{quoted(earlier.name)} is a number in one wave and has levels in the other. Make them agree."
+        )
+    known = {name_key(level) for level in earlier.levels}
+    return replace(earlier, levels=(*earlier.levels, *(each for each in later.levels if name_key(each) not in known)))
+
+
+def _recoded(
+    study: PickOneStudy, attributes: tuple[Attribute, ...], names: tuple[str, ...], width: int
+) -> PickOneStudy:
+    tasks, positions = study.tasks, {name_key(each.name): index for index, each in enumerate(study.attributes)}
+
+    def values_of(attribute: Attribute) -> Floats:
+        index = positions[name_key(attribute.name)]
+        values, keys = tasks.values[..., index], [name_key(level) for level in attribute.levels]
+        if attribute.numeric:
+            return values
+        lookup = np.array([*(keys.index(name_key(level)) for level in study.attributes[index].levels), np.nan])
+        return np.asarray(lookup[np.nan_to_num(values, nan=-1).astype(int)])
+
+    def padded(array: Array, filler: float) -> Array:
+        widths = [(0, 0), (0, width - array.shape[1]), (0, 0)][: array.ndim]
+        return np.pad(array, widths, constant_values=filler)
+
+    place = {name: position for position, name in enumerate(names)}
+    renamed = np.array([*(place[name] for name in study.concept_names), NO_CONCEPT], dtype=np.int32)
+    tasks = replace(
+        tasks,
+        values=padded(np.stack([values_of(each) for each in attributes], axis=-1), np.nan),
+        concepts=padded(renamed[tasks.concepts], NO_CONCEPT),
+        none=renamed[tasks.none],
+        chosen=padded(tasks.chosen, False),
+    )
+    return PickOneStudy(attributes, names, study.respondents, tasks)

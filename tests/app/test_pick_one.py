@@ -1,0 +1,81 @@
+import io
+
+import openpyxl
+import pytest
+
+from menusim.forecast.pick_one.market import ProductMarket, simulate_market
+from menusim.forecast.pick_one.scenarios import read_lineups
+from tests.support.surveys import as_file, product, study_of, survey, varied_fit, varied_rows
+
+PRODUCTS = [product("=Ours", cost=6), product("Rival", "Crest", "S", 0, 10, ours=False)]
+MARKET = {"products": PRODUCTS, "level_costs": {"size": {"M": 2}}}
+
+
+@pytest.fixture
+def published(sqlite_site):
+    study = sqlite_site.add_study(study_of(varied_rows()))
+    sqlite_site.grant(study)
+    return f"/api/v1/studies/{study}", f"/api/v1/fits/{sqlite_site.add_fit(study, varied_fit())}"
+
+
+def test_from_upload_to_predictions(site):
+    rows = survey(40, 6, (2, 3), "dual")
+    files = {"responses": ("answers.csv", as_file(rows).data)}
+    created = site.admin.post("/api/v1/studies", files=files, data={"name": "Soap"})
+    assert created.is_success, created.text
+    site.run_jobs()
+    study = f"/api/v1/studies/{site.admin.get('/api/v1/studies').json()['items'][0]['id']}"
+    counts = site.analyst.get(f"{study}/level-counts", params={"pair": ["brand", "size"]}).json()
+    assert counts["tables"][0]["counts"][0]["chosen"] == sum(r["chosen"] for r in rows if r["brand"] == "Acme")
+    assert sum(each["shown"] for each in counts["joint"]["counts"]) == len(rows)
+    task = site.analyst.get(f"{study}/choice-tasks", params={"respondent": "r0"}).json()["items"][0]
+    assert (task["would_buy"], task["concepts"][1]["attributes"]["price"]) == (rows[0]["would_buy"], rows[1]["price"])
+
+    refused = site.analyst.post(f"{study}/fits", json={"spec": {"model": "profiles", "ignore": ["colour"]}})
+    assert (refused.status_code, "'colour' is not an attribute" in refused.text) == (422, True)
+    queued = site.analyst.post(f"{study}/fits", json={"spec": {"model": "profiles", "method": "logit"}})
+    site.run_jobs()
+    fit = f"/api/v1/fits/{queued.json()['id']}"
+    predicted = site.analyst.post(f"{fit}/predictions", files=files).json()["concepts"]
+    assert len(predicted) == len(rows)
+    assert sum(each["probability"] for each in predicted) == pytest.approx(240, abs=0.01)
+    assert len(site.analyst.get(f"{fit}/utilities.csv").text.splitlines()) == 41
+    spec = site.analyst.get(f"{fit}/design-spec").json()
+    assert site.analyst.post("/api/v1/designs", json={"spec": spec}).status_code == 202
+
+
+def test_a_viewer_gets_the_librarys_market(sqlite_site, published):
+    viewer, (_, fit) = sqlite_site.viewer, published
+    expected = simulate_market(varied_fit(), ProductMarket(**MARKET))
+    answer = viewer.post(f"{fit}/market", json=MARKET).json()
+    assert answer["ours"]["profit"]["value"] == pytest.approx(7000 * expected.products[0].share.value)
+    assert viewer.post(f"{fit}/market", json=viewer.get(f"{fit}/market").json()["example"]).status_code == 200
+    for price in (True, "cheap", -1):
+        refused = viewer.post(f"{fit}/market", json={"products": [product("a", price=price)]})
+        assert refused.json()["error"]["problems"][0]["field"].startswith("products.0.attributes.price")
+    north, everyone = (viewer.get(f"{fit}/market/insights.csv{q}").text for q in ("?variable=region&group=North", ""))
+    assert float(north.splitlines()[1].split(",")[2]) > float(everyone.splitlines()[1].split(",")[2]) + 0.2
+    assert viewer.post(f"{fit}/simulate", json={}).status_code == 409
+
+
+def test_an_export_holds_the_same_market_as_text(sqlite_site, published):
+    _, fit = published
+    body = MARKET | {"name": "Launch", "others": {"Alone": {"products": PRODUCTS[:1]}}, "variable": "region"}
+    lineups = read_lineups(as_file(sqlite_site.viewer.post(f"{fit}/market/export.csv", json=body).text), varied_fit())
+    assert [len(each.products) for each in lineups.values()] == [2, 1]
+    again, first = (simulate_market(varied_fit(), ProductMarket(**dict(each))) for each in (lineups["Launch"], MARKET))
+    assert again.ours == first.ours
+    book = openpyxl.load_workbook(io.BytesIO(sqlite_site.viewer.post(f"{fit}/market/export.xlsx", json=body).content))
+    assert book.sheetnames == ["Products", "Totals", "Sensitivity", "Segments", "About"]
+    assert (book["Products"]["B2"].value, book["Products"]["B2"].data_type) == ("=Ours", "s")
+
+
+def test_scenarios_are_checked_and_links_hold_no_respondent(sqlite_site, published):
+    viewer, (study, fit) = sqlite_site.viewer, published
+    saved = viewer.post(f"{study}/scenarios", json={"name": "Launch", "content": MARKET}).json()
+    assert saved["content"]["products"][0]["attributes"] == PRODUCTS[0]["attributes"]
+    odd = {"products": [{"name": "a", "attributes": {"colour": "red"}}]}
+    assert viewer.post(f"{study}/scenarios", json={"name": "Odd", "content": odd}).status_code == 422
+    link = viewer.post(f"{fit}/links", json={"name": "Launch", "content": saved["content"]}).json()
+    shared = sqlite_site.anonymous.get(link["url"])
+    assert (shared.status_code, "Rival" in shared.text, "r199" in shared.text) == (200, True, False)
