@@ -22,7 +22,11 @@ function theme() {
     legend: { top: 2, left: 0, textStyle: text, itemWidth: 14, itemHeight: 8 },
     grid: { left: 8, right: 20, top: 40, bottom: 8 },
     visualMap: { textStyle: text },
-    tooltip: { backgroundColor: colour("surface"), borderColor: colour("line-strong"), textStyle: { ...text, color: colour("text") } },
+    tooltip: {
+      backgroundColor: colour("surface"),
+      borderColor: colour("line-strong"),
+      textStyle: { ...text, color: colour("text") },
+    },
   };
 }
 
@@ -50,11 +54,15 @@ export function chart(box) {
   }
 
   function save() {
-    if (instance) download(instance.getDataURL({ pixelRatio: 2, backgroundColor: colour("surface") }), `${box.dataset.label}.png`);
+    if (instance)
+      download(instance.getDataURL({ pixelRatio: 2, backgroundColor: colour("surface") }), `${box.dataset.label}.png`);
   }
 
   const label = `Save image: ${box.dataset.label}`;
-  box.replaceChildren(canvas, el("button", { type: "button", class: "quiet small", "aria-label": label, onclick: save }, "Save image"));
+  box.replaceChildren(
+    canvas,
+    el("button", { type: "button", class: "quiet small", "aria-label": label, onclick: save }, "Save image"),
+  );
   new ResizeObserver(render).observe(canvas);
   scheme.addEventListener("change", () => {
     instance?.setTheme(theme());

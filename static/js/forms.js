@@ -71,7 +71,14 @@ export function showErrors(root, error) {
     first ??= field;
   }
   if (unplaced.length) {
-    const content = unplaced.length > 1 ? el("ul", {}, unplaced.map((text) => el("li", {}, text))) : unplaced[0];
+    const content =
+      unplaced.length > 1
+        ? el(
+            "ul",
+            {},
+            unplaced.map((text) => el("li", {}, text)),
+          )
+        : unplaced[0];
     root.prepend(el("div", { class: "notice bad form-error", role: "alert" }, content));
   }
   return first;

@@ -13,7 +13,12 @@ export function toast(message, tone = "good") {
 /** Resolves to whether the user chose `action`. */
 export function confirmed(question, action = "Continue") {
   const buttons = [el("button", { value: "" }, "Cancel"), el("button", { value: "yes", class: "primary" }, action)];
-  const form = el("form", { method: "dialog", class: "stack" }, el("p", {}, question), el("div", { class: "actions" }, buttons));
+  const form = el(
+    "form",
+    { method: "dialog", class: "stack" },
+    el("p", {}, question),
+    el("div", { class: "actions" }, buttons),
+  );
   const dialog = el("dialog", { "aria-label": action }, form);
   document.body.append(dialog);
   dialog.showModal();

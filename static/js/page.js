@@ -10,7 +10,8 @@ import { sortable } from "./table.js";
 
 async function call(element, body) {
   const { api: target, next, confirm } = element.dataset;
-  if (confirm && !(await confirmed(confirm, element.matches("button") ? element.textContent.trim() : undefined))) return;
+  if (confirm && !(await confirmed(confirm, element.matches("button") ? element.textContent.trim() : undefined)))
+    return;
   const answer = await api(...target.split(" "), body);
   if (next) location.assign(next.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(answer[key])));
   else location.reload();

@@ -9,10 +9,13 @@ async function show(figure) {
   plotSharePoints(find(".chart", figure), points, figure.parentElement.dataset.locale);
 }
 
-const observer = new IntersectionObserver((entries) => {
-  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-    observer.unobserve(target);
-    show(target).catch((error) => toast(error.message, "bad"));
-  }
-}, { rootMargin: "300px" });
+const observer = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      observer.unobserve(target);
+      show(target).catch((error) => toast(error.message, "bad"));
+    }
+  },
+  { rootMargin: "300px" },
+);
 for (const figure of findAll(".plots figure")) observer.observe(figure);

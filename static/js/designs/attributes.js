@@ -70,7 +70,11 @@ export function readBeliefs() {
   return Object.fromEntries(
     stated.map(({ name, order: { value }, importance, certainty }) => [
       tidy(name.value),
-      { order: value.startsWith("[") ? JSON.parse(value) : value, importance: importance.value, certainty: certainty.value },
+      {
+        order: value.startsWith("[") ? JSON.parse(value) : value,
+        importance: importance.value,
+        certainty: certainty.value,
+      },
     ]),
   );
 }

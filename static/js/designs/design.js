@@ -17,7 +17,10 @@ function follow(fields, path, show) {
     if (!fields.checkValidity()) return;
     pending?.abort();
     const { signal } = (pending = new AbortController());
-    api("GET", url + path(), undefined, { signal }).then(show, (error) => signal.aborted || toast(error.message, "bad"));
+    api("GET", url + path(), undefined, { signal }).then(
+      show,
+      (error) => signal.aborted || toast(error.message, "bad"),
+    );
   }
   fields.addEventListener("input", ask);
   ask();
@@ -36,9 +39,17 @@ function showVersion(answer) {
 }
 
 function showPrecision({ effects, target, respondents_needed: needed }) {
-  find("#needed").replaceChildren(el("strong", {}, `${needed.toLocaleString("en")} respondents`), ` bring every standard error within ${target}.`);
+  find("#needed").replaceChildren(
+    el("strong", {}, `${needed.toLocaleString("en")} respondents`),
+    ` bring every standard error within ${target}.`,
+  );
   const row = ({ name, standard_error: error }) =>
-    el("tr", {}, el("th", { scope: "row" }, name), el("td", { class: error > target ? "num bad" : "num" }, error.toFixed(3)));
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, name),
+      el("td", { class: error > target ? "num bad" : "num" }, error.toFixed(3)),
+    );
   find("#errors").replaceChildren(...effects.map(row));
 }
 
@@ -50,7 +61,9 @@ if (compare) {
   onSubmit(compare, async ({ against }) => {
     find("#compared").replaceChildren();
     const { relative_efficiency: ratio } = await api("GET", `${url}/comparison?against=${against}`);
-    const need = ratio ? ` For the precision that 100 respondents give with the other, it needs ${Math.round(100 / ratio)}.` : "";
+    const need = ratio
+      ? ` For the precision that 100 respondents give with the other, it needs ${Math.round(100 / ratio)}.`
+      : "";
     find("#compared").textContent = `This design is ${(100 * ratio).toFixed(1)}% as efficient.${need}`;
   });
 }

@@ -1,5 +1,5 @@
 // What the two design forms share: loading a spec, checking it as the user types, and sending it.
-import { api, ApiError } from "../api.js";
+import { ApiError, api } from "../api.js";
 import { find, findAll } from "../dom.js";
 import { clearErrors, onSubmit, showErrors } from "../forms.js";
 
@@ -17,7 +17,8 @@ export function readFile(name, file) {
 
 /** The fields that are named after the spec's keys. */
 export function settings(names) {
-  const value = (field) => (field.type === "checkbox" ? field.checked : field.type === "number" ? field.valueAsNumber : field.value);
+  const value = (field) =>
+    field.type === "checkbox" ? field.checked : field.type === "number" ? field.valueAsNumber : field.value;
   const fields = names.map((name) => form.elements[name]).filter((field) => field.value !== "");
   return Object.fromEntries(fields.map((field) => [field.name, value(field)]));
 }
@@ -51,7 +52,8 @@ export async function startForm({ kind, read, fill, describe }) {
   }
 
   function load(spec) {
-    if (spec.kind !== kind) throw refusal("This spec is for the other kind of design. Start that kind from Designs.", "spec");
+    if (spec.kind !== kind)
+      throw refusal("This spec is for the other kind of design. Start that kind from Designs.", "spec");
     fill(spec);
     check();
   }
@@ -73,7 +75,10 @@ export async function startForm({ kind, read, fill, describe }) {
     load(await readFile("spec", find("#load [type=file]").files[0]));
     find("#load").close();
   });
-  if (form.dataset.source) await api("GET", form.dataset.source).then(load).catch((error) => showErrors(form, error));
+  if (form.dataset.source)
+    await api("GET", form.dataset.source)
+      .then(load)
+      .catch((error) => showErrors(form, error));
 }
 
 export const changed = () => form.dispatchEvent(new Event("input"));

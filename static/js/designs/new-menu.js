@@ -7,13 +7,27 @@ import { pickList, refreshPicks } from "./picks.js";
 const SETTINGS = ["tasks", "versions", "joint_share", "seed", "holdouts"];
 let rows = [];
 let shares = new Map();
-const ladders = pickList("ladders", { label: "Ladder item", joiner: "<", grows: true, options: () => rows.map(({ item }) => [item.item, item.item]) });
+const ladders = pickList("ladders", {
+  label: "Ladder item",
+  joiner: "<",
+  grows: true,
+  options: () => rows.map(({ item }) => [item.item, item.item]),
+});
 
 /** An item takes the name where a section has the same one. */
 function shareField(name, availability) {
   if (shares.has(name)) return null;
   const value = Object.hasOwn(availability, name) ? Number((100 * availability[name]).toFixed(6)) : null;
-  const field = el("input", { type: "number", class: "count", min: 5, max: 100, step: "any", placeholder: 100, value, "aria-label": `Percent of tasks that show ${name}` });
+  const field = el("input", {
+    type: "number",
+    class: "count",
+    min: 5,
+    max: 100,
+    step: "any",
+    placeholder: 100,
+    value,
+    "aria-label": `Percent of tasks that show ${name}`,
+  });
   shares.set(name, field);
   return field;
 }
@@ -21,8 +35,16 @@ function shareField(name, availability) {
 function fillItems(items, availability = {}) {
   shares = new Map();
   rows = items.map((item) => {
-    const levels = el("input", { value: item.price_levels.join(" | "), placeholder: "Base, and ±10%", "aria-label": `Prices of ${item.item}` });
-    const cells = [el("td", { class: "num" }, String(item.base_price)), el("td", {}, levels), el("td", {}, shareField(item.item, availability))];
+    const levels = el("input", {
+      value: item.price_levels.join(" | "),
+      placeholder: "Base, and ±10%",
+      "aria-label": `Prices of ${item.item}`,
+    });
+    const cells = [
+      el("td", { class: "num" }, String(item.base_price)),
+      el("td", {}, levels),
+      el("td", {}, shareField(item.item, availability)),
+    ];
     return { item, levels, row: el("tr", {}, el("th", { scope: "row" }, item.item), cells) };
   });
   const sections = [...new Set(items.map((item) => item.section))].flatMap((section) => [
@@ -36,11 +58,17 @@ function fillItems(items, availability = {}) {
 
 function read() {
   if (!rows.length) throw refusal("Choose a menu file.", "menu");
-  const levelsIn = (field) => field.value.split("|").map((level) => level.trim()).filter(Boolean);
+  const levelsIn = (field) =>
+    field.value
+      .split("|")
+      .map((level) => level.trim())
+      .filter(Boolean);
   return {
     ...settings(SETTINGS),
     items: rows.map(({ item, levels }) => ({ ...item, price_levels: levelsIn(levels) })),
-    availability: Object.fromEntries([...shares].filter(([, field]) => field.value).map(([name, field]) => [name, field.valueAsNumber / 100])),
+    availability: Object.fromEntries(
+      [...shares].filter(([, field]) => field.value).map(([name, field]) => [name, field.valueAsNumber / 100]),
+    ),
     ladders: ladders.read(),
   };
 }
@@ -62,5 +90,6 @@ form.elements.menu.addEventListener("change", async ({ target: { files } }) => {
   }
 });
 
-const describe = (items, { tasks, versions }) => `${(tasks * versions).toLocaleString("en")} tasks in all, on ${items.length} items.`;
+const describe = (items, { tasks, versions }) =>
+  `${(tasks * versions).toLocaleString("en")} tasks in all, on ${items.length} items.`;
 startForm({ kind: "menu", read, fill, describe });

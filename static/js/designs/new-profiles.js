@@ -12,19 +12,44 @@ const SETTINGS = [
 const { prior_kind: priorKind, prior_numbers: priorNumbers, respondent_sd: respondentSd } = form.elements;
 const fixedTasks = find("#fixed-tasks");
 
-const levelOptions = (attributes) => attributes.flatMap(({ name, levels }) => levels.map((level) => [[name, level], `${name}: ${level}`]));
-const prohibitions = pickList("prohibitions", { label: "Prohibited level", joiner: "with", grows: true, options: () => levelOptions(readAttributes()) });
-const interactions = pickList("interactions", { label: "Interacting attribute", joiner: "×", options: () => readAttributes().map(({ name }) => [name, name]) });
+const levelOptions = (attributes) =>
+  attributes.flatMap(({ name, levels }) => levels.map((level) => [[name, level], `${name}: ${level}`]));
+const prohibitions = pickList("prohibitions", {
+  label: "Prohibited level",
+  joiner: "with",
+  grows: true,
+  options: () => levelOptions(readAttributes()),
+});
+const interactions = pickList("interactions", {
+  label: "Interacting attribute",
+  joiner: "×",
+  options: () => readAttributes().map(({ name }) => [name, name]),
+});
 
-function addFixedTask(profiles = Array.from({ length: Math.min(form.elements.concepts.valueAsNumber || 2, 12) }, () => ({}))) {
+function addFixedTask(
+  profiles = Array.from({ length: Math.min(form.elements.concepts.valueAsNumber || 2, 12) }, () => ({})),
+) {
   const rows = profiles.map((profile, number) => {
     const choices = readAttributes().map(({ name }, at) => {
       const options = () => levelOptions(readAttributes().slice(at, at + 1));
-      return pick(`${name} of profile ${number + 1}`, options, Object.hasOwn(profile, name) ? [name, profile[name]] : undefined);
+      return pick(
+        `${name} of profile ${number + 1}`,
+        options,
+        Object.hasOwn(profile, name) ? [name, profile[name]] : undefined,
+      );
     });
     return el("div", { class: "row picks" }, el("span", { class: "muted small" }, `Profile ${number + 1}`), choices);
   });
-  const task = el("div", { class: "fixed-task stack tight" }, rows, el("div", {}, removeButton(() => task)));
+  const task = el(
+    "div",
+    { class: "fixed-task stack tight" },
+    rows,
+    el(
+      "div",
+      {},
+      removeButton(() => task),
+    ),
+  );
   fixedTasks.append(task);
   fixedTasks.closest("details").open = true;
 }
@@ -45,7 +70,9 @@ function readPrior() {
 }
 
 function fillPrior({ beliefs, ...rest }) {
-  const numbers = Object.entries(rest).filter(([name, value]) => value !== null && (name !== "respondent_sd" || Array.isArray(value)));
+  const numbers = Object.entries(rest).filter(
+    ([name, value]) => value !== null && (name !== "respondent_sd" || Array.isArray(value)),
+  );
   if (beliefs && numbers.length) numbers.push(["beliefs", beliefs]);
   priorKind.value = numbers.length ? "numbers" : beliefs ? "beliefs" : "neutral";
   priorNumbers.value = numbers.length ? JSON.stringify(Object.fromEntries(numbers)) : "";
@@ -55,7 +82,9 @@ function fillPrior({ beliefs, ...rest }) {
 
 function byAttribute(pairs) {
   const names = [...new Set(pairs.map(([name]) => name))];
-  return Object.fromEntries(names.map((name) => [name, pairs.filter((pair) => pair[0] === name).map((pair) => pair[1])]));
+  return Object.fromEntries(
+    names.map((name) => [name, pairs.filter((pair) => pair[0] === name).map((pair) => pair[1])]),
+  );
 }
 
 function read() {
@@ -68,7 +97,9 @@ function read() {
     prior: readPrior(),
     prohibitions: prohibitions.read().map(byAttribute),
     interactions: interactions.read(),
-    fixed_tasks: [...fixedTasks.children].map((task) => findAll(".picks", task).map((row) => Object.fromEntries(picked(row)))),
+    fixed_tasks: [...fixedTasks.children].map((task) =>
+      findAll(".picks", task).map((row) => Object.fromEntries(picked(row))),
+    ),
   };
 }
 
@@ -76,14 +107,19 @@ function fill(spec) {
   fillSettings(SETTINGS, spec);
   fillAttributes(spec.attributes, spec.prior?.beliefs ?? {});
   fillPrior(spec.prior ?? {});
-  prohibitions.fill(spec.prohibitions.map((each) => Object.entries(each).flatMap(([name, levels]) => levels.map((level) => [name, level]))));
+  prohibitions.fill(
+    spec.prohibitions.map((each) =>
+      Object.entries(each).flatMap(([name, levels]) => levels.map((level) => [name, level])),
+    ),
+  );
   interactions.fill(spec.interactions);
   fixedTasks.replaceChildren();
   spec.fixed_tasks.forEach((profiles) => addFixedTask(profiles));
 }
 
 function describe(parameters, { tasks, versions }) {
-  find("#parameters").textContent = `The order of the numbers: ${parameters.join(", ")}. An attribute's last level is minus the sum of its others.`;
+  find("#parameters").textContent =
+    `The order of the numbers: ${parameters.join(", ")}. An attribute's last level is minus the sum of its others.`;
   return `${(tasks * versions).toLocaleString("en")} tasks in all, to estimate ${parameters.length} parameters.`;
 }
 

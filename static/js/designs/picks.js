@@ -13,7 +13,12 @@ export function pick(label, options, value) {
 }
 
 function refresh(select, chosen = select.value) {
-  const texts = new Map([["", "Choose…"], ...optionsOf.get(select)().map(([value, text]) => [JSON.stringify(value), text])]);
+  const texts = new Map([
+    ["", "Choose…"],
+    ...optionsOf
+      .get(select)()
+      .map(([value, text]) => [JSON.stringify(value), text]),
+  ]);
   if (!texts.has(chosen)) texts.set(chosen, [JSON.parse(chosen)].flat().join(": "));
   if (String([...texts.keys()]) !== String([...select.options].map((option) => option.value))) {
     select.replaceChildren(...[...texts].map(([value, text]) => el("option", { value }, text)));
@@ -21,8 +26,12 @@ function refresh(select, chosen = select.value) {
   select.value = chosen;
 }
 
-export const refreshPicks = (root) => findAll("select", root).forEach((select) => optionsOf.has(select) && refresh(select));
-export const picked = (root) => findAll("select", root).filter((select) => select.value).map((select) => JSON.parse(select.value));
+export const refreshPicks = (root) =>
+  findAll("select", root).forEach((select) => optionsOf.has(select) && refresh(select));
+export const picked = (root) =>
+  findAll("select", root)
+    .filter((select) => select.value)
+    .map((select) => JSON.parse(select.value));
 
 export function removeButton(target) {
   const remove = () => {
@@ -41,7 +50,13 @@ export function pickList(id, { label, joiner, options, grows }) {
     const extend = (value) => choices.append(...(choices.firstChild ? [joiner] : []), pick(label, options, value));
     Array.from({ length: Math.max(values.length, 2) }, (_, at) => extend(values[at]));
     const more = grows && el("button", { type: "button", class: "quiet small", onclick: () => extend() }, `${joiner}…`);
-    const row = el("div", { class: "row picks" }, choices, more, removeButton(() => row));
+    const row = el(
+      "div",
+      { class: "row picks" },
+      choices,
+      more,
+      removeButton(() => row),
+    );
     box.append(row);
     return row;
   }

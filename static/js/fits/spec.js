@@ -21,7 +21,10 @@ export function followNeeds(form) {
 /** The `spec` of the form's values, with each text area's lines as a list. */
 export function specOf(form, { spec }) {
   for (const area of findAll("textarea:enabled", form)) {
-    spec[area.name.replace("spec.", "")] = area.value.split("\n").map((line) => line.trim()).filter(Boolean);
+    spec[area.name.replace("spec.", "")] = area.value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
   }
   return spec;
 }

@@ -18,7 +18,14 @@ async function show(button) {
     legend: { top: "auto", bottom: 0 },
     grid: { bottom: 28 },
     tooltip: { trigger: "axis", valueFormatter: (value) => value.toPrecision(4) },
-    xAxis: { type: "value", name: "Draw", nameLocation: "middle", min: 1, max: chains[0].length, splitLine: { show: false } },
+    xAxis: {
+      type: "value",
+      name: "Draw",
+      nameLocation: "middle",
+      min: 1,
+      max: chains[0].length,
+      splitLine: { show: false },
+    },
     yAxis: { type: "value", scale: true },
     series: chains.map((draws, chain) => ({
       name: `Chain ${chain + 1}`,

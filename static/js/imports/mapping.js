@@ -1,14 +1,25 @@
 // The form that shows a mapping, and reports the fields that the admin changes.
 import { el, find, findAll } from "../dom.js";
 
-const MEANINGS = [["", "As usual"], ["chosen", "Chosen"], ["not chosen", "Not chosen"], ["not shown", "Not shown"]];
+const MEANINGS = [
+  ["", "As usual"],
+  ["chosen", "Chosen"],
+  ["not chosen", "Not chosen"],
+  ["not shown", "Not shown"],
+];
 
 const split = (text) => (text.trim() ? text.split("|").map((part) => part.trim()) : []);
-const showColumns = (value) => (Array.isArray(value) ? value.join(" | ") : value?.constructor === Object ? JSON.stringify(value) : (value ?? ""));
+const showColumns = (value) =>
+  Array.isArray(value) ? value.join(" | ") : value?.constructor === Object ? JSON.stringify(value) : (value ?? "");
 const readColumns = (text) => readObject(text) ?? (text.includes("|") ? split(text) : text.trim() || null);
 const showLines = (pairs) => pairs.map(([key, value]) => (value ? `${key} = ${value}` : key)).join("\n");
-const showNamed = (value) => showLines(Object.entries(value ?? {}).map(([name, columns]) => [name, showColumns(columns)]));
-const readLines = (text) => text.split("\n").filter((line) => line.trim()).map((line) => line.match(/^\s*(.*?)\s*(?:=\s*([^=]*?))?\s*$/).slice(1));
+const showNamed = (value) =>
+  showLines(Object.entries(value ?? {}).map(([name, columns]) => [name, showColumns(columns)]));
+const readLines = (text) =>
+  text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((line) => line.match(/^\s*(.*?)\s*(?:=\s*([^=]*?))?\s*$/).slice(1));
 
 /** Each item's own column is shown as JSON. */
 function readObject(text) {
@@ -23,13 +34,25 @@ function readObject(text) {
 const CODECS = {
   text: [(value) => value ?? "", (text) => text.trim() || null],
   list: [showColumns, split],
-  some: [(value) => (value === true ? "all" : showColumns(value || [])), (text) => text.trim().toLowerCase() === "all" || split(text)],
+  some: [
+    (value) => (value === true ? "all" : showColumns(value || [])),
+    (text) => text.trim().toLowerCase() === "all" || split(text),
+  ],
   columns: [showColumns, readColumns],
-  pairs: [(value) => showLines(Object.entries(value)), (text) => Object.fromEntries(readLines(text).map(([key, value = ""]) => [key, value]))],
-  "named-lists": [showNamed, (text) => Object.fromEntries(readLines(text).map(([name, values = ""]) => [name, split(values)]))],
+  pairs: [
+    (value) => showLines(Object.entries(value)),
+    (text) => Object.fromEntries(readLines(text).map(([key, value = ""]) => [key, value])),
+  ],
+  "named-lists": [
+    showNamed,
+    (text) => Object.fromEntries(readLines(text).map(([name, values = ""]) => [name, split(values)])),
+  ],
   "named-columns": [
     showNamed,
-    (text) => (text.trim() ? Object.fromEntries(readLines(text).map(([name, columns]) => [name, readColumns(columns || name)])) : null),
+    (text) =>
+      text.trim()
+        ? Object.fromEntries(readLines(text).map(([name, columns]) => [name, readColumns(columns || name)]))
+        : null,
   ],
   picks: [
     (groups) => showLines(groups.map(({ columns, items }) => [showColumns(columns), items.join(" | ")])),
@@ -51,8 +74,12 @@ export function mappingForm(form, onChange, onReplace) {
     delete target.dataset.edited;
     if (target === json) onReplace(json.value);
     else if (target.closest("#answers")) onChange({ answers: readAnswers(form) });
-    else if (target.closest("#variables")) onChange({ variables: findAll("#variables :checked", form).map((box) => box.value) });
-    else onChange({ [fieldName(target)]: target.dataset.as === "flag" ? target.checked : CODECS[target.dataset.as][1](target.value) });
+    else if (target.closest("#variables"))
+      onChange({ variables: findAll("#variables :checked", form).map((box) => box.value) });
+    else
+      onChange({
+        [fieldName(target)]: target.dataset.as === "flag" ? target.checked : CODECS[target.dataset.as][1](target.value),
+      });
   });
 
   return function show({ mapping, files, answer_values: values }, variables) {
@@ -65,20 +92,34 @@ export function mappingForm(form, onChange, onReplace) {
       else input.value = CODECS[input.dataset.as][0](shown[fieldName(input)]);
     }
     if (!isBeingEdited(json)) json.value = JSON.stringify(mapping, null, 2);
-    const facts = [mapping.kind, mapping.rows, ...files.map((file) => file.role), responses.sheets.length > 1 && "sheets", mapping.chosen && "ticks", mapping.choice && "choice"];
+    const facts = [
+      mapping.kind,
+      mapping.rows,
+      ...files.map((file) => file.role),
+      responses.sheets.length > 1 && "sheets",
+      mapping.chosen && "ticks",
+      mapping.choice && "choice",
+    ];
     for (const part of findAll("[data-when]", form)) {
       const { when } = part.dataset;
-      part.hidden = Boolean(when) && !when.split(" ").some((all) => all.split("+").every((fact) => facts.includes(fact)));
+      part.hidden =
+        Boolean(when) && !when.split(" ").some((all) => all.split("+").every((fact) => facts.includes(fact)));
     }
     const columns = files.filter(({ role }) => role !== "menu" && role !== "labels").flatMap((file) => file.columns);
-    find("#column-names", form).replaceChildren(...columns.map(({ name, examples }) => el("option", { value: name }, examples.join(", "))));
+    find("#column-names", form).replaceChildren(
+      ...columns.map(({ name, examples }) => el("option", { value: name }, examples.join(", "))),
+    );
     showAnswers(form, mapping.answers, values);
     showVariables(form, files, mapping.variables ?? variables);
   };
 }
 
 function readAnswers(form) {
-  return Object.fromEntries(findAll("#answers select", form).filter(({ value }) => value).map(({ dataset, value }) => [dataset.answer, value]));
+  return Object.fromEntries(
+    findAll("#answers select", form)
+      .filter(({ value }) => value)
+      .map(({ dataset, value }) => [dataset.answer, value]),
+  );
 }
 
 function replaceKeepingFocus(box, children) {
@@ -89,17 +130,28 @@ function replaceKeepingFocus(box, children) {
 
 function showAnswers(form, answers, values) {
   const fields = [...new Set([...values, ...Object.keys(answers), ""])].map((value, index) => {
-    const options = MEANINGS.map(([key, text]) => el("option", { value: key, selected: key === (answers[value] ?? "") }, text));
+    const options = MEANINGS.map(([key, text]) =>
+      el("option", { value: key, selected: key === (answers[value] ?? "") }, text),
+    );
     const id = `answer-${index}`;
-    return el("div", { class: "field" }, el("label", { for: id }, value ? `“${value}”` : "A blank"), el("select", { id, "data-answer": value }, options));
+    return el(
+      "div",
+      { class: "field" },
+      el("label", { for: id }, value ? `“${value}”` : "A blank"),
+      el("select", { id, "data-answer": value }, options),
+    );
   });
   replaceKeepingFocus(find("#answers", form), fields);
 }
 
 function showVariables(form, files, chosen) {
-  const columns = files.filter(({ role }) => role === "responses" || role === "demographics").flatMap((file) => file.columns);
+  const columns = files
+    .filter(({ role }) => role === "responses" || role === "demographics")
+    .flatMap((file) => file.columns);
   const boxes = columns.map(({ name, question, examples, personal }, index) => {
-    const about = personal ? el("span", { class: "badge warn" }, "Personal") : el("span", { class: "muted small" }, question?.slice(0, 80) ?? examples.join(", "));
+    const about = personal
+      ? el("span", { class: "badge warn" }, "Personal")
+      : el("span", { class: "muted small" }, question?.slice(0, 80) ?? examples.join(", "));
     const box = el("input", { type: "checkbox", id: `variable-${index}`, value: name, checked: chosen.includes(name) });
     return el("label", { class: "check" }, box, el("span", {}, name, " ", about));
   });

@@ -5,15 +5,26 @@ const EDITED = { section: "Section", base_price: "Base price", cost: "Cost", req
 const RULES = ["bundle_of", "min_picks", "max_picks"];
 
 // The apostrophe keeps a spreadsheet from running a name as a formula. The reader drops it.
-const quote = (text) => `"${text.trim().replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
+const quote = (text) =>
+  `"${text
+    .trim()
+    .replace(/^[=+\-@]/, "'$&")
+    .replaceAll('"', '""')}"`;
 
 /** `onChange(file)` gets the menu after each edit, and `onSave(file)` on request. Returns the function that shows a proposed menu, or hides it. */
 export function menuEditor(form, onChange, onSave) {
   let rows = [];
 
   function file() {
-    const cells = rows.map(({ name, levels, row }) => [name, levels, ...findAll("input", row).map(({ value }) => value), ...RULES.map(() => "")]);
-    const lines = [["item", "price_levels", ...Object.keys(EDITED), ...RULES], ...cells].map((line) => line.map(quote).join(","));
+    const cells = rows.map(({ name, levels, row }) => [
+      name,
+      levels,
+      ...findAll("input", row).map(({ value }) => value),
+      ...RULES.map(() => ""),
+    ]);
+    const lines = [["item", "price_levels", ...Object.keys(EDITED), ...RULES], ...cells].map((line) =>
+      line.map(quote).join(","),
+    );
     return new File(["\ufeff", lines.join("\r\n")], "menu.csv");
   }
 
@@ -23,15 +34,33 @@ export function menuEditor(form, onChange, onSave) {
 
   return function show(menu, decimalMark) {
     // A fourth decimal keeps 1.125 from being read as a thousand.
-    const amount = (value) => (value === null ? "" : String(value).replace(/\.\d{3}$/, "$&0").replace(".", decimalMark ?? "."));
+    const amount = (value) =>
+      value === null
+        ? ""
+        : String(value)
+            .replace(/\.\d{3}$/, "$&0")
+            .replace(".", decimalMark ?? ".");
     const input = (item, key) => {
       const value = typeof item[key] === "string" ? item[key] : amount(item[key]);
-      return el("td", {}, el("input", { value, "aria-label": `${EDITED[key]} of ${item.name}`, list: key === "requires" && "item-names" }));
+      return el(
+        "td",
+        {},
+        el("input", {
+          value,
+          "aria-label": `${EDITED[key]} of ${item.name}`,
+          list: key === "requires" && "item-names",
+        }),
+      );
     };
     rows = (menu?.items ?? []).map((item) => ({
       name: item.name,
       levels: item.price_levels.map(amount).join("|"),
-      row: el("tr", {}, el("th", { scope: "row" }, item.name), Object.keys(EDITED).map((key) => input(item, key))),
+      row: el(
+        "tr",
+        {},
+        el("th", { scope: "row" }, item.name),
+        Object.keys(EDITED).map((key) => input(item, key)),
+      ),
     }));
     form.hidden = !menu;
     find("tbody", form).replaceChildren(...rows.map(({ row }) => row));

@@ -1,5 +1,5 @@
 // The import wizard. The files stay in the browser and are sent with each check, so none is stored until it is valid.
-import { api, ApiError, request } from "../api.js";
+import { ApiError, api, request } from "../api.js";
 import { download, el, find } from "../dom.js";
 import { clearErrors, onSubmit, setFieldError, showErrors } from "../forms.js";
 import { watchJob } from "../jobs/watch.js";
@@ -10,14 +10,24 @@ import { menuEditor } from "./menu.js";
 const IMPORTS = "/api/v1/imports";
 // A proposed menu no longer fits once one of these has changed.
 const SHAPES_THE_MENU = ["kind", "rows", "sheet", "option", "items", "price", "chosen"];
-const [filesForm, mappingBox, confirmation, problemBox, wizard] = ["#files", "#mapping", "#confirmation", "#problems", "#wizard"].map((id) => find(id));
+const [filesForm, mappingBox, confirmation, problemBox, wizard] = [
+  "#files",
+  "#mapping",
+  "#confirmation",
+  "#problems",
+  "#wizard",
+].map((id) => find(id));
 
 let files, editedMenu, startingMapping, given, shownMapping, importId;
 let checks = Promise.resolve();
 let waiting = 0;
 
 const showMapping = mappingForm(mappingBox, changeMapping, (json) => checkFrom(json));
-const showMenu = menuEditor(find("#menu-editor"), (file) => ((editedMenu = file), check()), (file) => save(file, file.name));
+const showMenu = menuEditor(
+  find("#menu-editor"),
+  (file) => ((editedMenu = file), check()),
+  (file) => save(file, file.name),
+);
 
 function upload() {
   const body = new FormData();
@@ -77,7 +87,10 @@ async function sendFiles() {
   const html = await (await request("GET", `/imports/${made.id}/preview`)).text();
   importId = made.id;
   find("#preview").replaceChildren(...new DOMParser().parseFromString(html, "text/html").body.children);
-  showOutline(made.outline, overview.variables.map(({ name }) => name));
+  showOutline(
+    made.outline,
+    overview.variables.map(({ name }) => name),
+  );
   const isProposed = menu && !wave && !files.some(([name]) => name === "menu");
   if (!editedMenu) showMenu(isProposed ? menu : null, made.mapping.decimal_mark);
   if (isProposed) find("#menu-summary").remove();
@@ -92,13 +105,26 @@ function showOutline(outline, variables) {
   showMapping(outline, variables);
   const recognised = source ? `Read as ${source}. ` : "";
   const title = el("strong", {}, `${recognised}${doubts.length ? "Check these guesses:" : ""}`);
-  const list = doubts.length > 0 && el("ul", {}, doubts.map((text) => el("li", {}, text)));
+  const list =
+    doubts.length > 0 &&
+    el(
+      "ul",
+      {},
+      doubts.map((text) => el("li", {}, text)),
+    );
   if (source || list) find("#guesses").append(el("div", { class: `notice ${list ? "warn" : "info"}` }, title, list));
 }
 
 function showProblems({ problems, message }) {
   const shown = problems.length ? problems : [{ message }];
-  const row = (each) => el("tr", {}, [each.file, each.row, each.column, each.value, each.message].map((text, at) => el("td", { class: at === 1 && "num" }, text)));
+  const row = (each) =>
+    el(
+      "tr",
+      {},
+      [each.file, each.row, each.column, each.value, each.message].map((text, at) =>
+        el("td", { class: at === 1 && "num" }, text),
+      ),
+    );
   find("h2", problemBox).textContent = shown.length === 1 ? "There is a problem" : "There are problems";
   find("tbody", problemBox).replaceChildren(...shown.map(row));
   [problemBox.hidden, confirmation.hidden] = [false, true];
@@ -121,9 +147,12 @@ onSubmit(filesForm, async () => {
   const [, mappingFile] = chosen.find(([name]) => name === "mapping") ?? [];
   const saved = find("#saved-mapping")?.value;
   files = chosen.filter(([name]) => name !== "mapping");
-  startingMapping = await (mappingFile ?? (saved ? await request("GET", `${IMPORTS}/${saved}/mapping.json`) : new Blob(["{}"]))).text();
+  startingMapping = await (
+    mappingFile ?? (saved ? await request("GET", `${IMPORTS}/${saved}/mapping.json`) : new Blob(["{}"]))
+  ).text();
   const { name } = confirmation.elements;
-  if (name && name.value === name.defaultValue) name.defaultValue = filesForm.elements.responses.files[0].name.replace(/\.\w+$/, "");
+  if (name && name.value === name.defaultValue)
+    name.defaultValue = filesForm.elements.responses.files[0].name.replace(/\.\w+$/, "");
   mappingBox.hidden = true;
   await checkFrom(startingMapping);
   wizard.scrollIntoView({ behavior: "smooth" });
@@ -137,7 +166,9 @@ filesForm.addEventListener("change", () => {
 });
 
 find("#propose-again").addEventListener("click", () => checkFrom(startingMapping));
-find("#save-mapping").addEventListener("click", () => save(new Blob([JSON.stringify(shownMapping, null, 2)]), "mapping.json"));
+find("#save-mapping").addEventListener("click", () =>
+  save(new Blob([JSON.stringify(shownMapping, null, 2)]), "mapping.json"),
+);
 find("#all-problems").addEventListener("click", () =>
   request("POST", `${IMPORTS}/problems.csv`, upload()).then(
     async (response) => save(await response.blob(), "problems.csv"),

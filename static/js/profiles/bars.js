@@ -8,8 +8,14 @@ const AXES_PIXELS = 64;
 export const tint = (index) => `series-${(index % 7) + 1}`;
 
 /** A figure as one of the bars of `barOptions`. */
-export const bar = (label, { value, lower, upper }, write, colour) =>
-  ({ label, value, colour, text: write(value), range: lower < upper ? [lower, upper] : null, note: `${write(lower)} to ${write(upper)}` });
+export const bar = (label, { value, lower, upper }, write, colour) => ({
+  label,
+  value,
+  colour,
+  text: write(value),
+  range: lower < upper ? [lower, upper] : null,
+  note: `${write(lower)} to ${write(upper)}`,
+});
 
 /** Makes a chart's box as tall as its bars need. */
 export function fitTo(box, bars) {
@@ -18,7 +24,8 @@ export function fitTo(box, bars) {
 }
 
 /** The name of a group of 0/1 attributes already lists its levels. */
-export const levelLabel = (name, level) => (!name.includes(" / ") ? `${name}: ${level}` : name.split(" / ").includes(level) ? level : `None of ${name}`);
+export const levelLabel = (name, level) =>
+  !name.includes(" / ") ? `${name}: ${level}` : name.split(" / ").includes(level) ? level : `None of ${name}`;
 
 /** A figure's change as a bar, which is grey within the noise. */
 export const changeBar = (label, figure, style) => ({

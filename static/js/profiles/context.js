@@ -13,7 +13,16 @@ export const price = setup.attributes.find((each) => each.is_price);
 
 export const state = pageState({
   content: { ...setup.example, base: null, base_name: "", rule: "draws", segment: {}, customers: 1000 },
-  view: { scenario: null, tab: "shares", product: "", measure: "share", split: "", objective: "", keep: [], compared: null },
+  view: {
+    scenario: null,
+    tab: "shares",
+    product: "",
+    measure: "share",
+    split: "",
+    objective: "",
+    keep: [],
+    compared: null,
+  },
 });
 
 export const lineupOf = ({ products, level_costs, none }) => ({ products, level_costs, none });
@@ -28,22 +37,37 @@ export function variedProduct() {
 }
 
 export const changeProduct = (index, changes, source, more = {}) =>
-  state.edit({ products: state.content.products.with(index, { ...state.content.products[index], ...changes }), ...more }, source);
+  state.edit(
+    { products: state.content.products.with(index, { ...state.content.products[index], ...changes }), ...more },
+    source,
+  );
 
 /** The tested option that these attributes have, if any. */
 export const optionIn = (decision, attributes) =>
-  decision.options.find((option) => Object.entries(option.attributes).every(([name, value]) => (attributes[name] ?? (value === 0 ? 0 : null)) === value));
+  decision.options.find((option) =>
+    Object.entries(option.attributes).every(
+      ([name, value]) => (attributes[name] ?? (value === 0 ? 0 : null)) === value,
+    ),
+  );
 
 export const amountText = (decision, amount) => (decision.is_price ? format.price : format.plain)(amount);
 
 /** What a product has for one decision, in words. */
 export function choiceText(decision, attributes) {
   const amount = attributes[decision.name];
-  return decision.continuous && typeof amount === "number" ? amountText(decision, amount) : (optionIn(decision, attributes)?.label ?? "–");
+  return decision.continuous && typeof amount === "number"
+    ? amountText(decision, amount)
+    : (optionIn(decision, attributes)?.label ?? "–");
 }
 
 /** Ties a <select> to the product that varies. */
 export function productSelect(select) {
   select.addEventListener("change", () => state.look({ product: select.value }));
-  state.listen(({ content }) => select.replaceChildren(...content.products.map(({ name }) => el("option", { value: name, selected: name === variedProduct().name }, name))));
+  state.listen(({ content }) =>
+    select.replaceChildren(
+      ...content.products.map(({ name }) =>
+        el("option", { value: name, selected: name === variedProduct().name }, name),
+      ),
+    ),
+  );
 }

@@ -9,10 +9,26 @@ const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key]
 function fieldsOf({ name, options }) {
   const field = ({ label }) => {
     const cost = own(own(state.content.level_costs, name), label);
-    const attributes = { "data-level": label, "aria-label": `Cost of ${name}: ${label}`, inputmode: "decimal", autocomplete: "off", placeholder: "0" };
-    return el("label", { class: "field" }, el("span", { class: "small" }, label), el("input", { ...attributes, value: cost && format.amount(cost) }));
+    const attributes = {
+      "data-level": label,
+      "aria-label": `Cost of ${name}: ${label}`,
+      inputmode: "decimal",
+      autocomplete: "off",
+      placeholder: "0",
+    };
+    return el(
+      "label",
+      { class: "field" },
+      el("span", { class: "small" }, label),
+      el("input", { ...attributes, value: cost && format.amount(cost) }),
+    );
   };
-  return el("fieldset", { "data-attribute": name }, el("legend", {}, name), el("div", { class: "grid small" }, options.map(field)));
+  return el(
+    "fieldset",
+    { "data-attribute": name },
+    el("legend", {}, name),
+    el("div", { class: "grid small" }, options.map(field)),
+  );
 }
 
 const filled = (root) => findAll("input", root).filter((input) => input.value.trim());
@@ -22,7 +38,8 @@ function apply(_, submitter) {
   const faulty = sets.flatMap(filled).filter((input) => !(format.parse(input.value) >= 0));
   for (const input of faulty) setFieldError(input, "Enter a cost of 0 or more.");
   if (faulty.length) return faulty[0].focus();
-  const costsIn = (set) => Object.fromEntries(filled(set).map((input) => [input.dataset.level, format.parse(input.value)]));
+  const costsIn = (set) =>
+    Object.fromEntries(filled(set).map((input) => [input.dataset.level, format.parse(input.value)]));
   state.edit({ level_costs: Object.fromEntries(sets.map((set) => [set.dataset.attribute, costsIn(set)])) });
   dialog.close();
 }

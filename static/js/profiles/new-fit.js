@@ -24,7 +24,9 @@ function attributeSettings() {
     const name = row.dataset.attribute;
     const shape = find("[data-shape]", row).value;
     const constraint = shape === "ignore" ? "" : find("[data-constraint]", row).value;
-    const cuts = find("[data-cuts]", row).value.split(/[|;]|,?\s+/).filter(Boolean);
+    const cuts = find("[data-cuts]", row)
+      .value.split(/[|;]|,?\s+/)
+      .filter(Boolean);
     const levels = findAll("[data-level]", row).map((item) => item.dataset.level);
     if (shape) (spec[shape] ??= []).push(shape === "piecewise" ? [name, ...cuts] : name);
     if (constraint) (spec[constraint] ??= []).push(constraint === "order" ? [name, ...levels] : name);
@@ -39,7 +41,12 @@ find("#add-interaction")?.addEventListener("click", () => {
   interactions.set(key, pair);
   const text = pair.join(" × ");
   const remove = () => interactions.delete(key) && chip.remove();
-  const chip = el("li", {}, text, el("button", { type: "button", class: "quiet small", "aria-label": `Remove ${text}`, onclick: remove }, "×"));
+  const chip = el(
+    "li",
+    {},
+    text,
+    el("button", { type: "button", class: "quiet small", "aria-label": `Remove ${text}`, onclick: remove }, "×"),
+  );
   find("#interactions").append(chip);
 });
 

@@ -15,9 +15,12 @@ import "./search.js";
 import "./sensitivity.js";
 import { splitVariable } from "./split.js";
 
-const WITHOUT_BASE = "Describe today’s market and press “Use as base”. Every change is then measured from it. Ranges are 90% intervals.";
+const WITHOUT_BASE =
+  "Describe today’s market and press “Use as base”. Every change is then measured from it. Ranges are 90% intervals.";
 const AT_BASE = "Change a product or add one to see what it does.";
-const page = find("#simulator"), lineup = find("#lineup"), none = find("#none");
+const page = find("#simulator"),
+  lineup = find("#lineup"),
+  none = find("#none");
 
 const forecast = latest(page, {
   ask: (content) => ask("", content),
@@ -30,8 +33,11 @@ const forecast = latest(page, {
   },
   fail(error) {
     page.classList.add("failed");
-    const retry = error.status !== 422 && el("button", { type: "button", class: "small", onclick: state.start }, "Try again");
-    find("#verdict").replaceChildren(el("strong", { class: "bad", role: "alert" }, error.problems[0]?.message ?? error.message, " ", retry));
+    const retry =
+      error.status !== 422 && el("button", { type: "button", class: "small", onclick: state.start }, "Try again");
+    find("#verdict").replaceChildren(
+      el("strong", { class: "bad", role: "alert" }, error.problems[0]?.message ?? error.message, " ", retry),
+    );
     if (error.problems.length) showErrors(lineup, error);
   },
 });
@@ -39,7 +45,10 @@ const forecast = latest(page, {
 function exported(kind) {
   const others = state.view.tab === "compare" ? compared().filter(({ name }) => name !== library.name()) : [];
   const lineups = Object.fromEntries(others.map(({ name, content }) => [name, lineupOf(content)]));
-  return [`${fitUrl}/market/export.${kind}`, { ...state.content, name: library.name(), others: lineups, variable: splitVariable() }];
+  return [
+    `${fitUrl}/market/export.${kind}`,
+    { ...state.content, name: library.name(), others: lineups, variable: splitVariable() },
+  ];
 }
 
 find("#set-base").addEventListener("click", () => state.edit(asBase(state.content, "")));

@@ -1,7 +1,8 @@
 // Which saved scenarios a simulator's Compare tab shows.
 import { el, find, findAll } from "../dom.js";
 
-const MOST_COMPARED = 12, FIRST_COMPARED = 3;
+const MOST_COMPARED = 12,
+  FIRST_COMPARED = 3;
 
 /** Ties the boxes in #compare-choices to `state.view.compared`, and gives a function that lists the ticked scenarios. */
 export function comparedScenarios(state, library) {
@@ -16,8 +17,14 @@ export function comparedScenarios(state, library) {
   state.listen(() => {
     if (offered !== library.saved) {
       offered = library.saved;
-      const boxes = offered.map(({ id, name }) => el("label", { class: "check" }, el("input", { type: "checkbox", value: id }), name));
-      choices.replaceChildren(...(boxes.length ? boxes : [el("p", { class: "muted" }, "Save a scenario, and it appears here to compare with.")]));
+      const boxes = offered.map(({ id, name }) =>
+        el("label", { class: "check" }, el("input", { type: "checkbox", value: id }), name),
+      );
+      choices.replaceChildren(
+        ...(boxes.length
+          ? boxes
+          : [el("p", { class: "muted" }, "Save a scenario, and it appears here to compare with.")]),
+      );
     }
     const ids = compared().map(({ id }) => String(id));
     for (const box of findAll("input", choices)) {
@@ -25,6 +32,8 @@ export function comparedScenarios(state, library) {
       box.disabled = !box.checked && ids.length >= MOST_COMPARED;
     }
   });
-  choices.addEventListener("change", () => state.look({ compared: findAll(":checked", choices).map((box) => Number(box.value)) }));
+  choices.addEventListener("change", () =>
+    state.look({ compared: findAll(":checked", choices).map((box) => Number(box.value)) }),
+  );
   return compared;
 }

@@ -6,21 +6,34 @@ import { confirmed, toast } from "../notices.js";
 import { same } from "../simulator/history.js";
 
 const UNTITLED = "New scenario";
-const CONFLICT = 409, MISSING = 404;
+const CONFLICT = 409,
+  MISSING = 404;
 
 export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 /** A button in a table row, whose failure is shown as a toast. */
 export const rowAction = (text, subject, action, more = "") =>
-  el("button", { type: "button", class: `quiet small ${more}`, "aria-label": `${text}: ${subject}`, onclick: () => action().catch((error) => toast(error.message, "bad")) }, text);
+  el(
+    "button",
+    {
+      type: "button",
+      class: `quiet small ${more}`,
+      "aria-label": `${text}: ${subject}`,
+      onclick: () => action().catch((error) => toast(error.message, "bad")),
+    },
+    text,
+  );
 
 /**
  * `state.view.scenario` holds the id, name and version that the page's content started from. `asBase(content, name)`
  * gives the edit that makes a scenario the base. The result has the `saved` scenarios, `name()` and `refresh()`.
  */
 export function scenarioLibrary(state, setup, asBase) {
-  const listUrl = `/api/v1/studies/${setup.study_id}/scenarios`, urlOf = ({ id }) => `/api/v1/scenarios/${id}`;
-  const nameDialog = find("#name-dialog"), nameForm = find("form", nameDialog), conflict = find("#conflict-dialog");
+  const listUrl = `/api/v1/studies/${setup.study_id}/scenarios`,
+    urlOf = ({ id }) => `/api/v1/scenarios/${id}`;
+  const nameDialog = find("#name-dialog"),
+    nameForm = find("form", nameDialog),
+    conflict = find("#conflict-dialog");
   const library = { saved: [], name: () => state.view.scenario?.name ?? UNTITLED, refresh };
   const reference = ({ id, name, version }) => ({ id, name, version });
   const stored = () => library.saved.find(({ id }) => id === state.view.scenario?.id);
@@ -54,7 +67,9 @@ export function scenarioLibrary(state, setup, asBase) {
     const { scenario } = state.view;
     if (!scenario) return saveAs();
     try {
-      await refresh({ scenario: reference(await api("PATCH", urlOf(scenario), { version: scenario.version, content: state.content })) });
+      await refresh({
+        scenario: reference(await api("PATCH", urlOf(scenario), { version: scenario.version, content: state.content })),
+      });
       toast(`Saved “${scenario.name}”.`);
     } catch (error) {
       if (error.status === MISSING) return saveAs(scenario.name);
@@ -96,9 +111,17 @@ export function scenarioLibrary(state, setup, asBase) {
       Rename: rename,
       Delete: remove,
     };
-    return el("tr", {},
+    return el(
+      "tr",
+      {},
       el("th", { scope: "row" }, name, el("small", {}, [saved_by, moment(saved_at)].filter(Boolean).join(", "))),
-      el("td", {}, Object.entries(actions).map(([text, action]) => rowAction(text, name, () => action(scenario), text === "Delete" ? "danger" : ""))),
+      el(
+        "td",
+        {},
+        Object.entries(actions).map(([text, action]) =>
+          rowAction(text, name, () => action(scenario), text === "Delete" ? "danger" : ""),
+        ),
+      ),
     );
   }
 

@@ -7,7 +7,8 @@ import { moment, rowAction } from "./library.js";
 
 /** `exported(format)` gives the address and body of the request for a CSV or Excel file. */
 export function sharing(state, setup, library, exported) {
-  const form = find("#link-form"), issued = find("#issued");
+  const form = find("#link-form"),
+    issued = find("#issued");
 
   async function listLinks() {
     const { items } = await api("GET", `/api/v1/studies/${setup.study_id}/links?limit=500`);
@@ -17,11 +18,20 @@ export function sharing(state, setup, library, exported) {
       await listLinks();
     };
     find("#links").parentElement.hidden = !items.length;
-    find("#links tbody").replaceChildren(...items.map((link) =>
-      el("tr", {},
-        el("th", { scope: "row" }, link.name, el("small", {}, `${link.shared_by}, until ${moment(link.expires_at)}`)),
-        el("td", {}, rowAction("Revoke", link.name, () => revoke(link), "danger")),
-      )));
+    find("#links tbody").replaceChildren(
+      ...items.map((link) =>
+        el(
+          "tr",
+          {},
+          el("th", { scope: "row" }, link.name, el("small", {}, `${link.shared_by}, until ${moment(link.expires_at)}`)),
+          el(
+            "td",
+            {},
+            rowAction("Revoke", link.name, () => revoke(link), "danger"),
+          ),
+        ),
+      ),
+    );
   }
 
   async function saveFile(format) {
@@ -46,6 +56,8 @@ export function sharing(state, setup, library, exported) {
     await listLinks();
   });
   for (const button of findAll("[data-export]")) {
-    button.addEventListener("click", () => saveFile(button.dataset.export).catch((error) => toast(error.message, "bad")));
+    button.addEventListener("click", () =>
+      saveFile(button.dataset.export).catch((error) => toast(error.message, "bad")),
+    );
   }
 }

@@ -4,26 +4,43 @@ import { clearErrors, clearFieldError, onSubmit, setFieldError } from "../forms.
 
 const MOST_CUSTOMERS = 1e10;
 
-export const segmentText = (segment) => Object.entries(segment).map(([name, groups]) => `${name}: ${[groups].flat().join(", ")}`).join("; ") || "Everyone";
+export const segmentText = (segment) =>
+  Object.entries(segment)
+    .map(([name, groups]) => `${name}: ${[groups].flat().join(", ")}`)
+    .join("; ") || "Everyone";
 
 /** `setup.variables` has the size of each group. `check(segment)` asks the server, which refuses an empty segment. */
 export function audience(state, setup, format, check) {
-  const button = find("[data-open=segment-dialog]"), dialog = find("#segment-dialog"), customers = find("#customers");
+  const button = find("[data-open=segment-dialog]"),
+    dialog = find("#segment-dialog"),
+    customers = find("#customers");
   const variables = Object.entries(setup.variables);
 
   function choices([name, groups]) {
     const chosen = Object.hasOwn(state.content.segment, name) ? state.content.segment[name] : [];
     const boxes = Object.entries(groups).map(([group, size]) =>
-      el("label", { class: "check" }, el("input", { type: "checkbox", value: group, checked: chosen.includes(group) }), group, el("span", { class: "hint" }, format.count(size))));
+      el(
+        "label",
+        { class: "check" },
+        el("input", { type: "checkbox", value: group, checked: chosen.includes(group) }),
+        group,
+        el("span", { class: "hint" }, format.count(size)),
+      ),
+    );
     return el("fieldset", { "data-variable": name }, el("legend", {}, name), el("div", { class: "choices" }, boxes));
   }
 
   button.addEventListener("click", () => {
     clearErrors(dialog);
-    find("#segment-choices").replaceChildren(...(variables.length ? variables.map(choices) : ["This study has no respondent variables."]));
+    find("#segment-choices").replaceChildren(
+      ...(variables.length ? variables.map(choices) : ["This study has no respondent variables."]),
+    );
   });
   onSubmit(find("form", dialog), async (_, submitter) => {
-    const picked = findAll("fieldset", dialog).map((set) => [set.dataset.variable, findAll(":checked", set).map((box) => box.value)]);
+    const picked = findAll("fieldset", dialog).map((set) => [
+      set.dataset.variable,
+      findAll(":checked", set).map((box) => box.value),
+    ]);
     const segment = Object.fromEntries(picked.filter(([, groups]) => groups.length && submitter?.value !== "everyone"));
     await check(segment);
     state.edit({ segment });
@@ -32,7 +49,8 @@ export function audience(state, setup, format, check) {
 
   customers.addEventListener("change", () => {
     const count = format.parse(customers.value);
-    if (!(Number.isInteger(count) && count >= 1 && count <= MOST_CUSTOMERS)) return setFieldError(customers, `Enter a whole number from 1 to ${format.count(MOST_CUSTOMERS)}.`);
+    if (!(Number.isInteger(count) && count >= 1 && count <= MOST_CUSTOMERS))
+      return setFieldError(customers, `Enter a whole number from 1 to ${format.count(MOST_CUSTOMERS)}.`);
     clearFieldError(customers);
     customers.value = format.count(count);
     state.edit({ customers: count });

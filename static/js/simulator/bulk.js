@@ -6,10 +6,14 @@ import { refusal } from "./grid.js";
 import { pastePrices, visibleItems } from "./menu.js";
 import { option } from "./panels.js";
 
-const adjust = find("#adjust-dialog"), adjustForm = find("form", adjust), paste = find("#paste-dialog");
+const adjust = find("#adjust-dialog"),
+  adjustForm = find("form", adjust),
+  paste = find("#paste-dialog");
 
 adjustForm.elements.scope.append(...sections.map((section, index) => option(index, section)));
-adjustForm.elements.coin.append(...[1, 5, 10, 50].map((coins) => coins * setup.smallest_coin).map((coin) => option(coin, format.price(coin))));
+adjustForm.elements.coin.append(
+  ...[1, 5, 10, 50].map((coins) => coins * setup.smallest_coin).map((coin) => option(coin, format.price(coin))),
+);
 
 document.addEventListener("click", ({ target }) => {
   const section = target.closest("[data-adjust]")?.dataset.adjust;
@@ -23,14 +27,18 @@ document.addEventListener("click", ({ target }) => {
 
 onSubmit(adjustForm, ({ scope, by = "", unit, coin }) => {
   const refuse = (message) => refusal([{ field: "by", message }]);
-  const size = format.parse(by.replace("%", "")), isPercentage = unit === "percent" || by.includes("%");
+  const size = format.parse(by.replace("%", "")),
+    isPercentage = unit === "percent" || by.includes("%");
   if (Number.isNaN(size)) throw refuse("Enter a number, such as 5 or −10.");
   const among = scope === "shown" ? visibleItems() : items.filter((item) => item.section === sections[scope]);
-  const changes = among.filter((item) => priceOf(item) !== null).map((item) => {
-    const price = isPercentage ? priceOf(item) * (1 + size / 100) : priceOf(item) + size;
-    if (amountFault(toCoin(price))) throw refuse(`${item.name} would cost ${format.money(price)}. ${amountFault(price)}`);
-    return [item.name, toCoin(price, coin)];
-  });
+  const changes = among
+    .filter((item) => priceOf(item) !== null)
+    .map((item) => {
+      const price = isPercentage ? priceOf(item) * (1 + size / 100) : priceOf(item) + size;
+      if (amountFault(toCoin(price)))
+        throw refuse(`${item.name} would cost ${format.money(price)}. ${amountFault(price)}`);
+      return [item.name, toCoin(price, coin)];
+    });
   setPrices(changes);
   adjust.close();
 });

@@ -3,7 +3,11 @@ import { colour } from "../chart.js";
 
 /** For a chart's title, since a saved image leaves the page's notices behind. */
 export function sourceMarks({ calibrated, converged, segment }) {
-  const marks = [Object.values(segment).flat().join(", "), calibrated && "calibrated", !converged && "not converged"].filter(Boolean);
+  const marks = [
+    Object.values(segment).flat().join(", "),
+    calibrated && "calibrated",
+    !converged && "not converged",
+  ].filter(Boolean);
   return marks.length ? ` (${marks.join("; ")})` : "";
 }
 
@@ -17,8 +21,19 @@ export const whiskers = (ranges) => ({
   data: ranges.flatMap((range, index) => (range ? [[index, ...range]] : [])),
   renderItem(_, { value, coord }) {
     const [[x1, y], [x2]] = [1, 2].map((end) => coord([value(end), value(0)]));
-    const points = [[x1, y - 3], [x1, y + 3], [x1, y], [x2, y], [x2, y - 3], [x2, y + 3]];
-    return { type: "polyline", shape: { points }, style: { stroke: colour("text"), fill: null, lineWidth: 1, opacity: 0.55 } };
+    const points = [
+      [x1, y - 3],
+      [x1, y + 3],
+      [x1, y],
+      [x2, y],
+      [x2, y - 3],
+      [x2, y + 3],
+    ];
+    return {
+      type: "polyline",
+      shape: { points },
+      style: { stroke: colour("text"), fill: null, lineWidth: 1, opacity: 0.55 },
+    };
   },
 });
 
@@ -26,31 +41,67 @@ export const whiskers = (ranges) => ({
 export const barOptions = (title, bars, axisFormat, labelWidth = 130) => ({
   title: { text: title },
   grid: { left: 4, right: 4, top: 34, bottom: 4 },
-  tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: ([{ dataIndex }]) => [bars[dataIndex].label, bars[dataIndex].text, bars[dataIndex].note].filter(Boolean).join("\n") },
+  tooltip: {
+    trigger: "axis",
+    axisPointer: { type: "shadow" },
+    formatter: ([{ dataIndex }]) =>
+      [bars[dataIndex].label, bars[dataIndex].text, bars[dataIndex].note].filter(Boolean).join("\n"),
+  },
   xAxis: { type: "value", splitNumber: 4, axisLabel: { formatter: (value) => axisFormat(value), hideOverlap: true } },
   yAxis: ["label", "text"].map((part) => ({
     type: "category",
     inverse: true,
     data: bars.map((bar) => bar[part]),
     axisLine: { show: part === "label" },
-    axisLabel: { color: colour("text"), interval: 0, width: labelWidth, overflow: "truncate", fontWeight: part === "text" ? 600 : 400 },
+    axisLabel: {
+      color: colour("text"),
+      interval: 0,
+      width: labelWidth,
+      overflow: "truncate",
+      fontWeight: part === "text" ? 600 : 400,
+    },
   })),
   series: [
-    { type: "bar", barMaxWidth: 20, data: bars.map((bar) => ({ value: bar.value, itemStyle: { color: colour(bar.colour), borderRadius: 3 } })) },
+    {
+      type: "bar",
+      barMaxWidth: 20,
+      data: bars.map((bar) => ({ value: bar.value, itemStyle: { color: colour(bar.colour), borderRadius: 3 } })),
+    },
     whiskers(bars.map((bar) => bar.range)),
   ],
 });
 
 /** A line in its band. Each of `points` is an x and a figure. */
 export function bandedLine(name, points, tint, more = {}) {
-  const outline = [...points.map(([x, figure]) => [x, figure.lower]), ...points.toReversed().map(([x, figure]) => [x, figure.upper])];
+  const outline = [
+    ...points.map(([x, figure]) => [x, figure.lower]),
+    ...points.toReversed().map(([x, figure]) => [x, figure.upper]),
+  ];
   const band = {
     type: "custom",
     silent: true,
     clip: true,
     tooltip: { show: false },
     data: outline,
-    renderItem: ({ dataIndex }, { coord }) => (dataIndex ? null : { type: "polygon", shape: { points: outline.map((point) => coord(point)) }, style: { fill: colour(tint), opacity: 0.16 } }),
+    renderItem: ({ dataIndex }, { coord }) =>
+      dataIndex
+        ? null
+        : {
+            type: "polygon",
+            shape: { points: outline.map((point) => coord(point)) },
+            style: { fill: colour(tint), opacity: 0.16 },
+          },
   };
-  return [band, { type: "line", name, color: colour(tint), showSymbol: false, lineStyle: { width: 2.5 }, data: points.map(([x, figure]) => [x, figure.value]), ...more }];
+  return [
+    band,
+    {
+      type: "line",
+      name,
+      color: colour(tint),
+      showSymbol: false,
+      lineStyle: { width: 2.5 },
+      data: points.map(([x, figure]) => [x, figure.value]),
+      ...more,
+    },
+  ];
 }

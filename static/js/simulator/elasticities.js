@@ -9,7 +9,12 @@ import { lazyPanel, option, viewSelect } from "./panels.js";
 const MOST_ITEMS_AT_FIRST = 100;
 const plot = chart(find("#heat-map"));
 const choices = [option("all", "Every item"), ...sections.map((section) => option(`section:${section}`, section))];
-const chosen = viewSelect(state, "heat", find("#heat-of"), items.length > MOST_ITEMS_AT_FIRST ? [...choices.slice(1), choices[0]] : choices);
+const chosen = viewSelect(
+  state,
+  "heat",
+  find("#heat-of"),
+  items.length > MOST_ITEMS_AT_FIRST ? [...choices.slice(1), choices[0]] : choices,
+);
 
 // Own effects are many times the cross effects, which a straight scale would leave blank.
 const shade = (value) => Math.sign(value) * Math.sqrt(Math.abs(value));
@@ -17,7 +22,12 @@ const shade = (value) => Math.sign(value) * Math.sqrt(Math.abs(value));
 function draw({ priced, items: shared, values, lower, upper, source }) {
   const cells = values.flatMap((row, y) => row.map((value, x) => [x, y, shade(value)]));
   const deepest = cells.reduce((most, cell) => Math.max(most, Math.abs(cell[2])), 0.01);
-  const axis = (data, more) => ({ type: "category", data, axisLine: { show: false }, axisLabel: { fontSize: 11, width: 96, overflow: "truncate", ...more } });
+  const axis = (data, more) => ({
+    type: "category",
+    data,
+    axisLine: { show: false },
+    axisLabel: { fontSize: 11, width: 96, overflow: "truncate", ...more },
+  });
   const describe = ({ value: [x, y] }) =>
     `${priced[y]} costs 1% more:\n${shared[x]} ${format.thousandths(values[y][x], true)}%\n${format.thousandths(lower[y][x], true)} to ${format.thousandths(upper[y][x], true)}`;
   return plot.draw(() => ({
@@ -27,16 +37,32 @@ function draw({ priced, items: shared, values, lower, upper, source }) {
     xAxis: axis(shared, { rotate: 90 }),
     yAxis: { ...axis(priced), inverse: true },
     visualMap: {
-      min: -deepest, max: deepest, orient: "horizontal", left: 0, top: 22, itemWidth: 10, itemHeight: 110, hoverLink: false,
+      min: -deepest,
+      max: deepest,
+      orient: "horizontal",
+      left: 0,
+      top: 22,
+      itemWidth: 10,
+      itemHeight: 110,
+      hoverLink: false,
       text: [`${format.tenths(deepest ** 2, true)}% sales`, `${format.tenths(-(deepest ** 2))}%`],
       inRange: { color: [colour("loss"), colour("surface"), colour("gain")] },
     },
-    series: { type: "heatmap", data: cells, progressive: 0, itemStyle: { borderColor: colour("surface"), borderWidth: shared.length > 40 ? 0 : 1 } },
+    series: {
+      type: "heatmap",
+      data: cells,
+      progressive: 0,
+      itemStyle: { borderColor: colour("surface"), borderWidth: shared.length > 40 ? 0 : 1 },
+    },
   }));
 }
 
 lazyPanel(state, "elasticities", {
-  question: () => ({ ...setting(), prices: state.content.prices, section: chosen() === "all" ? null : chosen().slice("section:".length) }),
+  question: () => ({
+    ...setting(),
+    prices: state.content.prices,
+    section: chosen() === "all" ? null : chosen().slice("section:".length),
+  }),
   ask: (question) => ask("simulate/elasticities", question),
   show: draw,
 });

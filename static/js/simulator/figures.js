@@ -15,19 +15,27 @@ export function figureStyles(format) {
 }
 
 export const interval = (figure, style) => `${style.value(figure.lower)} to ${style.value(figure.upper)}`;
-export const changeInterval = (figure, style) => `${style.ends(figure.change_lower, true)} to ${style.ends(figure.change_upper, true)}`;
+export const changeInterval = (figure, style) =>
+  `${style.ends(figure.change_lower, true)} to ${style.ends(figure.change_upper, true)}`;
 
 /** Whether a change is large enough for its style to show. */
 export const moved = (figure, style) => style.change(figure.change, true) !== style.change(0, true);
 
 /** good, bad, or empty for a change that is within the noise. `better` is 1 if more is better, and -1 if less is. */
-export const tone = (figure, better = 1) => (figure.within_noise || !figure.change ? "" : figure.change * better > 0 ? "good" : "bad");
+export const tone = (figure, better = 1) =>
+  figure.within_noise || !figure.change ? "" : figure.change * better > 0 ? "good" : "bad";
 
 /** A card for <dl class="stats">. */
 export function statCard(label, figure, style, better = 1) {
-  const change = moved(figure, style) && el("span", { class: `badge ${tone(figure, better)}` }, style.change(figure.change, true));
-  const verdict = [figure.within_noise ? "Within the noise: " : "Change ", el("span", { class: "nowrap" }, changeInterval(figure, style))];
-  return el("div", { class: "stat" },
+  const change =
+    moved(figure, style) && el("span", { class: `badge ${tone(figure, better)}` }, style.change(figure.change, true));
+  const verdict = [
+    figure.within_noise ? "Within the noise: " : "Change ",
+    el("span", { class: "nowrap" }, changeInterval(figure, style)),
+  ];
+  return el(
+    "div",
+    { class: "stat" },
     el("dt", {}, label),
     el("dd", { class: "headline" }, el("span", { class: "value" }, style.value(figure.value)), change),
     el("dd", { class: "note" }, interval(figure, style)),
@@ -37,12 +45,22 @@ export function statCard(label, figure, style, better = 1) {
 
 /** A table cell with the value over its interval. */
 export const valueCell = (figure, style) =>
-  el("td", { class: "num" }, el("span", { class: "value" }, style.value(figure.value)), el("small", {}, interval(figure, style)));
+  el(
+    "td",
+    { class: "num" },
+    el("span", { class: "value" }, style.value(figure.value)),
+    el("small", {}, interval(figure, style)),
+  );
 
 export const changeParts = (figure, style, better = 1) =>
   moved(figure, style)
     ? [
-        el("span", { class: `change ${tone(figure, better) || "muted"}` }, figure.within_noise && el("abbr", { title: "Within the noise" }, "≈"), style.change(figure.change, true)),
+        el(
+          "span",
+          { class: `change ${tone(figure, better) || "muted"}` },
+          figure.within_noise && el("abbr", { title: "Within the noise" }, "≈"),
+          style.change(figure.change, true),
+        ),
         el("small", {}, changeInterval(figure, style)),
       ]
     : [el("span", { class: "muted" }, "–")];
@@ -56,7 +74,11 @@ export const changeCell = (figure, style, better) => el("td", { class: "num" }, 
 
 /** A table that scrolls sideways. Columns after the first hold numbers. */
 export function figureTable(label, headings, rows) {
-  const head = el("tr", {}, headings.map((text, index) => el("th", { scope: "col", class: index > 0 && "num" }, text)));
+  const head = el(
+    "tr",
+    {},
+    headings.map((text, index) => el("th", { scope: "col", class: index > 0 && "num" }, text)),
+  );
   const table = el("table", { class: "figures" }, el("thead", {}, head), el("tbody", {}, rows));
   return el("div", { class: "table-wrap", role: "group", "aria-label": label, tabindex: 0 }, table);
 }
@@ -64,7 +86,11 @@ export function figureTable(label, headings, rows) {
 /** A column heading for a group of respondents. */
 export const groupHeading = ({ group, base_size: size }, format) => [
   group,
-  el("small", {}, `n = ${format.count(size.respondents)} · ${format.wholePercent(Math.round(size.weighted_share * 100) / 100)}`),
+  el(
+    "small",
+    {},
+    `n = ${format.count(size.respondents)} · ${format.wholePercent(Math.round(size.weighted_share * 100) / 100)}`,
+  ),
   size.small && el("span", { class: "badge warn" }, "Small base"),
 ];
 
@@ -73,5 +99,6 @@ export function showSource({ share_rule, draws, calibrated, base_size, warnings 
   const rule = `${share_rule} (${draws}). Respondents: ${base_size.respondents.toLocaleString("en")}.`;
   document.getElementById("source").textContent = calibrated ? `${rule} Calibrated to known sales.` : rule;
   const box = document.getElementById("warnings");
-  if (box.textContent !== warnings.join("")) box.replaceChildren(...warnings.map((text) => el("div", { class: "notice warn" }, text)));
+  if (box.textContent !== warnings.join(""))
+    box.replaceChildren(...warnings.map((text) => el("div", { class: "notice warn" }, text)));
 }

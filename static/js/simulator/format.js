@@ -1,6 +1,7 @@
 // Numbers as a study's currency and locale write them.
 
-const AMOUNT = /^([+-]?)\s*(?:[a-z]{0,2}\p{Sc}|[a-z]{3}|kr\.?|zł)?\s*([+-]?)([\d.,' ]*\d)(?:[.,]-?)?\s*(?:\p{Sc}|kr\.?|zł|[a-z]{3})?$/iu;
+const AMOUNT =
+  /^([+-]?)\s*(?:[a-z]{0,2}\p{Sc}|[a-z]{3}|kr\.?|zł)?\s*([+-]?)([\d.,' ]*\d)(?:[.,]-?)?\s*(?:\p{Sc}|kr\.?|zł|[a-z]{3})?$/iu;
 const WITH_POINT = /^([1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.(\d+))?$/;
 const WITH_COMMA = /^([1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,(\d+))?$/;
 
@@ -12,7 +13,9 @@ function read(digits, pattern) {
 /** Each writer takes a number and, as a second argument, whether to sign it as a change. */
 export function numberFormat({ currency, locale }) {
   function writer(options, factor = 1, unit = "") {
-    const [plain, signed] = ["negative", "exceptZero"].map((signDisplay) => new Intl.NumberFormat(locale, { ...options, signDisplay }));
+    const [plain, signed] = ["negative", "exceptZero"].map(
+      (signDisplay) => new Intl.NumberFormat(locale, { ...options, signDisplay }),
+    );
     return (value, isChange) => (isChange === true ? signed : plain).format(value * factor).replace("-", "−") + unit;
   }
   const places = (least, most = least) => ({ minimumFractionDigits: least, maximumFractionDigits: most });

@@ -13,14 +13,41 @@ export const refusal = (problems) => new ApiError(422, { message: problems[0].me
  * `read` gives a column's numbers by item, without the empty ones, or throws an ApiError.
  */
 export function itemGrid(label, columns, extra) {
-  const inputs = columns.map(({ heading, field, value, hint }) => new Map(items.map((item) => [item, el("input", {
-    class: "price", name: field(item), value: value(item), placeholder: hint?.(item), inputmode: "decimal", autocomplete: "off", "aria-label": `${heading} of ${item.name}`,
-  })])));
-  const rows = items.map((item) => el("tr", {}, el("th", { scope: "row" }, item.name), inputs.map((column) => el("td", { class: "num" }, column.get(item))), extra && el("td", { class: "num" }, extra.cell(item))));
-  const element = figureTable(label, ["Item", ...columns.map(({ heading }) => heading), ...(extra ? [extra.heading] : [])], rows);
+  const inputs = columns.map(
+    ({ heading, field, value, hint }) =>
+      new Map(
+        items.map((item) => [
+          item,
+          el("input", {
+            class: "price",
+            name: field(item),
+            value: value(item),
+            placeholder: hint?.(item),
+            inputmode: "decimal",
+            autocomplete: "off",
+            "aria-label": `${heading} of ${item.name}`,
+          }),
+        ]),
+      ),
+  );
+  const rows = items.map((item) =>
+    el(
+      "tr",
+      {},
+      el("th", { scope: "row" }, item.name),
+      inputs.map((column) => el("td", { class: "num" }, column.get(item))),
+      extra && el("td", { class: "num" }, extra.cell(item)),
+    ),
+  );
+  const element = figureTable(
+    label,
+    ["Item", ...columns.map(({ heading }) => heading), ...(extra ? [extra.heading] : [])],
+    rows,
+  );
   element.classList.add("tall", "item-grid");
   element.addEventListener("paste", (event) => {
-    const text = event.clipboardData.getData("text"), column = inputs.find((each) => [...each.values()].includes(event.target));
+    const text = event.clipboardData.getData("text"),
+      column = inputs.find((each) => [...each.values()].includes(event.target));
     if (!column || !isRange(text)) return;
     event.preventDefault();
     const { cells, faults } = pastedCells(text, items.slice([...column.values()].indexOf(event.target)), items);
@@ -29,8 +56,12 @@ export function itemGrid(label, columns, extra) {
   });
 
   function read(index, fault, parse = format.parse) {
-    const filled = [...inputs[index]].filter(([, input]) => input.value.trim()).map(([item, input]) => ({ item, input, amount: parse(input.value) }));
-    const problems = filled.map(({ input, amount }) => ({ field: input.name, message: fault(amount) })).filter(({ message }) => message);
+    const filled = [...inputs[index]]
+      .filter(([, input]) => input.value.trim())
+      .map(([item, input]) => ({ item, input, amount: parse(input.value) }));
+    const problems = filled
+      .map(({ input, amount }) => ({ field: input.name, message: fault(amount) }))
+      .filter(({ message }) => message);
     if (problems.length) throw refusal(problems);
     return Object.fromEntries(filled.map(({ item, amount }) => [item.name, amount]));
   }

@@ -8,13 +8,16 @@ const SAME_EDIT_MILLISECONDS = 1500;
 const ADDRESS_MILLISECONDS = 150;
 
 const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
-const sorted = (_, value) => (isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value);
+const sorted = (_, value) =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 export const same = (a, b) => JSON.stringify(a, sorted) === JSON.stringify(b, sorted);
 
 /** Keeps what `defaults` has a place for, where its type fits. */
 function withDefaults(defaults, given) {
   const fits = (value, usual) => value !== undefined && (usual === null || value?.constructor === usual.constructor);
-  return Object.fromEntries(Object.entries(defaults).map(([key, usual]) => [key, fits(given?.[key], usual) ? given[key] : usual]));
+  return Object.fromEntries(
+    Object.entries(defaults).map(([key, usual]) => [key, fits(given?.[key], usual) ? given[key] : usual]),
+  );
 }
 
 function fromAddress(defaults, name) {
@@ -32,14 +35,21 @@ function fromAddress(defaults, name) {
  */
 export function pageState(defaults) {
   const listeners = [];
-  let past = [], future = [], lastEdit = {}, timer;
+  let past = [],
+    future = [],
+    lastEdit = {},
+    timer;
 
   function writeAddress() {
     const parts = ["content", "view"].flatMap((name) => {
       const changed = Object.entries(state[name]).filter(([key, value]) => !same(value, defaults[name][key]));
       return changed.length ? [[name, JSON.stringify(Object.fromEntries(changed))]] : [];
     });
-    history.replaceState(null, "", location.pathname + location.search + (parts.length ? `#${new URLSearchParams(parts)}` : ""));
+    history.replaceState(
+      null,
+      "",
+      location.pathname + location.search + (parts.length ? `#${new URLSearchParams(parts)}` : ""),
+    );
     timer = undefined;
   }
 
@@ -68,7 +78,8 @@ export function pageState(defaults) {
     edit(changes, source) {
       const content = { ...state.content, ...changes };
       if (same(content, state.content)) return;
-      const continues = source !== undefined && source === lastEdit.source && Date.now() - lastEdit.time < SAME_EDIT_MILLISECONDS;
+      const continues =
+        source !== undefined && source === lastEdit.source && Date.now() - lastEdit.time < SAME_EDIT_MILLISECONDS;
       if (!continues) past = [...past.slice(-MOST_UNDOS), state.content];
       [state.content, future, lastEdit] = [content, [], { source, time: Date.now() }];
       announce();
@@ -88,7 +99,9 @@ export function pageState(defaults) {
   find("#redo").addEventListener("click", () => travel(future, past));
   document.addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase();
-    const hasOwnUndo = event.target.matches("textarea, input:not([data-undo], [type=checkbox], [type=range]), dialog *");
+    const hasOwnUndo = event.target.matches(
+      "textarea, input:not([data-undo], [type=checkbox], [type=range]), dialog *",
+    );
     if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || hasOwnUndo) return;
     event.preventDefault();
     if (key === "y" || event.shiftKey) travel(future, past);

@@ -6,7 +6,8 @@ import { itemGrid } from "./grid.js";
 
 /** `fill` gives the dialog's grid as it opens, and `changes` reads it. The edit is made once the server accepts it. */
 function gridDialog(id, fill, changes) {
-  const dialog = document.getElementById(id), form = find("form", dialog);
+  const dialog = document.getElementById(id),
+    form = find("form", dialog);
   let grid;
   document.addEventListener("click", ({ target }) => {
     if (!target.closest(`[data-open=${id}]`)) return;
@@ -25,8 +26,22 @@ const amountText = (amount) => (amount === null ? "" : format.amount(amount));
 
 gridDialog(
   "costs-dialog",
-  () => itemGrid("Costs", [{ heading: "Cost", field: (item) => `costs.${item.name}`, value: (item) => amountText(costOf(item)), hint: (item) => amountText(item.cost) }]),
-  (grid, _, remove) => ({ costs: Object.fromEntries(Object.entries(remove ? {} : grid.read(0, amountFault)).filter(([name, cost]) => cost !== itemNamed.get(name).cost)) }),
+  () =>
+    itemGrid("Costs", [
+      {
+        heading: "Cost",
+        field: (item) => `costs.${item.name}`,
+        value: (item) => amountText(costOf(item)),
+        hint: (item) => amountText(item.cost),
+      },
+    ]),
+  (grid, _, remove) => ({
+    costs: Object.fromEntries(
+      Object.entries(remove ? {} : grid.read(0, amountFault)).filter(
+        ([name, cost]) => cost !== itemNamed.get(name).cost,
+      ),
+    ),
+  }),
 );
 
 const scaleOf = (basis) => (basis === "orders" ? 100 : 1);

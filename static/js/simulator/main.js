@@ -18,7 +18,9 @@ import { showTotals } from "./totals.js";
 
 const HINT = "Change a price or switch an item off, and this chart shows where its customers go.";
 const page = find("#simulator");
-const withoutCosts = el("div", { class: "stat" },
+const withoutCosts = el(
+  "div",
+  { class: "stat" },
   el("dt", {}, "Profit"),
   el("dd", { class: "note" }, "Needs a cost for every item."),
   el("dd", {}, el("button", { type: "button", class: "small", "data-open": "costs-dialog" }, "Enter costs")),
@@ -35,14 +37,19 @@ const forecast = latest(page, {
   },
   fail(error) {
     page.classList.add("failed");
-    const retry = error.status !== 422 && el("button", { type: "button", class: "small", onclick: state.start }, "Try again");
+    const retry =
+      error.status !== 422 && el("button", { type: "button", class: "small", onclick: state.start }, "Try again");
     find("#verdict").replaceChildren(el("strong", { class: "bad", role: "alert" }, error.message, " ", retry));
   },
 });
 
 function exported(kind) {
   const others = state.view.tab === "compare" ? compared().filter(({ name }) => name !== library.name()) : [];
-  const body = { ...state.content, name: library.name(), others: Object.fromEntries(others.map((each) => [each.name, knownPrices(each)])) };
+  const body = {
+    ...state.content,
+    name: library.name(),
+    others: Object.fromEntries(others.map((each) => [each.name, knownPrices(each)])),
+  };
   return [`${fitUrl}/simulate/export.${kind}`, body];
 }
 

@@ -3,7 +3,8 @@ import { figureStyles } from "./figures.js";
 
 /** Amounts have no decimals, unless they are so small that decimals matter. */
 export function totalKinds({ revenue, units }, format) {
-  const styles = figureStyles(format), money = revenue.base >= 1000 ? styles.wholeMoney : styles.money;
+  const styles = figureStyles(format),
+    money = revenue.base >= 1000 ? styles.wholeMoney : styles.money;
   return [
     { key: "revenue", label: "Revenue", style: money },
     { key: "profit", label: "Profit", style: money },
@@ -18,5 +19,8 @@ export const moneyStyle = (totals, format) => totalKinds(totals, format)[0].styl
 
 export function itemStyle(measure, { customers, totals }, format) {
   const styles = figureStyles(format);
-  return { share: styles.share, units: customers >= 5000 ? styles.count : styles.tenths }[measure] ?? moneyStyle(totals, format);
+  return (
+    { share: styles.share, units: customers >= 5000 ? styles.count : styles.tenths }[measure] ??
+    moneyStyle(totals, format)
+  );
 }

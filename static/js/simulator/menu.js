@@ -7,15 +7,29 @@ import { itemStyle } from "./measures.js";
 import { isRange, pastedCells } from "./paste.js";
 import { menuRow } from "./row.js";
 
-const table = find("#menu"), search = find("#search"), measure = find("#measure"), sort = find("#sort");
+const table = find("#menu"),
+  search = find("#search"),
+  measure = find("#measure"),
+  sort = find("#sort");
 const rows = new Map(items.map((item) => [item.name, menuRow(item)]));
 const headings = new Map(sections.map((section) => [section, sectionHeading(section)]));
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-let ordered = [], arrangedFor, forecast, shownMeasure;
+let ordered = [],
+  arrangedFor,
+  forecast,
+  shownMeasure;
 
 function sectionHeading(section) {
-  const button = el("button", { type: "button", class: "quiet small", "data-adjust": section, "aria-label": `Change all prices in ${section}` }, "Change all");
-  return el("tr", { class: "group" }, el("th", { colspan: 5, scope: "colgroup" }, el("div", { class: "row spread" }, section, button)));
+  const button = el(
+    "button",
+    { type: "button", class: "quiet small", "data-adjust": section, "aria-label": `Change all prices in ${section}` },
+    "Change all",
+  );
+  return el(
+    "tr",
+    { class: "group" },
+    el("th", { colspan: 5, scope: "colgroup" }, el("div", { class: "row spread" }, section, button)),
+  );
 }
 
 const visibleRows = () => ordered.filter((row) => !row.element.hidden);
@@ -32,15 +46,22 @@ function arrange() {
     change: descending((row) => Math.abs(figure(row)?.change ?? 0)),
   };
   const order = orders[state.view.sort];
-  ordered = [...rows.values()].sort(order ?? ((a, b) => sections.indexOf(a.item.section) - sections.indexOf(b.item.section)));
+  ordered = [...rows.values()].sort(
+    order ?? ((a, b) => sections.indexOf(a.item.section) - sections.indexOf(b.item.section)),
+  );
   const opensSection = (row, index) => !order && row.item.section !== ordered[index - 1]?.item.section;
-  table.tBodies[0].replaceChildren(...ordered.flatMap((row, index) => (opensSection(row, index) ? [headings.get(row.item.section), row.element] : row.element)));
+  table.tBodies[0].replaceChildren(
+    ...ordered.flatMap((row, index) =>
+      opensSection(row, index) ? [headings.get(row.item.section), row.element] : row.element,
+    ),
+  );
   filter();
 }
 
 function filter() {
   const words = folded(search.value).split(/\s+/);
-  for (const { item, element } of ordered) element.hidden = !words.every((word) => folded(`${item.name} ${item.section}`).includes(word));
+  for (const { item, element } of ordered)
+    element.hidden = !words.every((word) => folded(`${item.name} ${item.section}`).includes(word));
   const left = new Set(visibleItems().map((item) => item.section));
   for (const [section, heading] of headings) heading.hidden = !left.has(section);
   find("#no-match").hidden = left.size > 0;
@@ -68,11 +89,16 @@ export function pastePrices(text, targets) {
     const price = cell.toLowerCase() === "off" ? null : format.parse(cell);
     return { item, cell, price, fault: price !== null && amountFault(price) };
   });
-  const good = read.filter(({ fault }) => !fault), bad = read.filter(({ fault }) => fault);
+  const good = read.filter(({ fault }) => !fault),
+    bad = read.filter(({ fault }) => fault);
   setPrices(good.map(({ item, price }) => [item.name, price]));
   for (const { item } of good) rows.get(item.name).forgetFault();
   for (const { item, cell, fault } of bad) rows.get(item.name).showFault(cell, fault);
-  if (read.length) toast(`Pasted ${counted(good.length, "price")}.${bad.length ? ` ${bad.length} more could not be used: see the marked rows.` : ""}`, bad.length ? "warn" : "good");
+  if (read.length)
+    toast(
+      `Pasted ${counted(good.length, "price")}.${bad.length ? ` ${bad.length} more could not be used: see the marked rows.` : ""}`,
+      bad.length ? "warn" : "good",
+    );
   return faults;
 }
 
@@ -82,7 +108,8 @@ function focusPrice(row) {
 }
 
 table.addEventListener("paste", (event) => {
-  const text = event.clipboardData.getData("text"), start = visibleRows().findIndex((row) => row.input === event.target);
+  const text = event.clipboardData.getData("text"),
+    start = visibleRows().findIndex((row) => row.input === event.target);
   if (start < 0 || !isRange(text)) return;
   event.preventDefault();
   const faults = pastePrices(text, visibleItems().slice(start));
@@ -94,9 +121,13 @@ table.addEventListener("keydown", (event) => {
   focusPrice(open[open.findIndex((row) => row.input === event.target) + (event.shiftKey ? -1 : 1)]);
 });
 search.addEventListener("input", filter);
-search.addEventListener("keydown", (event) => event.key === "Enter" && focusPrice(visibleRows().find((row) => !row.input.disabled)));
+search.addEventListener(
+  "keydown",
+  (event) => event.key === "Enter" && focusPrice(visibleRows().find((row) => !row.input.disabled)),
+);
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("textarea, input:not(.price, [type=checkbox], [type=range]), dialog *")) return;
+  if (event.key !== "/" || event.target.matches("textarea, input:not(.price, [type=checkbox], [type=range]), dialog *"))
+    return;
   event.preventDefault();
   search.focus();
   search.select();

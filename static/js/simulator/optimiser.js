@@ -13,8 +13,10 @@ import { same } from "./history.js";
 import { itemStyle, moneyStyle } from "./measures.js";
 import { sentence } from "./totals.js";
 
-const box = find("#found"), plot = chart(find("#frontier"));
-let watched = null, found;
+const box = find("#found"),
+  plot = chart(find("#frontier"));
+let watched = null,
+  found;
 
 function use(prices) {
   state.edit({ prices: withPrices(Object.entries(prices), {}) });
@@ -22,38 +24,96 @@ function use(prices) {
 }
 
 function gainOf({ objective, gain, forecast, prices, dropped }) {
-  const style = moneyStyle(forecast.totals, format), { orders } = forecast.totals;
-  return el("div", { class: "gain stack tight" },
-    el("div", { class: "row spread" },
+  const style = moneyStyle(forecast.totals, format),
+    { orders } = forecast.totals;
+  return el(
+    "div",
+    { class: "gain stack tight" },
+    el(
+      "div",
+      { class: "row spread" },
       el("p", { class: "lead" }, sentence(objective === "profit" ? "Profit" : "Revenue", gain, style, format)),
-      el("button", { type: "button", class: "primary", onclick: () => use(prices) }, dropped ? "Take them off" : "Use these prices")),
+      el(
+        "button",
+        { type: "button", class: "primary", onclick: () => use(prices) },
+        dropped ? "Take them off" : "Use these prices",
+      ),
+    ),
     dropped && el("p", {}, `Drop ${listed(dropped)}.`),
-    el("p", { class: "muted small" }, `90% interval ${changeInterval(gain, style)}, on draws that the search did not use. Orders ${format.percent(orders.change / orders.base || 0, true)}.`));
+    el(
+      "p",
+      { class: "muted small" },
+      `90% interval ${changeInterval(gain, style)}, on draws that the search did not use. Orders ${format.percent(orders.change / orders.base || 0, true)}.`,
+    ),
+  );
 }
 
 function priceTable({ forecast }) {
   const style = itemStyle("units", forecast, format);
-  const rows = forecast.items.filter((each) => each.price !== each.base_price).map((each) =>
-    el("tr", {},
-      el("th", { scope: "row" }, each.item),
-      el("td", { class: "num muted" }, format.price(each.base_price)),
-      el("td", { class: "num" }, el("span", { class: "value" }, each.price === null ? "Off" : format.price(each.price))),
-      changeCell(each.units, style)));
-  return rows.length ? figureTable("New prices", ["Item", "From", "To", "Units"], rows) : "No allowed prices do better than the starting ones.";
+  const rows = forecast.items
+    .filter((each) => each.price !== each.base_price)
+    .map((each) =>
+      el(
+        "tr",
+        {},
+        el("th", { scope: "row" }, each.item),
+        el("td", { class: "num muted" }, format.price(each.base_price)),
+        el(
+          "td",
+          { class: "num" },
+          el("span", { class: "value" }, each.price === null ? "Off" : format.price(each.price)),
+        ),
+        changeCell(each.units, style),
+      ),
+    );
+  return rows.length
+    ? figureTable("New prices", ["Item", "From", "To", "Units"], rows)
+    : "No allowed prices do better than the starting ones.";
 }
 
-const reachTable = ({ steps }) => figureTable("Reach", ["Adding, in turn", "Customers reached", "It adds"], steps.map(({ item, reach }) =>
-  el("tr", {}, el("th", { scope: "row" }, item), valueCell(reach, styles.share), changeCell(reach, styles.share))));
+const reachTable = ({ steps }) =>
+  figureTable(
+    "Reach",
+    ["Adding, in turn", "Customers reached", "It adds"],
+    steps.map(({ item, reach }) =>
+      el("tr", {}, el("th", { scope: "row" }, item), valueCell(reach, styles.share), changeCell(reach, styles.share)),
+    ),
+  );
 
 function drawFrontier({ frontier, objective, forecast, prices }) {
   const style = moneyStyle(forecast.totals, format);
-  const point = ({ totals, prices }) => ({ value: [totals.orders.change / totals.orders.base, totals[objective].change], prices });
-  const named = (name, data, tint) => ({ type: "scatter", name, symbolSize: 13, z: 5, itemStyle: { color: colour(tint), opacity: 1 }, label: { show: true, formatter: name, position: "top", color: colour("text") }, data: [data] });
+  const point = ({ totals, prices }) => ({
+    value: [totals.orders.change / totals.orders.base, totals[objective].change],
+    prices,
+  });
+  const named = (name, data, tint) => ({
+    type: "scatter",
+    name,
+    symbolSize: 13,
+    z: 5,
+    itemStyle: { color: colour(tint), opacity: 1 },
+    label: { show: true, formatter: name, position: "top", color: colour("text") },
+    data: [data],
+  });
   return plot.draw(() => ({
     title: { text: `${objective === "profit" ? "Profit" : "Revenue"} against orders${sourceMarks(forecast.source)}` },
     grid: { left: 8, right: 24, top: 50, bottom: 40 },
-    tooltip: { formatter: ({ data: { value: [orders, gain], prices } }) => `${style.change(gain, true)} ${objective}\n${format.percent(orders, true)} orders${prices ? "\nClick to use these prices" : ""}` },
-    xAxis: { type: "value", name: "Change in orders", nameLocation: "middle", nameGap: 26, axisLabel: { formatter: (value) => format.wholePercent(value, true), hideOverlap: true } },
+    tooltip: {
+      formatter: ({
+        data: {
+          value: [orders, gain],
+          prices,
+        },
+      }) =>
+        `${style.change(gain, true)} ${objective}\n${format.percent(orders, true)} orders${prices ? "\nClick to use these prices" : ""}`,
+    },
+    xAxis: {
+      type: "value",
+      name: "Change in orders",
+      nameLocation: "middle",
+      nameGap: 26,
+      axisLabel: { formatter: (value) => format.wholePercent(value, true), hideOverlap: true },
+    },
     yAxis: { type: "value", splitNumber: 4, axisLabel: { formatter: (value) => style.change(value, true) } },
     series: [
       { type: "line", symbolSize: 9, lineStyle: { width: 2.5 }, data: frontier.map(point) },

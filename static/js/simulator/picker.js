@@ -6,7 +6,13 @@ import { option } from "./panels.js";
 export const itemOptions = (among = items, value = (item) => item.name) =>
   sections.flatMap((section) => {
     const own = among.filter((item) => item.section === section);
-    return own.length ? el("optgroup", { label: section }, own.map((item) => option(value(item), item.name))) : [];
+    return own.length
+      ? el(
+          "optgroup",
+          { label: section },
+          own.map((item) => option(value(item), item.name)),
+        )
+      : [];
   });
 
 /** The chosen `names` as chips, joined by `between`, and a list to add from. `onChange` gets the new names. */
@@ -32,9 +38,30 @@ export function picker({ label, names, onChange, between = "", field }) {
   }
 
   function draw() {
-    const chip = (name) => el("button", { type: "button", class: "chip", "aria-label": `Remove ${name}`, onclick: () => change(names.filter((other) => other !== name)) }, name, el("span", {}, "×"));
-    select.replaceChildren(option("", "Add an item…"), ...itemOptions(items.filter((item) => !names.includes(item.name))));
-    box.replaceChildren(el("div", { class: "row" }, names.flatMap((name) => [chip(name), between]), select));
+    const chip = (name) =>
+      el(
+        "button",
+        {
+          type: "button",
+          class: "chip",
+          "aria-label": `Remove ${name}`,
+          onclick: () => change(names.filter((other) => other !== name)),
+        },
+        name,
+        el("span", {}, "×"),
+      );
+    select.replaceChildren(
+      option("", "Add an item…"),
+      ...itemOptions(items.filter((item) => !names.includes(item.name))),
+    );
+    box.replaceChildren(
+      el(
+        "div",
+        { class: "row" },
+        names.flatMap((name) => [chip(name), between]),
+        select,
+      ),
+    );
   }
   draw();
   return box;

@@ -1,7 +1,19 @@
 // One item of the menu: its switch, price, slider and results.
 import { el } from "../dom.js";
 import { clearFieldError, setFieldError } from "../forms.js";
-import { amountFault, format, isUntested, items, onOffer, priceIn, priceOf, setPrices, setup, state, toCoin } from "./context.js";
+import {
+  amountFault,
+  format,
+  isUntested,
+  items,
+  onOffer,
+  priceIn,
+  priceOf,
+  setPrices,
+  setup,
+  state,
+  toCoin,
+} from "./context.js";
 import { changeParts, interval } from "./figures.js";
 
 const LARGE_STEP = 10;
@@ -20,7 +32,8 @@ function stepOf(item) {
 
 /** The slider runs past each end of the tested range by half of it. */
 function sliderFor(item, attributes) {
-  const [lowest, highest] = item.tested_range, step = stepOf(item);
+  const [lowest, highest] = item.tested_range,
+    step = stepOf(item);
   const overhang = Math.max((highest - lowest) / 2, item.base_price / 20, 5 * step);
   const min = Math.max(0, toCoin(Math.min(lowest - overhang, item.base_price), step));
   const max = toCoin(Math.max(highest + overhang, item.base_price), step);
@@ -31,13 +44,17 @@ function sliderFor(item, attributes) {
 }
 
 export function menuRow(item) {
-  const { name } = item, step = stepOf(item);
+  const { name } = item,
+    step = stepOf(item);
   const tested = `Tested from ${item.tested_range.map(format.price).join(" to ")}`;
-  let lastPrice = item.base_price, shown, drawnInputs;
+  let lastPrice = item.base_price,
+    shown,
+    drawnInputs;
   const set = (price) => setPrices([[name, price]], name);
 
   function readInput({ type }) {
-    const price = format.parse(input.value), fault = amountFault(price);
+    const price = format.parse(input.value),
+      fault = amountFault(price);
     // An empty field or a lone decimal mark is on its way to being a number.
     if (!fault || (type === "input" && /^\s*[.,]?$/.test(input.value))) clearFieldError(input);
     else setFieldError(input, fault);
@@ -62,7 +79,8 @@ export function menuRow(item) {
   }
 
   function onToggle() {
-    const isLast = !toggle.checked && !item.requires && !items.some((other) => other !== item && !other.requires && onOffer(other));
+    const isLast =
+      !toggle.checked && !item.requires && !items.some((other) => other !== item && !other.requires && onOffer(other));
     if (!isLast) return setPrices([[name, toggle.checked ? lastPrice : null]]);
     toggle.checked = true;
     setFieldError(input, "At least one item must stay on the menu.");
@@ -70,18 +88,44 @@ export function menuRow(item) {
   }
 
   function onSlide() {
-    const base = priceIn(state.content.base, item), price = slider.valueAsNumber;
+    const base = priceIn(state.content.base, item),
+      price = slider.valueAsNumber;
     set(base !== null && Math.abs(price - base) < step / 2 ? base : toCoin(price, step));
   }
 
-  const toggle = el("input", { type: "checkbox", role: "switch", "aria-label": `${name} is on the menu`, onchange: onToggle });
-  const input = el("input", { class: "price", name: `prices.${name}`, inputmode: "decimal", autocomplete: "off", "aria-label": `Price of ${name}`, "data-undo": true, oninput: readInput, onchange: readInput, onkeydown: onKey });
+  const toggle = el("input", {
+    type: "checkbox",
+    role: "switch",
+    "aria-label": `${name} is on the menu`,
+    onchange: onToggle,
+  });
+  const input = el("input", {
+    class: "price",
+    name: `prices.${name}`,
+    inputmode: "decimal",
+    autocomplete: "off",
+    "aria-label": `Price of ${name}`,
+    "data-undo": true,
+    oninput: readInput,
+    onchange: readInput,
+    onkeydown: onKey,
+  });
   // The arrow keys of the price field do the slider's job, which saves a tab stop in every row.
-  const slider = sliderFor(item, { "aria-label": `Slide the price of ${name}`, title: tested, tabindex: -1, oninput: onSlide });
-  const was = el("small"), untested = el("span", { class: "badge warn", title: tested }, "Extrapolated");
-  const value = el("span", { class: "value" }), range = el("small"), bar = el("span", { class: "bar" });
+  const slider = sliderFor(item, {
+    "aria-label": `Slide the price of ${name}`,
+    title: tested,
+    tabindex: -1,
+    oninput: onSlide,
+  });
+  const was = el("small"),
+    untested = el("span", { class: "badge warn", title: tested }, "Extrapolated");
+  const value = el("span", { class: "value" }),
+    range = el("small"),
+    bar = el("span", { class: "bar" });
   const change = el("td", { class: "num difference" });
-  const element = el("tr", { "data-item": name, class: item.requires && "upgrade" },
+  const element = el(
+    "tr",
+    { "data-item": name, class: item.requires && "upgrade" },
     el("td", { class: "switch" }, toggle),
     el("th", { scope: "row" }, el("span", {}, name), " ", untested, was),
     el("td", { class: "pricing" }, el("div", {}, input, slider)),
@@ -90,10 +134,14 @@ export function menuRow(item) {
   );
 
   return {
-    item, element, input,
+    item,
+    element,
+    input,
 
     showInputs() {
-      const price = priceOf(item), base = priceIn(state.content.base, item), offered = onOffer(item);
+      const price = priceOf(item),
+        base = priceIn(state.content.base, item),
+        offered = onOffer(item);
       const inputs = `${price} ${base} ${offered}`;
       if (inputs === drawnInputs) return;
       drawnInputs = inputs;
@@ -108,7 +156,8 @@ export function menuRow(item) {
       if (!offered) was.textContent = price === null ? "Off the menu" : `Off with ${item.requires}`;
       else if (price === base) was.textContent = item.requires ? `Adds to ${item.requires}` : "";
       else if (base === null) was.textContent = "Not in the base";
-      else was.textContent = `was ${format.price(base)}${base ? ` · ${format.wholePercent(price / base - 1, true)}` : ""}`;
+      else
+        was.textContent = `was ${format.price(base)}${base ? ` · ${format.wholePercent(price / base - 1, true)}` : ""}`;
     },
 
     showResult(figure, style, largest) {
@@ -116,7 +165,8 @@ export function menuRow(item) {
       write(range, figure?.value ? interval(figure, style) : "");
       bar.style.scale = `${(Math.max(figure?.value / largest, 0) || 0).toFixed(2)} 1`;
       const parts = figure ? changeParts(figure, style) : [];
-      if (!parts.length || !parts.every((part, index) => part.isEqualNode(change.children[index] ?? null))) change.replaceChildren(...parts);
+      if (!parts.length || !parts.every((part, index) => part.isEqualNode(change.children[index] ?? null)))
+        change.replaceChildren(...parts);
     },
 
     /** Pasted text that is no price stays in the field, with the reason. */

@@ -31,7 +31,11 @@ function sampleRow(each) {
 }
 
 function removalRow(each) {
-  const link = el("a", { href: `/studies/${study}/tasks?${new URLSearchParams({ respondent: each.respondent })}` }, each.respondent);
+  const link = el(
+    "a",
+    { href: `/studies/${study}/tasks?${new URLSearchParams({ respondent: each.respondent })}` },
+    each.respondent,
+  );
   const why = [each.speeder && "Speeder", each.chose_nothing && "Seldom chooses"].filter(Boolean).join(", ");
   const figures = [each.seconds_per_task, `${number(100 * each.empty_share)}%`].map(cell);
   return el("tr", {}, el("th", { scope: "row" }, link), el("td", {}, SAMPLES[each.sample]), el("td", {}, why), figures);

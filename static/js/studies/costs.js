@@ -12,7 +12,9 @@ onSubmit(form, async () => {
   const edited = inputs.filter((input) => input.value !== input.defaultValue);
   // Named as the API names them in its problems.
   for (const input of inputs) input.name = edited.includes(input) ? `costs.${edited.indexOf(input)}.cost` : "";
-  await api("PATCH", form.dataset.url, { costs: edited.map((input) => ({ item: input.dataset.item, cost: input.value })) });
+  await api("PATCH", form.dataset.url, {
+    costs: edited.map((input) => ({ item: input.dataset.item, cost: input.value })),
+  });
   for (const input of edited) input.defaultValue = input.value;
   toast("Costs saved.");
 });

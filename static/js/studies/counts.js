@@ -5,7 +5,8 @@ import { find, pageData } from "../dom.js";
 const MOST_BARS = 12;
 const { counts, locale, currency } = pageData("counts");
 const percent = new Intl.NumberFormat(locale, { style: "percent", maximumFractionDigits: 1 }).format;
-const money = new Intl.NumberFormat(locale, { style: "currency", currency, trailingZeroDisplay: "stripIfInteger" }).format;
+const money = new Intl.NumberFormat(locale, { style: "currency", currency, trailingZeroDisplay: "stripIfInteger" })
+  .format;
 const count = new Intl.NumberFormat(locale).format;
 const shareAxis = { type: "value", axisLabel: { formatter: percent, hideOverlap: true } };
 const named = (name) => ({ name, nameLocation: "middle", nameGap: 28 });
@@ -16,7 +17,12 @@ function ranking(id, pairs) {
   chart(find(id)).draw({
     tooltip: barTooltip,
     xAxis: shareAxis,
-    yAxis: { type: "category", inverse: true, data: top.map(([name]) => name), axisLabel: { width: 120, overflow: "truncate" } },
+    yAxis: {
+      type: "category",
+      inverse: true,
+      data: top.map(([name]) => name),
+      axisLabel: { width: 120, overflow: "truncate" },
+    },
     series: [{ type: "bar", barMaxWidth: 18, data: top.map(([, share]) => share) }],
   });
 }
@@ -30,8 +36,14 @@ function histogram(id, axisName, bands, label) {
   });
 }
 
-ranking("#items", counts.items.map((item) => [item.item, item.share]));
-ranking("#sections", counts.sections.map((section) => [section.section, section.share_of_orders]));
+ranking(
+  "#items",
+  counts.items.map((item) => [item.item, item.share]),
+);
+ranking(
+  "#sections",
+  counts.sections.map((section) => [section.section, section.share_of_orders]),
+);
 histogram("#sizes", "Items", counts.sizes, (size) => size.items);
 histogram("#spend", "From", counts.spend, (band) => money(band.lowest) + (band.below === null ? "+" : ""));
 
@@ -54,7 +66,12 @@ function drawLevels() {
     yAxis: shareAxis,
     series: counts.items
       .filter((item) => item.section === section)
-      .map((item) => ({ type: "line", name: item.item, symbolSize: 7, data: item.levels.map((level) => [level.price, level.share]) })),
+      .map((item) => ({
+        type: "line",
+        name: item.item,
+        symbolSize: 7,
+        data: item.levels.map((level) => [level.price, level.share]),
+      })),
   });
 }
 
