@@ -8,6 +8,7 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import DecimalMark
 from menusim.importing.canonical import Result, canonical_table
 from menusim.importing.files import Role, Tables, read_tables
+from menusim.importing.ledger import Ledger
 from menusim.importing.mapping import Mapping, mapping_error, read_mapping
 from menusim.importing.menu_proposal import menu_from_responses, proposal_notes
 from menusim.importing.menu_study import Reading, study_from
@@ -29,6 +30,7 @@ class Export:
     notes: tuple[str, ...]  # what in the files was left out or assumed
     rows: Ints  # each task's first row in the responses file
     kept_files: Tables  # without personal data
+    ledger: Ledger
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,4 +139,4 @@ def read_mapped(tables: Tables, mapping: Mapping, menu: Menu | None) -> Export:
     notes = [*canonical.notes, *reading.notes, *(unused_menu_columns(tables.menu) if tables.menu else ())]
     if menu is None and isinstance(reading.study, MenuStudy):
         notes += proposal_notes(reading.study.menu)
-    return Export(reading.study, mapping, tuple(notes), reading.rows, canonical.kept_files)
+    return Export(reading.study, mapping, tuple(notes), reading.rows, canonical.kept_files, Ledger())
