@@ -42,6 +42,16 @@ def have_converged(diagnostics: Sequence[Diagnostic]) -> bool:
     )
 
 
+def growth_needed(diagnostics: Sequence[Diagnostic]) -> float:
+    """How many times as long the chains must be to converge.
+
+    The effective sample size grows in proportion to their length, and R-hat's excess over 1 shrinks likewise.
+    """
+    fewest = min(each.effective_sample_size for each in diagnostics)
+    worst = max(each.r_hat for each in diagnostics)
+    return max(MIN_EFFECTIVE_SAMPLE_SIZE / max(fewest, 1.0), (worst - 1) / (MAX_R_HAT - 1))
+
+
 def convergence_notes(diagnostics: Sequence[Diagnostic]) -> list[str]:
     """A note if the chains have not converged, and otherwise none."""
     if have_converged(diagnostics):

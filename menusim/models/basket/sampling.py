@@ -1,16 +1,16 @@
-"""Runs the basket model's chains in rounds, until they have converged."""
+"""The basket model's chains: how long they may run, and what they keep."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from menusim.core.arrays import Floats
 from menusim.core.running import Run
-from menusim.inference.diagnostics import Diagnostic, diagnose, have_converged
+from menusim.inference.diagnostics import Diagnostic
+from menusim.inference.driver import Ensemble, run_chains
 from menusim.inference.langevin import Chain, half_square
 from menusim.models.basket.draws import Draw, as_arrays, from_arrays
 from menusim.models.basket.monitors import Monitors
@@ -22,6 +22,8 @@ WARM_UP = 70
 ROUNDS = (130, 160, 200, 240, 300, 370, 450, 560, 700, 850, 1000, 1400, 2000)
 # Fewer draws are stored where more would make the file large.
 STORED_TASTES, STORED_DRAWS = 17_000_000, range(32, 201)
+# Roughly, for each item of each respondent. It decides only how soon a chain is worth a checkpoint.
+ITERATION_SECONDS = 3e-7
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -47,8 +49,8 @@ def _rank(iteration: int) -> float:
 class _Recorder:
     """One chain, with its monitors' rows and its stored draws."""
 
-    def __init__(self, posterior: Posterior, monitors: Monitors, spec: Spec, run: Run, index: int) -> None:
-        self._posterior, self._monitors, self._key = posterior, monitors, f"basket-{index}"
+    def __init__(self, posterior: Posterior, monitors: Monitors, spec: Spec, index: int) -> None:
+        self._posterior, self._monitors = posterior, monitors
         self._warm_up = spec.burn_in or WARM_UP
         self._thinning = math.ceil((spec.iterations or 1) / ROUNDS[-1])
         self._room = math.ceil(draws_to_store(posterior.people, len(posterior.layout.menu)) / spec.chains)
@@ -57,20 +59,24 @@ class _Recorder:
         self.chain = Chain(posterior.log_density, *posterior.start(random), shared, self._warm_up, random)
         self._rows: list[Floats] = []
         self.draws: dict[int, Draw] = {}
-        if saved := run.checkpoints.load(self._key):
-            self._restore(saved)
 
-    def advance_to(self, iterations: int, run: Run, report: Callable[[], None]) -> None:
-        while self.chain.iteration < self._warm_up + iterations:
+    @property
+    def iteration(self) -> int:
+        return self.chain.iteration
+
+    def advance_to(self, iteration: int) -> Iterator[None]:
+        while self.chain.iteration < iteration:
             self.chain.advance()
             if self.chain.iteration > self._warm_up:
                 self._record(self.chain.iteration - self._warm_up)
-            run.checkpoints.offer(self._key, self._saved)
-            report()
+            yield
 
-    def rows(self, iterations: int) -> Floats:
-        """[draw, monitor], with the log-likelihood as a last column. A resumed chain may hold more."""
-        return np.array(self._rows[: iterations // self._thinning])
+    def columns(self) -> Floats:
+        """[monitor, draw], with the log-likelihood last."""
+        return np.array(self._rows).T
+
+    def traces(self) -> dict[str, Floats]:
+        return dict(zip(self._monitors.names[: self._monitors.judged], self.columns(), strict=False))
 
     def _record(self, iteration: int) -> None:
         if iteration % self._thinning:
@@ -83,39 +89,27 @@ class _Recorder:
         if len(self.draws) > self._room:
             del self.draws[max(self.draws, key=_rank)]
 
-    def _saved(self) -> dict[str, Any]:
+    def saved(self) -> dict[str, Any]:
         own = {"rows": np.array(self._rows), "stored": list(self.draws)}
         return self.chain.saved() | as_arrays(list(self.draws.values())) | own
 
-    def _restore(self, saved: dict[str, Any]) -> None:
+    def restore(self, saved: dict[str, Any]) -> None:
         self.chain.restore(saved)
         self._rows = list(saved["rows"])
         self.draws = dict(zip(saved["stored"], from_arrays(saved), strict=True))
 
 
 def sample(posterior: Posterior, monitors: Monitors, spec: Spec, run: Run) -> Sample:
-    recorders = [_Recorder(posterior, monitors, spec, run, index) for index in range(spec.chains)]
-    warm_up = spec.burn_in or WARM_UP
-
-    def report(end: int) -> None:
-        done = sum(each.chain.iteration for each in recorders) / len(recorders)
-        stage = "Warming up" if done < warm_up else "Sampling" if end <= ROUNDS[0] else "Sampling until it converges"
-        # Past the length that most fits need, the end is unknown, so the bar slows and never goes back.
-        expected = warm_up + (spec.iterations or ROUNDS[2])
-        fraction = done / expected
-        run.progress(fraction if spec.iterations or fraction < 0.8 else 1 - 0.2 * (0.8 / fraction) ** 4, stage)
-
-    for end in (spec.iterations,) if spec.iterations else ROUNDS:
-        run.map(partial(_Recorder.advance_to, iterations=end, run=run, report=partial(report, end)), recorders)
-        columns = np.array([each.rows(end) for each in recorders]).transpose(2, 0, 1)
-        diagnostics = diagnose(dict(zip(monitors.names[: monitors.judged], columns, strict=False)))
-        if have_converged(diagnostics):
-            break
+    recorders = [_Recorder(posterior, monitors, spec, index) for index in range(spec.chains)]
+    warm_up, lengths = spec.burn_in or WARM_UP, (spec.iterations,) if spec.iterations else ROUNDS
+    seconds = ITERATION_SECONDS * posterior.people * len(posterior.layout.menu)
+    (diagnostics,) = run_chains([Ensemble(recorders, warm_up, lengths, seconds)], run)
+    columns = np.stack([each.columns() for each in recorders], axis=1)
     by_chain = [[each.draws[row] for row in sorted(each.draws, key=_rank)] for each in recorders]
     return Sample(
         draws=[draw for turn in zip(*by_chain, strict=True) for draw in turn],
         traces=dict(zip(monitors.names, columns, strict=False)),
         diagnostics=diagnostics,
         log_likelihood=float(columns[-1].mean(dtype=float)),
-        iterations=end,
+        iterations=recorders[0].iteration - warm_up,
     )
