@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import groupby, islice, zip_longest
 from statistics import median
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ class Header(NamedTuple):
     known_names: int
     # Among text split at several delimiters, the right one has wide rows from the earliest row on.
     rank: tuple[int, ...]
+    cells: int  # in its first rows
 
 
 def trimmed(cell: Cell) -> Cell:
@@ -56,14 +57,17 @@ def column_names(header: Sequence[Cell], above: Sequence[Cell]) -> list[str]:
 
 def locate_header(file: File, sheets: Sequence[Sheet], expected: Sequence[str]) -> Header:
     keys = {header_key(name) for name in expected}
-    headers = [header for sheet in sheets if (header := _best_header(sheet, keys))]
-    if not headers:
+    found = [header for sheet in sheets if (header := _best_header(sheet, keys))]
+    if not found:
         raise file.error("No header row was found. Put the column names in the first row, without stray quotes.")
-    best = max(headers, key=lambda header: (header.known_names, header.rank))
+    # The best way to split each sheet, and then the best sheet.
+    splits = groupby(found, lambda header: header.sheet.name)
+    headers = [max(group, key=lambda header: (header.known_names, header.rank)) for _, group in splits]
+    best = max(headers, key=lambda header: (header.known_names, header.cells))
     alike = [header for header in headers if header.sheet.name and _names(header) == _names(best)]
     if len(alike) > 1:
         names = " and ".join(quoted(header.sheet.name or "") for header in alike)
-        raise file.error(f"The sheets {names} have the same columns. Join them, or hide all but one.")
+        raise file.error(f"The sheets {names} have the same columns. Join them, or keep only one.")
     return best
 
 
@@ -79,7 +83,8 @@ def _texts(row: Sequence[Cell]) -> list[str]:
 
 def _best_header(sheet: Sheet, expected: set[str]) -> Header | None:
     if sheet.row_numbers is not None:
-        return Header(sheet, 1, 0, ())
+        names = _texts(next(sheet.rows()))
+        return Header(sheet, 1, len(expected & set(map(header_key, names))), (), len(names) * SEARCH_ROWS)
     rows = []
     # Text split at the wrong delimiter may be malformed. The right one reports its faults when it is read.
     with suppress(*([InputError] if sheet.delimiter else [])):
@@ -94,7 +99,6 @@ def _best_header(sheet: Sheet, expected: set[str]) -> Header | None:
     matches = [len(expected & {header_key(text) for text in set(cells)}) for cells in texts[: at + 3]]
     known = max(matches) if max(matches) >= min(2, len(expected)) else 0
     at = matches.index(known) if known else at
-    if sheet.name:
-        return Header(sheet, at + 1, known, (sum(map(len, texts[at:])),))
     widths = [len(row) for row in rows[at + 1 :] if row] or [0]
-    return Header(sheet, at + 1, known, (median(widths) >= max(2, len(texts[at]) / 2), -at, len(texts[at])))
+    rank = (median(widths) >= max(2, len(texts[at]) / 2), -at, len(texts[at]))
+    return Header(sheet, at + 1, known, rank, sum(map(len, texts[at:])))

@@ -23,6 +23,8 @@ class _About(BaseModel):
     delimiter: str | None
     descriptions: dict[str, str]
     label_codes: dict[str, dict[str, str]]
+    code_page: str | None = None
+    user_missing: dict[str, list[str]] = {}
 
 
 def pack_table(table: Table, file: IO[bytes]) -> None:

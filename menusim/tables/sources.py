@@ -1,12 +1,14 @@
 """Files as bytes, and the rows that a format finds in them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from menusim.core.arrays import Ints
+import webencodings
+from rs_chardet import detect_rs_enc_name
+
 from menusim.core.errors import InputError, Problem
 
 MAX_FILE_BYTES = 300 * 2**20
@@ -14,6 +16,24 @@ MAX_UNPACKED_BYTES = 600 * 2**20
 MAX_ROWS = 12_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
+# Those that a form offers. Any label of the WHATWG Encoding Standard is understood.
+CODE_PAGES = {
+    "windows-1252": "Western European",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1254": "Turkish",
+    "windows-1253": "Greek",
+    "windows-1257": "Baltic",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "windows-874": "Thai",
+    "shift_jis": "Japanese",
+    "gbk": "Simplified Chinese",
+    "big5": "Traditional Chinese",
+    "euc-kr": "Korean",
+    "macintosh": "Western European, from an older Mac",
+}
+ALIASES = {"cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5", "latin-1": "latin1"}
 
 # A workbook's numbers stay numbers, so that 1.234 in one is never ambiguous.
 Cell = str | float
@@ -24,6 +44,17 @@ Format = Literal["text", "workbook", "spss", "cho"]
 class File:
     name: str
     data: bytes
+    encoding: str | None = None  # the user's word for its code page. A file in Unicode needs none, and ignores it
+
+    def decode(self) -> tuple[str, str | None]:
+        """The file as text, and its code page unless it is in Unicode."""
+        guess = detect_rs_enc_name(self.data)
+        try:
+            text, used = webencodings.decode(self.data, guess if guess == "UTF-8" else self.encoding or guess, "strict")
+        except UnicodeError as error:
+            expected = f"{self.encoding} text" if self.encoding else "text"
+            raise self.error(f"This is neither {expected} nor a workbook. Save it as CSV (UTF-8) or Excel.") from error
+        return text, None if used.name.startswith("utf") else used.name
 
     def error(self, message: str, row: int | None = None) -> InputError:
         return InputError(Problem(message, self.name, row))
@@ -46,23 +77,34 @@ Source = File | str | PathLike[str]
 class Sheet:
     """One way to see a file as rows: a workbook's sheet, or text split at one delimiter."""
 
+    file: File
     format: Format
     rows: Callable[[], Iterator[Sequence[Cell]]]
     name: str | None = None
     delimiter: str | None = None
+    code_page: str | None = None
     # Formats that have no header row of their own put one first, and give the place of each later row here.
     row_numbers: Sequence[int] | None = None
     descriptions: Mapping[str, str] = field(default_factory=dict)
     label_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    # A faster way than `rows`. From the header's row and width, it gives codes and their cells, or else None.
-    scan: Callable[[int, int], tuple[Ints, list[Cell]] | None] = lambda *_: None
+    # By column name: the cells that SPSS marks as user-missing. "None of these" is often one of them.
+    user_missing: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Raises for a fault that matters only if this is the sheet that is read.
+    check: Callable[[], None] = lambda: None
 
 
 def cell_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def open_source(source: Source) -> File:
+def known_encoding(label: str) -> str:
+    """The standard name of an encoding that a user typed."""
+    if not (encoding := webencodings.lookup(label) or webencodings.lookup(ALIASES.get(label.lower(), ""))):
+        raise ValueError(f"{label!r} is not a known encoding. Use a name such as {', '.join(list(CODE_PAGES)[:3])}")
+    return str(encoding.name)
+
+
+def open_source(source: Source, encoding: str | None = None) -> File:
     if isinstance(source, File):
         file = source
     else:
@@ -76,7 +118,7 @@ def open_source(source: Source) -> File:
     check_size(file.name, len(file.data))
     if not file.data:
         raise file.error("The file is empty. Export it again.")
-    return file
+    return replace(file, encoding=encoding) if encoding else file
 
 
 def check_size(name: str, size: int) -> None:

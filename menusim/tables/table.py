@@ -6,7 +6,7 @@ of their codes. Whatever interprets cells works on the distinct values, and spre
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count, islice
 from operator import itemgetter
@@ -46,6 +46,8 @@ class Table:
     descriptions: Mapping[str, str] = field(default_factory=dict)
     label_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     origins: Sequence[Origin] = ()
+    code_page: str | None = None  # unless the file was in Unicode
+    user_missing: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column name, as in `Sheet`
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -59,6 +61,23 @@ class Table:
             if not any(map(str.isdigit, name)):
                 columns[False, header_key(name)].append(column)
         return dict(columns)
+
+    @property
+    def notes(self) -> list[str]:
+        """What had to be assumed to read the file."""
+        remedy = "If its names look wrong, set the encoding, or save it as CSV (UTF-8)."
+        return [f"{quoted(self.file)} was read as {self.code_page} text. {remedy}"] if self.code_page else []
+
+    def without_user_missing(self, except_in: Collection[str] = ()) -> "Table":
+        """With empty cells in place of user-missing values. In columns of choices they are answers, and should stay."""
+        blanked = {name: texts for name, texts in self.user_missing.items() if name not in except_in}
+        if not blanked:
+            return self
+        codes, texts = self.codes.copy(order="F"), np.array(list(map(cell_text, self.values)), object)
+        for name, column in zip(self.header, codes.T, strict=True):
+            if name in blanked:
+                column[np.isin(texts[column], blanked[name])] = EMPTY
+        return replace(self, codes=codes)
 
     def find(self, name: str) -> int | None:
         columns = self._columns_by_key
@@ -105,30 +124,34 @@ class Table:
 
 
 def read_table(
-    source: Source, expected: Sequence[str] = (), sheet_name: str | None = None, taken: Collection[str | None] = ()
+    source: Source,
+    expected: Sequence[str] = (),
+    sheet_name: str | None = None,
+    taken: Collection[str | None] = (),
+    encoding: str | None = None,
 ) -> Table:
     """The `expected` column names pick out the sheet, the delimiter and the header row. They need not all be there.
 
     Sheets that are `taken` are passed over, if there are others.
     """
-    file = open_source(source)
+    file = open_source(source, encoding)
     sheets = sheets_of(file)
-    names = [sheet.name for sheet in sheets if sheet.name]
+    names = list(dict.fromkeys(sheet.name for sheet in sheets if sheet.name))
     if sheet_name and len(names) > 1:
         if sheet_name not in names:
             raise file.error(f"There is no sheet {quoted(sheet_name)}. Choose from {', '.join(map(quoted, names))}.")
-        sheets = [sheets[names.index(sheet_name)]]
+        sheets = [sheet for sheet in sheets if sheet.name == sheet_name]
     sheets = [sheet for sheet in sheets if sheet.name not in taken] or sheets
     sheet, header_row, *_ = locate_header(file, sheets, expected)
-    rows = sheet.rows()
+    sheet.check()
+    file, rows = sheet.file, sheet.rows()
     *_, above, first = [(), *islice(rows, header_row)]
     header = column_names(first, above)
     if all(readings(name) != (None, None) for name in header if name):
         raise file.error("There are no column names above the numbers. Add a row of names.", header_row)
     width = len(header)
     file.check_shape(0, width)
-    codes, cells = sheet.scan(header_row, width) or _encode(file, chain([first], rows), width, header_row, sheet)
-    file.check_shape(len(codes) - 1, width)
+    codes, cells = _encode(file, chain([first], rows), width, header_row, sheet)
     values = _trim(codes, cells)
     # Files that were joined end to end repeat their header.
     has_data = codes.any(axis=1) & (codes != codes[0]).any(axis=1)
@@ -154,6 +177,8 @@ def read_table(
         names,
         descriptions,
         sheet.label_codes,
+        code_page=sheet.code_page,
+        user_missing=sheet.user_missing,
     )
 
 

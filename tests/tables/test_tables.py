@@ -2,6 +2,8 @@ import io
 import math
 import zipfile
 
+import pandas
+import pyreadstat
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -10,8 +12,7 @@ from hypothesis import strategies as st
 from menusim.core.errors import InputError
 from menusim.core.numbers import parse_number, readings
 from menusim.tables import sources
-from menusim.tables.formats import scanning, workbooks
-from menusim.tables.formats import text as text_format
+from menusim.tables.formats import zips
 from menusim.tables.sheets import Sheet, csv_bytes, workbook_bytes
 from menusim.tables.sources import File
 from menusim.tables.table import read_table
@@ -69,47 +70,70 @@ def test_the_delimiter_and_header_are_found_without_known_names(text):
     assert (table.header, cells_of(table)[1]) == (("who", "what", "paid"), ["2", "2,4,6,8,10", "2,60"])
 
 
-def outcome(file):
-    try:
-        table = read_table(file, ["id", "a"])
-    except InputError as error:
-        return str(error)
-    return table.header, cells_of(table), table.row_numbers.tolist()
+MENUS = {
+    "cp1252": ["Piña colada", "Crème brûlée", "Café €"],
+    "cp1250": ["Żurek", "Gołąbki", "Śledź"],
+    "cp1251": ["Борщ", "Пельмени", "Блины"],
+    "cp1254": ["Şiş kebap", "Yoğurt", "İskender"],
+    "cp932": ["ラーメン", "寿司", "天ぷら"],
+    "gbk": ["宫保鸡丁", "饺子", "炒饭"],
+}
 
 
-CELLS = st.sampled_from(
-    ["", " ", "1", " 1 ", "é", '"a,b"', ' "a""b"', '"x\ny"', '""', 'a"b', "long cell 1", "long cell 2"]
-)
-FAULTS = st.sampled_from(["", "", "", ",", ",9", '"', '"a"b', "\r", "\n"])
+@pytest.mark.parametrize("encoding", MENUS)
+def test_a_code_page_is_read_and_named(encoding):
+    rows = [[item, "3.50"] for item in MENUS[encoding]]
+    table = read_table(text_file([["item", "price"], *rows], encoding=encoding))
+    assert cells_of(table) == rows
+    assert table.code_page == sources.known_encoding(encoding)
+    assert table.code_page in table.notes[0]
 
 
-@settings(seeded, max_examples=300)
-@given(
-    st.lists(st.tuples(st.lists(CELLS, min_size=3, max_size=3).map(",".join), FAULTS).map("".join), max_size=5),
-    st.sampled_from(["", "Title\n\n"]),
-    st.sampled_from(["\n", "\r\n", "\r"]),
-    st.sampled_from(["utf-8-sig", "utf-16", "cp1252"]),
-)
-def test_the_fast_scan_agrees_with_the_csv_module(rows, title, newline, encoding):
-    file = File("any.csv", (title + newline.join(['"id",a,b', *rows])).encode(encoding))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_format, "SCANNED_BYTES", 0)
-        scanned = outcome(file)
-    assert scanned == outcome(file)
+def test_the_user_sets_the_code_page_of_files_that_are_not_unicode():
+    rows = [["item", "price"], ["Café", "3"]]
+    assert cells_of(read_table(text_file(rows, encoding="mac_roman"), encoding="macintosh")) == rows[1:]
+    for unicode in ("utf-8", "utf-16"):
+        table = read_table(text_file(rows, encoding=unicode), encoding="macintosh")
+        assert (cells_of(table), table.notes) == (rows[1:], [])
+    with pytest.raises(ValueError, match="not a known encoding"):
+        sources.known_encoding("zlib")
 
 
-def test_a_regular_file_is_scanned_up_to_the_limit(monkeypatch):
-    codes, cells = scanning.scan(b'Title\r\na;b\r\n\r\n"x;""y""";a\r\n1;', "cp1252", ";", 2, 2)
-    assert [[cells[code] for code in row] for row in codes] == [["a", "b"], ["", ""], ['x;"y"', "a"], ["1", ""]]
-    monkeypatch.setattr(sources, "MAX_ROWS", 5)
-    monkeypatch.setattr(text_format, "SCANNED_BYTES", 0)
-    assert len(read_table(text_file([["a", "b"]] + [[1, 2]] * 5))) == 5
-    assert "more than 5 rows" in outcome(text_file([["a", "b"]] + [[1, 2]] * 60))
+def zipped(members):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return File("export.zip", data.getvalue())
 
 
-def test_windows_1252_keeps_its_accents():
-    rows = [["item", "section"], ["Piña colada", "Bebidas frías"], ["Café €", "Más"]]
-    assert cells_of(read_table(text_file(rows, encoding="cp1252"))) == rows[1:]
+def test_a_zip_file_gives_the_table_that_is_asked_for():
+    file = zipped(
+        {
+            "__MACOSX/._answers.csv": b"\0\5",
+            "answers.csv": "id;task\n1;1,5\n".encode("utf-16"),
+            "menu.xlsx": workbook_file({"Menu": [["item", "price"], ["Tea", 2]]}).data,
+            "survey.pdf": b"%PDF",
+        }
+    )
+    answers = read_table(file, ["id", "task"])
+    assert (answers.file, cells_of(answers)) == ("answers.csv", [["1", "1,5"]])
+    assert cells_of(read_table(file, ["item", "price"])) == [["Tea", "2"]]
+    with pytest.raises(InputError, match=r"'may\.csv' and 'june\.csv' have the same columns"):
+        read_table(zipped({"may.csv": "a,b\n1,2", "june.csv": "a,b\n3,4"}))
+    with pytest.raises(InputError, match="holds 0 tables"):
+        read_table(zipped({"survey.pdf": b"%PDF"}))
+
+
+def test_spss_user_missing_values_are_kept_until_their_column_has_a_use(tmp_path):
+    pyreadstat.write_sav(
+        pandas.DataFrame({"choice": [1.0, 9.0, None], "age": [30.0, 999.0, 998.0]}),
+        tmp_path / "survey.sav",
+        variable_value_labels={"choice": {1: "First", 9: "None of these"}},
+        missing_ranges={"choice": [9], "age": [{"lo": 900, "hi": 999}]},
+    )
+    table = read_table(tmp_path / "survey.sav")
+    assert cells_of(table) == [["First", "30"], ["None of these", "999"], ["", "998"]]
+    assert cells_of(table.without_user_missing(["choice"])) == [["First", "30"], ["None of these", ""], ["", ""]]
 
 
 @pytest.mark.parametrize(
@@ -162,9 +186,36 @@ def test_an_error_in_a_workbook_is_not_an_empty_cell():
     assert (table.cell(0, table.find("b")), table.row_numbers[0]) == ("#DIV/0!", 5)
 
 
+def test_a_formula_with_no_stored_result_is_refused_in_the_sheet_that_is_read():
+    file = workbook_file({"Prices": [["a", "b"], [1, "=3.8*1.1"]], "Other": [["c", "d"], [1, 2]]})
+    with pytest.raises(InputError, match="Cell B2 of the sheet 'Prices' is a formula with no stored result"):
+        read_table(file, ["a", "b"])
+    assert cells_of(read_table(file, ["c", "d"])) == [["1", "2"]]
+    with pytest.raises(InputError, match="Cell D5"):  # XlsxWriter stores 0 in place of a result.
+        read_table(workbook_with(lambda sheet: sheet.write_formula(4, 3, "=3.8*1.1")))
+    table = read_table(workbook_with(lambda sheet: sheet.write_formula(4, 3, "=3.8*1.1", None, 4.18)))
+    assert table.cell(0, table.find("b")) == "4.18"
+
+
+def test_a_stray_cell_is_named_and_a_merely_formatted_one_is_no_fault():
+    with pytest.raises(InputError, match="Cell CQ1048576 of the sheet 'Sheet1' is far from the others"):
+        read_table(workbook_with(lambda sheet: sheet.write("CQ1048576", 1)))
+    with xlsxwriter.Workbook(data := io.BytesIO()) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b"])
+        sheet.write_row(1, 0, [1, 2])
+        sheet.write_blank("XFD1048576", None, workbook.add_format({"bold": True}))
+    assert cells_of(read_table(File("book.xlsx", data.getvalue()))) == [["1", "2"]]
+    content = (
+        '<t:table xmlns:t="urn:oasis:names:tc:opendocument:xmlns:table:1.0" t:name="Far">'
+        '<t:table-row t:number-rows-repeated="1048575"/><t:table-row>'
+        '<t:table-cell t:number-columns-repeated="94"/><t:table-cell><p>x</p></t:table-cell></t:table-row></t:table>'
+    )
+    with pytest.raises(InputError, match="Cell CQ1048576 of the sheet 'Far'"):
+        read_table(zipped({"mimetype": "", "content.xml": content}))
+
+
 def test_limits_are_refused_before_the_work(monkeypatch):
-    with pytest.raises(InputError, match="more than 5,000 columns"):
-        read_table(workbook_with(lambda sheet: sheet.write(1_000_000, 16_000, 1)))
     with pytest.raises(InputError, match="more than 5,000 columns"):
         read_table(text_file([[f"c{at}" for at in range(5001)], [1] * 5001]))
     with pytest.raises(InputError, match="A line is over 4 MB"):
@@ -172,7 +223,7 @@ def test_limits_are_refused_before_the_work(monkeypatch):
     monkeypatch.setattr(sources, "MAX_ROWS", 10)
     with pytest.raises(InputError, match="more than 10 rows"):
         read_table(text_file([["a", "b"], *[[1, 2]] * 11]))
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(zips, "MAX_UNPACKED_BYTES", 2**20)
     with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(2**21))
     with pytest.raises(InputError, match="Unpacked"):

@@ -6,7 +6,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from menusim.core.names import quoted
-from menusim.tables.formats.text import encoding_of
 from menusim.tables.sources import MAX_COLUMNS, Cell, File, Sheet
 
 FIRST_COLUMNS = ("respondent", "task", "concept", "choice", "seconds", "none option", "would buy")
@@ -25,7 +24,7 @@ class _Interview(NamedTuple):
 class _Lines:
     def __init__(self, file: File) -> None:
         self.file, self.number = file, 0
-        lines = file.data.decode(encoding_of(file)).rstrip("\x1a").splitlines()
+        lines = file.decode()[0].rstrip("\x1a").splitlines()
         self._lines = [(number, line) for number, line in enumerate(lines, 1) if line.strip()][::-1]
 
     def __bool__(self) -> bool:
@@ -61,7 +60,7 @@ def sheet(file: File) -> Sheet:
             rows.append(row)
         file.check_shape(len(rows), len(header))
         if not lines:
-            return Sheet("cho", lambda: chain([header], rows), row_numbers=numbers)
+            return Sheet(file, "cho", lambda: chain([header], rows), row_numbers=numbers)
         interview = _interview(lines)
         if (interview.extras, interview.attributes) != (first.extras, first.attributes):
             message = "The number of extra variables or attributes differs from the first respondent's. Correct it."

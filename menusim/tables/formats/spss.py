@@ -12,7 +12,7 @@ SIGNATURES = (b"$FL2", b"$FL3")
 def sheet(file: File) -> Sheet:
     _, about = _read(file, metadataonly=True)
     file.check_shape(about.number_rows or 0, about.number_columns)
-    columns, about = _read(file)
+    columns, about = _read(file, user_missing=True)
     labels = {name: _distinct_labels(each) for name, each in about.variable_value_labels.items()}
 
     def rows() -> Iterator[Sequence[Cell]]:
@@ -20,11 +20,16 @@ def sheet(file: File) -> Sheet:
         yield from zip(*(_cells(values, labels.get(name, {})) for name, values in columns.items()), strict=True)
 
     return Sheet(
+        file,
         "spss",
         rows,
         row_numbers=range(1, max(map(len, columns.values()), default=0) + 1),
         descriptions={name: text for name, text in about.column_names_to_labels.items() if text},
         label_codes={name: {label: cell_text(code) for code, label in each.items()} for name, each in labels.items()},
+        user_missing={
+            name: list(map(cell_text, _cells(_within(columns[name], ranges), labels.get(name, {}))))
+            for name, ranges in about.missing_ranges.items()
+        },
     )
 
 
@@ -35,6 +40,11 @@ def _read(file: File, **options: Any) -> tuple[Any, Any]:
         return pyreadstat.read_sav(io.BytesIO(file.data), output_format="dict", **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         raise file.error(f"This is not a readable SPSS file ({error}). Export it again.") from error
+
+
+def _within(values: Sequence[Any], ranges: Sequence[dict[str, Any]]) -> list[Any]:
+    distinct = (value for value in dict.fromkeys(values) if isinstance(value, str | float))
+    return [value for value in distinct if any(each["lo"] <= value <= each["hi"] for each in ranges)]
 
 
 def _distinct_labels(labels: dict[Any, str]) -> dict[Any, str]:

@@ -1,45 +1,52 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
-from functools import cache, partial, reduce
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from menusim.core.errors import InputError
-from menusim.tables.sources import MAX_UNPACKED_BYTES, Cell, File, Sheet
+from menusim.tables.formats import workbook_checks as checks
+from menusim.tables.formats import zips
+from menusim.tables.sources import Cell, File, Sheet
 
-ZIP_SIGNATURE = b"PK\x03\x04"
-SIGNATURES = (ZIP_SIGNATURE, b"\xd0\xcf\x11\xe0")
-_LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+SIGNATURES = (zips.SIGNATURE, b"\xd0\xcf\x11\xe0")
 
 
 def sheets(file: File) -> list[Sheet]:
-    try:
-        if file.data.startswith(ZIP_SIGNATURE):
-            _check_size(file)
+    def check(part: str, checker: Callable[..., None], *sheet: str) -> None:
+        if file.data.startswith(zips.SIGNATURE):
+            with _reading(file), zips.opened(file) as archive:
+                if part in archive.namelist():
+                    checker(file, archive, *sheet)
+
+    check(checks.OPEN_DOCUMENT_PART, checks.check_open_document_spread)
+    with _reading(file):
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise _unreadable(file) from error
 
     @cache
     def load(name: str) -> CalamineSheet:
-        try:
+        check(checks.EXCEL_PART, checks.check_excel_spread, name)
+        with _reading(file):
             return workbook.get_sheet_by_name(name, load_merged_cells=False)
-        except CalamineError as error:
-            raise _unreadable(file) from error
 
     def rows(name: str) -> Iterator[Sequence[Cell]]:
-        if load(name).height:
+        sheet = load(name)
+        if sheet.height:
             # An error such as #REF! must not pass for an empty cell, which means that an item was not shown.
-            for row in load(name).iter_rows(preserve_errors=True):
+            for row in sheet.iter_rows(preserve_errors=True):
                 yield [cell if type(cell) is float else _text(cell) for cell in row]
 
     return [
-        Sheet("workbook", partial(rows, sheet.name), name=sheet.name)
+        Sheet(
+            file,
+            "workbook",
+            partial(rows, sheet.name),
+            name=sheet.name,
+            check=partial(check, checks.EXCEL_PART, checks.check_excel_formulas, sheet.name),
+        )
         for sheet in workbook.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
@@ -49,16 +56,10 @@ def _text(cell: object) -> str:
     return cell.value if type(cell) is CellError else str(cell)
 
 
-def _check_size(file: File) -> None:
-    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise file.error(f"Unpacked, the workbook is over {MAX_UNPACKED_BYTES // 2**20} MB. Save it as CSV.")
-        # A sheet is loaded as a full rectangle, so one cell far from the rest could take all the memory.
-        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
-            with archive.open(name) as stream:
-                if last := _LAST_CELL.search(stream.read(4096)):
-                    file.check_shape(int(last[2]), reduce(lambda total, letter: 26 * total + letter - 64, last[1], 0))
-
-
-def _unreadable(file: File) -> InputError:
-    return file.error("This is not a readable workbook. Remove any password, and save it again as .xlsx or CSV.")
+@contextmanager
+def _reading(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (CalamineError, ParseError, KeyError, ValueError) as error:
+        message = "This is not a readable workbook. Remove any password, and save it again as .xlsx or CSV."
+        raise file.error(message) from error
