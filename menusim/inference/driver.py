@@ -87,6 +87,7 @@ def run_chains(ensembles: Sequence[Ensemble], run: Run, most_seconds: float = ma
         lengths |= {each: each.lengths[following] for each in unfinished}
         if not unfinished or sum(each.iteration_seconds * lengths[each] for each in ensembles) > most_seconds:
             break
+    run.progress(1.0, "Summarising the draws")
     return list(diagnostics.values())
 
 

@@ -60,7 +60,7 @@ def reports_of(chains):
     """The iterations so far, which stand for the time, with the fraction and the stage."""
     reports = []
     run_chains([chains], Run(lambda *report: reports.append((sum(c.iteration for c in chains.chains), *report)), 1))
-    return reports
+    return reports[:-1]
 
 
 def test_the_time_left_follows_the_effective_sample_size():
