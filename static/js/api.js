@@ -1,10 +1,34 @@
 // Calls to the REST API, on the signed-in user's cookie.
+import { download } from "./dom.js";
+
+export const SIGNED_OUT = 401,
+  MISSING = 404,
+  CONFLICT = 409,
+  REFUSED = 422;
 
 export class ApiError extends Error {
   constructor(status, { code, message, problems = [] }) {
     super(message);
     Object.assign(this, { status, code, problems });
   }
+}
+
+/** An error like the API's, for input that the page itself refuses. Each problem has a `message` and maybe a `field`. */
+export const refusal = (problems) => new ApiError(REFUSED, { message: problems[0].message, problems });
+
+/** A browser does not send a file that has changed since it was chosen, and reports that as a failed connection. */
+async function whyNotSent(body) {
+  const problems = [];
+  for (const [field, value] of body instanceof FormData ? body : []) {
+    if (!(value instanceof File)) continue;
+    const message = `“${value.name}” has changed on disk since you chose it. Choose it again.`;
+    await value
+      .slice(0, 1)
+      .arrayBuffer()
+      .catch(() => problems.push({ field, message }));
+  }
+  if (problems.length) return new ApiError(REFUSED, { code: "file-changed", message: problems[0].message, problems });
+  return new ApiError(0, { message: "The server cannot be reached. Check your connection and try again." });
 }
 
 /** The response to a request, or a thrown ApiError. `body` is FormData or anything that JSON can hold. */
@@ -15,10 +39,10 @@ export async function request(method, url, body, { signal } = {}) {
   try {
     response = await fetch(url, { method, headers, signal, body: isJson ? JSON.stringify(body) : body });
   } catch (error) {
-    if (signal?.aborted) throw error;
-    throw new ApiError(0, { message: "The server cannot be reached. Check your connection and try again." });
+    throw signal?.aborted ? error : await whyNotSent(body);
   }
   if (response.ok) return response;
+  if (response.status === SIGNED_OUT) throw new ApiError(SIGNED_OUT, { message: "Your session has ended." });
   const answer = await response.json().catch(() => ({}));
   throw new ApiError(response.status, answer.error ?? { message: `The server answered ${response.status}.` });
 }
@@ -27,4 +51,16 @@ export async function request(method, url, body, { signal } = {}) {
 export async function api(method, url, body, options) {
   const response = await request(method, url, body, options);
   return response.status === 204 ? null : response.json();
+}
+
+/** As `request`, but saves the answer under the name that the server gives it. */
+export async function saveFile(method, url, body, fallbackName) {
+  const response = await request(method, url, body);
+  const name = response.headers.get("Content-Disposition")?.match(/filename\*=UTF-8''(.+)/)?.[1];
+  const file = await response.blob().catch(() => {
+    throw new ApiError(0, { message: "The download broke off. Try again." });
+  });
+  const address = URL.createObjectURL(file);
+  download(address, name ? decodeURIComponent(name) : fallbackName || response.url.split("/").at(-1));
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }

@@ -20,3 +20,12 @@ export const pageData = (id) => JSON.parse(document.getElementById(id).textConte
 export function download(url, filename) {
   el("a", { href: url, download: filename }).click();
 }
+
+export const option = (value, text = value) => el("option", { value }, text);
+
+/** Opens `url`, or else reloads. It resolves only if the user comes back, so a form that awaits it stays busy. */
+export function goTo(url) {
+  if (url) location.assign(url);
+  else location.reload();
+  return new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+}

@@ -1,6 +1,7 @@
 // Reading forms, and showing the API's problems beside the fields that they name.
 import { ApiError } from "./api.js";
 import { el, findAll } from "./dom.js";
+import { errorParts, showFailure } from "./notices.js";
 
 let errorCount = 0;
 
@@ -14,9 +15,10 @@ export function formValues(form) {
     if (!field.name || field.matches(":disabled, button") || (field.type === "radio" && !field.checked)) continue;
     const path = field.name.replace(/\[\]$/, "").split(".");
     const key = path.pop();
-    const parent = path.reduce((object, part) => (object[part] ??= {}), values);
+    let parent = values;
+    for (const part of path) parent = parent[part] ??= {};
     const typed = (text) => (field.matches("[type=number], [data-number]") ? Number(text) : text);
-    if (field.name.endsWith("[]")) (parent[key] ??= []).push(...chosenValues(field).map(typed));
+    if (field.name.endsWith("[]")) parent[key] = [...(parent[key] ?? []), ...chosenValues(field).map(typed)];
     else if (field.type === "checkbox") parent[key] = field.checked;
     else if (field.value !== "") parent[key] = typed(field.value);
     else if ("nullable" in field.dataset) parent[key] = null;
@@ -45,43 +47,68 @@ export function clearFieldError(field) {
 
 export function clearErrors(root) {
   findAll("[aria-invalid]", root).forEach(clearFieldError);
-  findAll(".form-error", root).forEach((notice) => notice.remove());
+  for (const notice of findAll(".form-error", root)) notice.remove();
 }
 
+/**
+ * The field that a problem's path names, by its `name` or by one of the words of its `data-fields`. A field also takes
+ * the problems of its parts, and its name may lack the path's start: `cut_points` takes `spec.cut_points.0`.
+ */
+function fieldAt(path, root) {
+  const named = findAll("[name]:not([type=hidden], button), [data-fields]", root)
+    .filter((field) => !field.closest("[hidden]"))
+    .flatMap((field) =>
+      [field.name?.replace(/\[\]$/, ""), ...(field.dataset.fields?.split(" ") ?? [])].map((name) => ({ field, name })),
+    )
+    .filter(({ name }) => name)
+    .sort((a, b) => b.name.length - a.name.length);
+  const tests = [
+    ({ name }) => `${path}.`.startsWith(`${name}.`),
+    ({ name }) => name.endsWith(`.${path}`),
+    ({ name }) => `${path.slice(path.indexOf(".") + 1)}.`.startsWith(`${name}.`),
+  ];
+  return tests.map((test) => named.find(test)).find(Boolean)?.field;
+}
+
+/** `spec.cut_points.0` is "Cut points". */
+function inWords(path) {
+  const words = path.split(".").findLast((part) => /^\p{L}[^[]*$/u.test(part)) ?? "";
+  return words.replaceAll("_", " ").replace(/^./, (letter) => letter.toUpperCase());
+}
+
+/** A problem that stands at the top of its form says where it is. */
 function describe({ message, file, row, column, field }) {
-  const place = [file, row && `row ${row}`, column && `column '${column}'`].filter(Boolean).join(", ") || field;
+  const inFile = [file, row && `row ${row}`, column && `column '${column}'`].filter(Boolean).join(", ");
+  const subject = inWords(field ?? "");
+  const place = inFile || (message.toLowerCase().includes(subject.toLowerCase()) ? "" : subject);
   return place ? `${place}: ${message}` : message;
 }
 
-/** Puts each problem beside the field of that name, and the rest at the top of `root`. Returns the first such field. */
+/** Puts each problem beside its field, and the rest at the top of `root`. Returns the first such field. */
 export function showErrors(root, error) {
   if (!(error instanceof ApiError)) throw error;
   clearErrors(root);
-  const fields = findAll("[name]:not([type=hidden])", root);
-  const unplaced = error.problems.length ? [] : [error.message];
-  let first;
+  const beside = new Map(),
+    unplaced = new Set();
   for (const problem of error.problems) {
-    const field = fields.find(({ name }) => name.replace(/\[\]$/, "") === problem.field);
-    if (!field || field.hasAttribute("aria-invalid") || problem.row) {
-      unplaced.push(describe(problem));
-      continue;
-    }
+    const field = problem.field && !problem.row && fieldAt(problem.field, root);
+    if (field) beside.set(field, (beside.get(field) ?? new Set()).add(problem.message));
+    else unplaced.add(describe(problem));
+  }
+  for (const [field, messages] of beside) {
     field.closest("details")?.setAttribute("open", "");
-    setFieldError(field, problem.message);
-    first ??= field;
+    setFieldError(field, [...messages].join(" "));
+    // Choosing the same file again changes nothing unless the field is empty.
+    if (error.code === "file-changed") field.value = "";
   }
-  if (unplaced.length) {
-    const content =
-      unplaced.length > 1
-        ? el(
-            "ul",
-            {},
-            unplaced.map((text) => el("li", {}, text)),
-          )
-        : unplaced[0];
-    root.prepend(el("div", { class: "notice bad form-error", role: "alert" }, content));
-  }
-  return first;
+  const items = [...unplaced].map((text) => el("li", {}, text));
+  const content = error.problems.length
+    ? items.length > 1
+      ? el("ul", {}, items)
+      : [...unplaced][0]
+    : errorParts(error);
+  if (content) root.prepend(el("div", { class: "notice bad form-error", role: "alert" }, content));
+  return [...beside.keys()][0];
 }
 
 /** Runs `send(values, submitter)` on each submit, one at a time, and shows the ApiError that it throws. */
@@ -100,4 +127,17 @@ export function onSubmit(form, send) {
       form.ariaBusy = null;
     }
   });
+}
+
+/** Runs the `action` of a button or link unless it is still running, and shows the ApiError that it throws. */
+export async function whileBusy(control, action) {
+  if (control.ariaBusy === "true") return;
+  control.ariaBusy = "true";
+  try {
+    await action();
+  } catch (error) {
+    showFailure(error);
+  } finally {
+    control.ariaBusy = null;
+  }
 }

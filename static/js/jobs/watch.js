@@ -1,7 +1,7 @@
 // Following a background job.
 import { api } from "../api.js";
 import { el } from "../dom.js";
-import { toast } from "../notices.js";
+import { showFailure } from "../notices.js";
 
 const FIRST_PAUSE_MILLISECONDS = 150;
 const LONGEST_PAUSE_MILLISECONDS = 1000;
@@ -35,7 +35,7 @@ export async function watchJob(id, box) {
   const url = `/api/v1/jobs/${id}`;
   const bar = el("progress", { max: 1, value: 0, "aria-label": "Progress" });
   const text = el("span", { class: "muted small" });
-  const cancel = () => api("POST", `${url}/cancel`).catch((error) => toast(error.message, "bad"));
+  const cancel = () => api("POST", `${url}/cancel`).catch(showFailure);
   const button = el("button", { type: "button", class: "small", onclick: cancel }, "Cancel");
   box.replaceChildren(el("div", { class: "stack tight" }, el("div", { class: "row spread" }, text, button), bar));
   try {

@@ -46,7 +46,7 @@ def test_a_script_can_add_an_admin_and_get_a_token(sqlite_site, menusim):
         (["add-user", "nobody"], {}, "email: Give an email address"),
         (["migrate", "--data-dir", __file__], {}, "File exists"),
         (["migrate"], {"MENUSIM_DATABASE_URL": "mysql:///menusim"}, "MENUSIM_DATABASE_URL must be"),
-        (["check"], {"MENUSIM_SESSION_DAYS": "many"}, "MENUSIM_SESSION_DAYS: Input should be a valid integer"),
+        (["check"], {"MENUSIM_SESSION_DAYS": "many"}, "MENUSIM_SESSION_DAYS: Enter a whole number"),
     ],
 )
 def test_bad_input_gets_one_message(menusim, monkeypatch, arguments, environment, message):
