@@ -17,6 +17,7 @@ from menusim.core.errors import InputError
 from menusim.design.evaluation import efficiency_against
 from menusim.design.findings import USUAL_RESPONDENTS, Evaluation, Precision, Respondents, Target
 from menusim.design.generate import checked_plan
+from menusim.design.parameters import parameter_names
 from menusim.design.plan import Plan
 from menusim.design.preview import TaskView, tasks_of_version
 from menusim.design.reading import read_design
@@ -98,7 +99,7 @@ def upload_design(
 def check_design_spec(wanted: Wanted) -> Parameters:
     """Refuses what `POST /designs` would, and starts nothing."""
     plan = checked_plan(wanted.spec)
-    return Parameters(parameters=plan.coding.parameter_names if isinstance(plan, Plan) else list(plan.menu.names))
+    return Parameters(parameters=parameter_names(plan.coding) if isinstance(plan, Plan) else list(plan.menu.names))
 
 
 @router.post("/design-specs/read")

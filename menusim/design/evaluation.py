@@ -18,6 +18,7 @@ from menusim.design.findings import Balance, Effect, Evaluation
 from menusim.design.generate import generate
 from menusim.design.menus.evaluation import evaluate_prices, price_information
 from menusim.design.menus.plan import make_menu_plan
+from menusim.design.parameters import effect_contrasts, effect_names
 from menusim.design.plan import Plan, make_plan
 from menusim.design.spec import DesignSpec, MenuSpec, ProfileSpec
 from menusim.study.attributes import ABSENT
@@ -32,7 +33,7 @@ def evaluate(design: Design, spec: DesignSpec, run: Run | None = None) -> Evalua
     assert isinstance(spec, ProfileSpec)
     plan, questionnaire, run = make_plan(spec), design.questionnaire, run or Run()
     run.progress(0.0, "Evaluating")
-    found = _information(design, plan, plan.coding.effects)
+    found = _information(design, plan, effect_contrasts(plan.coding))
     versions, estimable = questionnaire.version_count, math.isfinite(found.value)
     errors = np.zeros(0) if found.standard_errors is None else found.standard_errors * math.sqrt(versions)
     return Evaluation(
@@ -44,7 +45,8 @@ def evaluate(design: Design, spec: DesignSpec, run: Run | None = None) -> Evalua
         efficiency=_efficiency(design, plan, found, run) if estimable else 0.0,
         balance=list(_balance(design)),
         effects=[
-            Effect(name=name, standard_error=each) for name, each in zip(plan.coding.effect_names, errors, strict=False)
+            Effect(name=name, standard_error=each)
+            for name, each in zip(effect_names(plan.coding), errors, strict=False)
         ],
         notes=list(_notes(design, plan)),
         criterion=plan.prior.criterion,

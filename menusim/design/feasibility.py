@@ -43,7 +43,9 @@ def check_size(plan: Plan) -> None:
 
 def unestimable_terms(coding: Coding, directions: Floats) -> str:
     involved = np.abs(directions).max(axis=1) > 1e-6
-    names = [coding.term_name(term) for term in coding.terms if involved[term.columns].any()]
+    names = [
+        coding.term_name(term) for term, span in zip(coding.terms, coding.spans, strict=True) if involved[span].any()
+    ]
     return listed([quoted(name) for name in names or [NONE_NAME]])
 
 
@@ -130,7 +132,7 @@ def _check_concepts(plan: Plan) -> None:
 def _check_task_count(plan: Plan) -> None:
     spec, coding = plan.spec, plan.coding
     varying = len(coding.attributes) - spec.constant_attributes
-    needs = np.sort([math.ceil(each.table.shape[1] / (spec.concepts - 1)) for each in coding.attributes])[::-1]
+    needs = np.sort([math.ceil(each.width / (spec.concepts - 1)) for each in coding.attributes])[::-1]
 
     def enough(tasks: int) -> bool:
         if tasks * plan.rows < coding.size:

@@ -1,19 +1,21 @@
 """A profile spec with its names resolved into positions and arrays."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from menusim.core.arrays import Floats, Ints
-from menusim.core.errors import InputError, refusal
-from menusim.core.names import header_key, quoted
+from menusim.core.errors import InputError, Problem, refusal
+from menusim.core.names import header_key, name_key, quoted
 from menusim.core.numbers import parse_number
 from menusim.design.designs import HIDDEN_MARK
+from menusim.design.parameters import coding_of, effects_coded
 from menusim.design.priors import Prior, build_prior
 from menusim.design.rules import Allowed, Prohibition, allowed_profiles, preference_ranks
 from menusim.design.spec import MAX_PARAMETERS, AttributeSpec, ProfileSpec
-from menusim.study.attributes import Attribute, Coding, refuse_repeats
+from menusim.study.attributes import Coded, Coding
 
 # The columns that a design file has before its attributes, in each layout.
 RESERVED_NAMES = ("version", "task", "concept", "holdout_task", "question_set", "question", "choice")
@@ -50,6 +52,14 @@ class Plan:
         return not self.spec.constant_attributes or self.spec.none_option or bool(self.spec.interactions)
 
 
+def refuse_repeats(names: Iterable[str], message: str, field: str) -> None:
+    seen = set()
+    for name in names:
+        if name_key(name) in seen:
+            raise InputError(Problem(message.format(quoted(name)), field=field))
+        seen.add(name_key(name))
+
+
 def make_plan(spec: ProfileSpec) -> Plan:
     coding = build_coding(spec)
     prohibitions = []
@@ -66,21 +76,22 @@ def make_plan(spec: ProfileSpec) -> Plan:
 
 def build_coding(spec: ProfileSpec) -> Coding:
     refuse_repeats((each.name for each in spec.attributes), "Two attributes are named {}. Rename one.", "attributes")
-    attributes = tuple(_attribute(each, f"attributes.{index}") for index, each in enumerate(spec.attributes))
-    mains, pairs = Coding(attributes), {}
+    attributes = tuple(_attribute(each, index) for index, each in enumerate(spec.attributes))
+    mains, pairs = coding_of(attributes, (), False), {}
     for names in spec.interactions:
         first, second = (mains.attribute(name, "interactions") for name in names)
         if first == second:
             raise refusal(f"{quoted(names[0])} cannot interact with itself. Name two attributes.", "interactions")
         pairs[frozenset((first, second))] = (first, second)
-    coding = Coding(attributes, tuple(pairs.values()), spec.none_option)
+    coding = coding_of(attributes, pairs.values(), spec.none_option)
     if coding.size > MAX_PARAMETERS:
         message = f"The model has {coding.size:,} parameters, and the limit is {MAX_PARAMETERS}."
         raise refusal(f"{message} Drop levels or interactions, or make attributes numeric.", "attributes")
     return coding
 
 
-def _attribute(spec: AttributeSpec, field: str) -> Attribute:
+def _attribute(spec: AttributeSpec, index: int) -> Coded:
+    field = f"attributes.{index}"
     name, of_levels = quoted(spec.name).replace("{", "{{").replace("}", "}}"), f"{field}.levels"
     if header_key(spec.name) in map(header_key, RESERVED_NAMES):
         raise refusal(f"{quoted(spec.name)} names a column of the design file. Rename the attribute.", f"{field}.name")
@@ -89,14 +100,14 @@ def _attribute(spec: AttributeSpec, field: str) -> Attribute:
         message = f"In a design file, {HIDDEN_MARK} marks an attribute that is left out. Use ★ in {quoted(spec.name)}."
         raise refusal(message, of_levels)
     if not spec.numeric:
-        return Attribute(spec.name, spec.levels)
+        return effects_coded(spec.name, index, spec.levels)
     try:
         values = tuple(parse_number(level) for level in spec.levels)
     except InputError as error:
         raise refusal(f"{quoted(spec.name)} is numeric, but {error}", of_levels) from error
     if len(set(values)) < len(values) or not 1e-9 <= max(values) - min(values) <= 1e12:
         raise refusal(f"The levels of {quoted(spec.name)} must be different numbers of ordinary size.", of_levels)
-    return Attribute(spec.name, spec.levels, values)
+    return effects_coded(spec.name, index, spec.levels, values)
 
 
 def _fixed_tasks(spec: ProfileSpec, coding: Coding) -> Ints:

@@ -8,9 +8,10 @@ import numpy as np
 from menusim.core.arrays import Floats
 from menusim.core.errors import refusal
 from menusim.core.names import quoted
+from menusim.design.parameters import parameter_names
 from menusim.design.quadrature import matched_normals, spherical_radial, spherical_radial_size
 from menusim.design.spec import Belief, PriorSpec
-from menusim.study.attributes import Attribute, Coding
+from menusim.study.attributes import Coded, Coding
 
 Criterion = Literal["neutral", "local", "bayesian"]
 
@@ -83,7 +84,7 @@ def _vector(values: float | tuple[float, ...], coding: Coding, name: str) -> Flo
     if not isinstance(values, tuple):
         return values / coding.scales
     if len(values) != coding.size:
-        names = coding.parameter_names
+        names = parameter_names(coding)
         listed = ", ".join(map(quoted, names[:12])) + (", …" if len(names) > 12 else "")
         message = f"The prior's {name} has {len(values)} values where it needs {coding.size}, in this order: {listed}."
         raise refusal(message, f"prior.{name}")
@@ -137,7 +138,7 @@ def _check_size(prior: Prior, coding: Coding) -> None:
         if values is not None and (utilities := values * coding.scales).max() > LARGEST_UTILITY:
             worst = int(utilities.argmax())
             raise refusal(
-                f"The prior's {name} for {quoted(coding.parameter_names[worst])} amounts to a utility of "
+                f"The prior's {name} for {quoted(parameter_names(coding)[worst])} amounts to a utility of "
                 f"{utilities[worst]:.3g}, which decides every choice alone. Check its unit, and keep its size to "
                 f"{LARGEST_UTILITY / coding.scales[worst]:.3g} or less.",
                 "prior",
@@ -147,14 +148,14 @@ def _check_size(prior: Prior, coding: Coding) -> None:
 def _from_beliefs(beliefs: dict[str, Belief], coding: Coding) -> Prior:
     stated = {coding.attribute(name, "prior.beliefs"): belief for name, belief in beliefs.items()}
     mean, covariance = np.zeros(coding.size), np.eye(coding.size) * UNSTATED_SD**2
-    for index, term in enumerate(coding.terms):
+    for index, (term, span) in enumerate(zip(coding.terms, coding.spans, strict=True)):
         sd = UNSTATED_SD if len(term.attributes) == 1 else INTERACTION_SD
         if belief := stated.get(index):
             best = BEST_UTILITY[belief.importance]
-            mean[term.columns] = best * _direction(coding.attributes[index], belief)
+            mean[span] = best * _direction(coding.attributes[index], belief)
             sd = best * DOUBT[belief.certainty]
-        first, *rest = (_equal_variances(coding.attributes[member].table.shape[1]) for member in term.attributes)
-        covariance[term.columns, term.columns] = sd**2 * (np.kron(first, rest[0]) if rest else first)
+        first, *rest = (_equal_variances(coding.attributes[member].width) for member in term.attributes)
+        covariance[span, span] = sd**2 * (np.kron(first, rest[0]) if rest else first)
     return Prior(mean / coding.scales, np.linalg.cholesky(covariance) / coding.scales[:, None])
 
 
@@ -163,17 +164,17 @@ def _equal_variances(parameters: int) -> Floats:
     return (np.eye(parameters) * (parameters + 1) - 1) / parameters
 
 
-def _direction(attribute: Attribute, belief: Belief) -> Floats:
+def _direction(attribute: Coded, belief: Belief) -> Floats:
     """The attribute's parameters when its levels are evenly spaced from -1 for the worst to 1 for the best."""
     count, field = len(attribute.levels), "prior.beliefs"
-    rising = np.argsort(attribute.values) if attribute.values else np.arange(count)
+    rising = np.argsort(attribute.amounts) if attribute.amounts else np.arange(count)
     if isinstance(belief.order, str):
         order = rising if belief.order == "rising" else rising[::-1]
     else:
         order = np.array([attribute.level(name, field) for name in belief.order])
         if sorted(order) != list(range(count)):
             raise refusal(f"The order for {quoted(attribute.name)} must list each of its {count} levels once.", field)
-    if not attribute.values:
+    if not attribute.amounts:
         return np.linspace(-1, 1, count)[np.argsort(order)][:-1]
     if list(order) not in (list(rising), list(rising[::-1])):
         message = (

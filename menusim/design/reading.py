@@ -16,14 +16,14 @@ from menusim.design.plan import RESERVED_NAMES, make_plan
 from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, DesignSpec, MenuSpec, ProfileSpec
 from menusim.design.spec_files import parse_spec
 from menusim.design.writing import PRICE_PREFIX
-from menusim.study.attributes import ABSENT, Attribute
+from menusim.study.attributes import ABSENT, Coded
 from menusim.tables.cells import Cells
 from menusim.tables.sources import Source
 from menusim.tables.table import Table, read_table
 
 # Each column's name here, and then in the layouts of other tools. The first that a file has is used.
 COLUMNS = {
-    "version": ("version", "question_set"),
+    "version": ("version", "question_set", "Version (0 = Fixed Task)"),
     "task": ("task", "question"),
     "concept": ("concept", "choice", "alternative"),
     "holdout_task": ("holdout_task",),
@@ -169,7 +169,7 @@ def _numbers(cells: Cells, labels: list[str]) -> list[float | None]:
     return [each.under(mark) for each in found]
 
 
-def _level_positions(cells: Cells, column: int, attribute: Attribute, is_coded: bool) -> Ints:
+def _level_positions(cells: Cells, column: int, attribute: Coded, is_coded: bool) -> Ints:
     """Cells hold the levels' names. If the header says so, or none of them does, they hold codes from 1."""
     positions, labels = cells.labels(column)
     known: dict[str | float | None, int] = {readings(each).under("."): at for at, each in enumerate(attribute.levels)}

@@ -31,8 +31,8 @@ def constant(levels: Ints, shown: Bools | None = None) -> Bools:
 def preference_ranks(coding: Coding, mean: Floats) -> Floats:
     """[attribute, level]: each level's expected utility. The last column is for ABSENT."""
     ranks = np.zeros((len(coding.attributes), coding.level_counts.max() + 1))
-    for attribute, term in zip(ranks, coding.terms, strict=False):
-        attribute[: len(term.table)] = np.round(term.table @ mean[term.columns], 9)
+    for own, attribute, span in zip(ranks, coding.attributes, coding.spans, strict=False):
+        own[: len(attribute.levels)] = np.round(attribute.level_table @ mean[span], 9)
     return ranks
 
 

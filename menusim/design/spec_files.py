@@ -4,7 +4,6 @@ import json
 import tomllib
 from typing import Any
 
-import charset_normalizer
 from pydantic import ValidationError
 
 from menusim.core.errors import InputError, Problem
@@ -29,9 +28,7 @@ def spec_data(spec: Source | None, menu: Source | None = None) -> dict[str, Any]
 def _keys(file: File) -> dict[str, Any]:
     if len(file.data) > MAX_SPEC_BYTES:
         raise file.error(f"A design spec can be at most {MAX_SPEC_BYTES // 2**20} MB. Use fewer draws.")
-    text = str(
-        charset_normalizer.from_bytes(file.data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    )
+    text = file.decode()[0]
     is_json = text.lstrip().startswith("{")
     try:
         return dict(json.loads(text)) if is_json else tomllib.loads(text)

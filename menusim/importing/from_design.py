@@ -50,7 +50,7 @@ def simulated_answers(design: Design, spec: DesignSpec, respondents: int, seed: 
 def import_parts(design: ProfileDesign) -> tuple[dict[Role, Source | None], dict[str, Any]]:
     """The files that stand for the design in an import, and the fields of the mapping that it settles."""
     attributes, questionnaire = design.coding.attributes, design.questionnaire
-    levels = [() if each.values else each.levels for each in attributes]
+    levels = [() if each.amounts else each.levels for each in attributes]
     labels = Sheet("Levels", [each.name for each in attributes], zip_longest(*levels))
     files: dict[Role, Source | None] = {
         "design": File("design.csv", csv_bytes(design_sheets(design)[0])),
@@ -58,4 +58,4 @@ def import_parts(design: ProfileDesign) -> tuple[dict[Role, Source | None], dict
     }
     held_out = set(questionnaire.numbers[questionnaire.holdout]) - set(questionnaire.numbers[~questionnaire.holdout])
     settled = {"kind": "pick-one", "level_codes": False, "holdout_tasks": tuple(map(str, sorted(held_out)))}
-    return files, settled | ({"none": True} if design.coding.none_option else {})
+    return files, settled | {"none": design.coding.none_option}

@@ -1,145 +1,170 @@
-"""Attributes, and the columns that they become in a logit model.
+"""How attributes become the features of a logit, in designs and in fits.
 
-A profile is a level position for each attribute. Parameters come in this order: each attribute's (effects coding: one
-for every level but the last; or one slope for a numeric attribute), each interaction's, then the none option's.
+A concept is a value for each attribute: a number, a level's position, or NaN where the attribute is not shown. A
+design's concepts, its profiles, hold only positions. Parameters come term by term, and the none option's is last.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
 from functools import cached_property
-from itertools import product
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from menusim.core.arrays import Floats, Ints
-from menusim.core.errors import InputError, Problem
-from menusim.core.names import name_key, position_of, quoted
+from menusim.core.names import position_of, quoted
 
-# The level of an attribute that a task leaves out. It picks the row of zeros that ends each table.
+# In a profile, the level of an attribute that its task leaves out.
 ABSENT = -1
 NONE_NAME = "None option"
 
 
-def refuse_repeats(names: Iterable[str], message: str, field: str) -> None:
-    seen = set()
-    for name in names:
-        if name_key(name) in seen:
-            raise InputError(Problem(message.format(quoted(name)), field=field))
-        seen.add(name_key(name))
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def __eq__(self, other: object) -> bool:
+        """By the fields alone, since cached arrays cannot be compared."""
+        return isinstance(other, Frozen) and type(self) is type(other) and self.model_dump() == other.model_dump()
 
 
-@dataclass(frozen=True)
-class Attribute:
+class DesignRules(Frozen):
+    """What a design was made for, which the answers to it cannot show."""
+
+    prohibitions: tuple[dict[str, tuple[str, ...]], ...] = Field(
+        (), max_length=1000, description="No product has, in every attribute of an entry, one of the levels listed"
+    )
+    interactions: tuple[tuple[str, str], ...] = Field((), max_length=200, description="Pairs of attributes to fit")
+
+
+class Coded(Frozen):
+    """One attribute. With `knots` it is a number, whose features run in straight lines through them."""
+
     name: str
-    levels: tuple[str, ...]
-    values: tuple[float, ...] | None = None  # of a numeric attribute
+    column: int  # among the study's attributes
+    levels: tuple[str, ...] = ()  # the study's
+    amounts: tuple[float, ...] = ()  # of those levels, where they are read as numbers
+    unseen: tuple[int, ...] = ()  # levels that no fitted task showed
+    knots: tuple[float, ...] = ()
+    table: tuple[tuple[float, ...], ...]  # [level or knot, feature]
 
     @cached_property
-    def table(self) -> Floats:
-        """[level, parameter]. Numeric values are measured from the middle of their range."""
-        if self.values is not None:
-            return np.array([[value - (min(self.values) + max(self.values)) / 2] for value in self.values])
-        return np.vstack([np.eye(len(self.levels) - 1), -np.ones(len(self.levels) - 1)])
+    def width(self) -> int:
+        return len(self.table[0])
+
+    @cached_property
+    def level_table(self) -> Floats:
+        """[level, feature]"""
+        return self.encode(np.array(self.amounts or range(len(self.levels)), dtype=float)).T
 
     @property
     def scale(self) -> float:
         """The largest coded value, which makes a slope comparable with a level's utility."""
         return float(np.abs(self.table).max())
 
-    @property
-    def effect_names(self) -> list[str]:
-        return [self.name] if self.values else [f"{self.name}: {level}" for level in self.levels]
-
-    @property
-    def effects(self) -> Floats:
-        """[effect, parameter]: every level's utility or, for a number, the utility at the top of its range."""
-        return np.array([[self.scale]]) if self.values else self.table
-
     def level(self, name: str, field: str) -> int:
         return position_of(name, self.levels, f"a level of {quoted(self.name)}", field)
 
+    def values_in(self, shown: Floats) -> Floats:
+        """This attribute's values, from a study's [..., attribute]."""
+        values = shown[..., self.column]
+        return np.array([*self.amounts, np.nan])[_positions(values)] if self.amounts else values
 
-@dataclass(frozen=True)
-class Term:
-    """A main effect or an interaction."""
+    def encode(self, values: Floats) -> Floats:
+        """[feature, ...]. An attribute that is not shown is average."""
+        table = np.array(self.table).T
+        if not self.knots:
+            return np.pad(table, [(0, 0), (0, 1)]).take(_positions(values), axis=1)
+        knots = np.array(self.knots)
+        slopes = np.diff(table) / np.diff(knots)
+        at_zero = table[:, :-1] - slopes * knots[:-1]
+        # The first and the last segment run on beyond their knots.
+        segment = np.searchsorted(knots[1:-1], values) if len(knots) > 2 else np.zeros((1,) * values.ndim, dtype=int)
+        features = slopes[:, segment] * values
+        features += at_zero[:, segment]
+        features[:, np.isnan(values)] = 0.0
+        return np.asarray(features)
+
+
+def _positions(values: Floats) -> Ints:
+    return np.asarray(np.fmax(values, ABSENT), dtype=np.intp)
+
+
+class Term(Frozen):
+    """An attribute's main effect, the interaction of two, or the fact that an attribute is not shown."""
 
     attributes: tuple[int, ...]
-    columns: slice
-    table: Floats  # [level, parameter] or [level, level, parameter]
+    not_shown: bool = False
+    kept: tuple[int, ...]  # its features that the answers can tell apart from earlier ones
 
 
-@dataclass(frozen=True)
-class Coding:
-    attributes: tuple[Attribute, ...]
-    interactions: tuple[tuple[int, int], ...] = ()
+class Coding(Frozen):
+    attributes: tuple[Coded, ...]
+    terms: tuple[Term, ...]
     none_option: bool = False
+    # The last parameter is then the none option's utility. Without one, that is 0 and products have `offsets`.
+    none_constant: bool = False
+    offsets: tuple[float, ...] = ()
 
     @cached_property
     def level_counts(self) -> Ints:
         return np.array([len(attribute.levels) for attribute in self.attributes])
 
     @cached_property
-    def size(self) -> int:
-        widths = [attribute.table.shape[1] for attribute in self.attributes]
-        return sum(widths) + sum(widths[a] * widths[b] for a, b in self.interactions) + self.none_option
-
-    @cached_property
-    def terms(self) -> list[Term]:
-        terms, start = [], 0
-        for members in [(index,) for index in range(len(self.attributes))] + list(self.interactions):
-            table = self.attributes[members[0]].table
-            if len(members) == 2:
-                table = np.einsum("ai,bj->abij", table, self.attributes[members[-1]].table)
-                table = table.reshape(*table.shape[:2], -1)
-            terms.append(Term(members, slice(start, start + table.shape[-1]), table))
-            start += table.shape[-1]
-        return terms
-
-    def term_name(self, term: Term) -> str:
-        return " × ".join(self.attributes[index].name for index in term.attributes)
-
-    def _names(self, with_last_level: bool) -> list[str]:
-        each = [a.effect_names if with_last_level else a.effect_names[: a.table.shape[1]] for a in self.attributes]
-        names = [" × ".join(parts) for term in self.terms for parts in product(*(each[a] for a in term.attributes))]
-        return names + [NONE_NAME] * self.none_option
-
-    @property
-    def parameter_names(self) -> list[str]:
-        return self._names(with_last_level=False)
-
-    @property
-    def effect_names(self) -> list[str]:
-        return self._names(with_last_level=True)
-
-    @cached_property
-    def effects(self) -> Floats:
-        """[effect, parameter]: the utilities that people read, last levels included, none of which has a unit."""
-        blocks = []
-        for term in self.terms:
-            first, *rest = (self.attributes[index].effects for index in term.attributes)
-            blocks.append((np.kron(first, rest[0]) if rest else first) @ np.eye(self.size)[term.columns])
-        return np.vstack([*blocks, np.eye(self.size)[self.size - self.none_option :]])
-
-    @cached_property
     def scales(self) -> Floats:
         """Each parameter's largest coded value."""
-        return np.asarray(np.abs(self.effects).max(axis=0))
+        scales = [
+            math.prod(self.attributes[at].scale for at in term.attributes) for term in self.terms for _ in term.kept
+        ]
+        return np.array(scales + [1.0] * self.none_constant)
 
     def attribute(self, name: str, field: str) -> int:
         return position_of(name, (attribute.name for attribute in self.attributes), "an attribute", field)
 
-    def encode(self, levels: Ints) -> Floats:
+    def term_name(self, term: Term) -> str:
+        name = " × ".join(self.attributes[index].name for index in term.attributes)
+        return f"{name}: not shown" if term.not_shown else name
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(term.kept) for term in self.terms) + self.none_constant
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each term's parameters."""
+        ends = np.cumsum([len(term.kept) for term in self.terms]).tolist()
+        return [slice(end - len(term.kept), end) for term, end in zip(self.terms, ends, strict=True)]
+
+    @property
+    def none_features(self) -> Floats:
+        return np.append(np.zeros(self.size - 1), self.none_constant)
+
+    def products_in(self, shown: Floats) -> list[Floats]:
+        """[attribute][...], from a study's [..., attribute]."""
+        return [each.values_in(shown) for each in self.attributes]
+
+    def encode(self, products: Floats | list[Floats]) -> Floats:
+        """[attribute, ...] as [parameter, ...]."""
+        features = np.empty((self.size, *products[0].shape))
+        for term, span in zip(self.terms, self.spans, strict=True):
+            first, last = term.attributes[0], term.attributes[-1]
+            if term.not_shown:
+                features[span] = np.isnan(products[first])
+            elif first == last:
+                features[span] = self.attributes[first].encode(products[first])
+            else:
+                one, other = (self.attributes[index].encode(products[index]) for index in term.attributes)
+                of_one, of_other = np.divmod(np.array(term.kept, dtype=int), len(other))
+                features[span] = one[of_one] * other[of_other]
+        if self.none_constant:
+            features[-1] = 0.0
+        if self.offsets:
+            features.T[...] += np.array(self.offsets)
+        return features
+
+    def encode_profiles(self, levels: Ints) -> Floats:
         """[..., attribute] as [..., parameter]."""
-        coded = np.zeros((*levels.shape[:-1], self.size))
-        for term in self.terms:
-            padded = np.pad(term.table, [(0, 1)] * len(term.attributes) + [(0, 0)])
-            coded[..., term.columns] = padded[tuple(levels[..., index] for index in term.attributes)]
-        return coded
+        return np.ascontiguousarray(np.moveaxis(self.encode(self.products_in(levels.astype(float))), 0, -1))
 
     def encode_tasks(self, levels: Ints) -> Floats:
         """[task, concept, attribute] as [task, alternative, parameter]. The none option is the last alternative."""
-        coded = self.encode(levels)
-        if not self.none_option:
-            return coded
-        none = np.broadcast_to(np.eye(self.size)[-1], (len(levels), 1, self.size))
-        return np.concatenate([coded, none], axis=1)
+        none = np.broadcast_to(self.none_features, (len(levels), int(self.none_option), self.size))
+        return np.concatenate([self.encode_profiles(levels), none], axis=1)

@@ -11,8 +11,8 @@ from menusim.core.errors import refusal
 from menusim.core.names import name_key, position_of, quoted
 from menusim.core.wording import counted
 from menusim.design.feasibility import check_total
+from menusim.design.plan import refuse_repeats
 from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec
-from menusim.study.attributes import refuse_repeats
 from menusim.study.menu import Item, Menu
 from menusim.study.menu_checks import menu_faults
 

@@ -1,18 +1,18 @@
 """Lays a plan out in the arrays that the exchange kernels read."""
 
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
 
 import numpy as np
 
 from menusim.core.arrays import Floats, Ints
+from menusim.design.parameters import basis_profiles, coding_of, parameters_giving
 from menusim.design.plan import Plan
 from menusim.design.quadrature import matched_normals
 from menusim.design.search.exchange import HOLD, SHIFT, SWAP, Points, Space, Tasks, Work, check_tasks
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.kernels.normals import new_stream
-from menusim.study.attributes import Attribute, Coding
+from menusim.study.attributes import Coded, Coding
 
 # Information that every column starts with, so that a design can pass through singular states.
 RIDGE = 1e-3
@@ -20,30 +20,27 @@ RIDGE = 1e-3
 LEAST_RESPONDENT_SD = 0.05
 
 
-class _DummyAttribute(Attribute):
-    @cached_property
-    def table(self) -> Floats:
-        usual = Attribute(self.name, self.levels, self.values)
-        return usual.table / usual.scale if self.values else np.maximum(usual.table, 0)
+def _dummy_coded(attribute: Coded) -> Coded:
+    """The same model with at most one feature for each level, none of them larger than 1."""
+    table = np.array(attribute.table)
+    table = table / attribute.scale if attribute.amounts else np.maximum(table, 0)
+    return Coded(**attribute.model_dump() | {"table": table.tolist()})
 
 
 class Layout:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        attributes = tuple(_DummyAttribute(each.name, each.levels, each.values) for each in plan.coding.attributes)
-        self._dummy = replace(plan.coding, attributes=attributes)
+        coding = plan.coding
+        pairs = [term.attributes for term in coding.terms if len(term.attributes) == 2]
+        self._dummy = coding_of([_dummy_coded(each) for each in coding.attributes], pairs, coding.none_option)
         self.space = _space(plan, self._dummy)
         self.is_panel = plan.prior.respondent_sd is not None
 
     @cached_property
     def to_columns(self) -> Floats:
         """[column, parameter]: turns the plan's parameters into dummy-coded ones with the same choice probabilities."""
-        coding, profiles = self.plan.coding, []
-        for term in coding.terms:
-            cells = np.indices(term.table.shape[:-1]).reshape(len(term.attributes), -1).T
-            profiles.append(cells @ np.eye(len(coding.attributes), dtype=np.intp)[list(term.attributes)])
-        dummy, usual = (each.encode_tasks(np.vstack(profiles)[None])[0] for each in (self._dummy, coding))
-        return np.asarray(np.linalg.lstsq(dummy - dummy[0], (usual - usual[0]) / coding.scales)[0] * coding.scales)
+        coding = self.plan.coding
+        return parameters_giving(self._dummy, coding.encode_profiles(basis_profiles(coding)) - coding.none_features)
 
     @cached_property
     def respondent_factor(self) -> Floats:
@@ -108,14 +105,14 @@ class Layout:
 def _space(plan: Plan, dummy: Coding) -> Space:
     spec, counts = plan.spec, plan.coding.level_counts
     terms, columns, values = [], [0, dummy.size - 1], [0.0, 1.0]
-    for term in dummy.terms:
+    for term, span in zip(dummy.terms, dummy.spans, strict=True):
         first, second = term.attributes[0], term.attributes[-1]
         is_pair = len(term.attributes) == 2
         terms.append([len(columns), first, counts[second] if is_pair else 1, second, is_pair])
-        cells = term.table.reshape(-1, term.table.shape[-1])
-        columns += (term.columns.start + np.abs(cells).argmax(axis=1)).tolist()
+        cells = reduce(np.kron, (dummy.attributes[at].level_table for at in term.attributes))
+        columns += (span.start + np.abs(cells).argmax(axis=1)).tolist()
         values += cells.sum(axis=1).tolist()
-    numeric = [index for index, each in enumerate(dummy.attributes) if each.values and spec.numeric_balance]
+    numeric = [index for index, each in enumerate(dummy.attributes) if each.amounts and spec.numeric_balance]
     return Space(
         level_counts=counts,
         terms=np.array(terms, dtype=np.intp),

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from menusim.core.arrays import Floats
+from menusim.design.parameters import basis_profiles, parameters_giving
 from menusim.design.plan import build_coding
 from menusim.design.spec import ProfileSpec
 from menusim.design.spec_files import parse_spec
 from menusim.forecast.pick_one.tastes import population_of, tastes_of
 from menusim.models.fit import Fit
-from menusim.models.pick_one.coding import Coding, Factor
+from menusim.models.pick_one.coding import Factor, ProductCoding
 
 # Added to each utility's variance. Few draws leave the covariance singular, and the next sample is a new one.
 EXTRA_DEVIATION = 0.05
-PROFILES_PER_PARAMETER = 20
 USUAL_TASKS, USUAL_VERSIONS = 12, 10
 
 
@@ -49,7 +49,7 @@ def next_design(fit: Fit) -> ProfileSpec:
     return ProfileSpec.model_validate(parse_spec(data | {"prior": prior}))
 
 
-def _has_one_slope(coding: Coding, factor: Factor) -> bool:
+def _has_one_slope(coding: ProductCoding, factor: Factor) -> bool:
     attribute = coding.attributes[factor.attributes[0]]
     return factor.continuous and attribute.width == 1 and not attribute.amounts
 
@@ -66,26 +66,21 @@ def _label(factor: Factor, option: int) -> str:
     return f"{label}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", label) and factor.continuous else label
 
 
-def _prohibitions(coding: Coding, factors: list[Factor]) -> list[dict[str, list[str]]]:
+def _prohibitions(coding: ProductCoding, factors: list[Factor]) -> list[dict[str, list[str]]]:
     rules = []
-    for first, one, second, other in coding.never_together:
-        pair = [
-            (coding.factors[at], _label(coding.factors[at], option)) for at, option in ((first, one), (second, other))
-        ]
-        if all(factor in factors and label in _options(factor) for factor, label in pair):
-            rules.append({factor.name: [label] for factor, label in pair})
+    for prohibition in coding.prohibitions:
+        named = [(coding.factors[at], options) for at, options in prohibition.items()]
+        rule = {each.name: [label for label, at in _options(each).items() if at in options] for each, options in named}
+        if all(factor in factors for factor, _ in named) and all(rule.values()):
+            rules.append(rule)
     return rules
 
 
-def _translation(coding: Coding, factors: list[Factor], spec: ProfileSpec) -> tuple[Floats, Floats]:
+def _translation(coding: ProductCoding, factors: list[Factor], spec: ProfileSpec) -> tuple[Floats, Floats]:
     """[design's parameter, fit's parameter], which gives each profile the same utility, and the design's scales."""
     theirs = build_coding(spec)
-    count = PROFILES_PER_PARAMETER * (theirs.size + max(theirs.level_counts))
-    levels = np.random.default_rng(0).integers(theirs.level_counts, size=(count, len(factors)))
-    products = np.full((len(coding.attributes), count), np.nan)
+    levels = basis_profiles(theirs)
+    products = np.full((len(coding.attributes), len(levels)), np.nan)
     for factor, own in zip(factors, levels.T, strict=True):
         products[list(factor.attributes)] = factor.values[list(_options(factor).values())][own].T
-    # The constant is how far an average product lies above none.
-    columns = np.column_stack([theirs.encode(levels)[:, : theirs.size - theirs.none_option], -np.ones(count)])
-    solution = np.linalg.lstsq(columns, coding.encode(products).T - coding.none_features)[0]
-    return solution[: theirs.size], theirs.scales
+    return parameters_giving(theirs, coding.encode(products).T - coding.none_features), theirs.scales

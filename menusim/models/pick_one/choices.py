@@ -4,8 +4,8 @@ import numpy as np
 
 from menusim.core.arrays import Ints
 from menusim.inference.logit.blocks import Answers, Choices, Term
-from menusim.models.pick_one.coding import Coding
 from menusim.models.pick_one.model import Model
+from menusim.study.attributes import Coding
 from menusim.study.pick_one.study import PickOneStudy, PickOneTasks
 
 TASKS_IN_CHUNK = 4096

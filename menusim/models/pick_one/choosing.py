@@ -9,9 +9,9 @@ from menusim.core.arrays import Floats
 from menusim.core.errors import InputError, refusal
 from menusim.core.names import name_key, position_of, quoted
 from menusim.core.numbers import number_text, parse_number
-from menusim.models.pick_one.coding import Coded
 from menusim.models.pick_one.effects import Effect, part_worths, slopes
 from menusim.models.spec import Spec
+from menusim.study.attributes import Coded
 from menusim.study.pick_one.study import MAX_LEVELS, Attribute, PickOneStudy, amounts_of, attribute_named
 
 SUGGESTED_SEGMENTS = 3

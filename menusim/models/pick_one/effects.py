@@ -9,7 +9,7 @@ from scipy.linalg import helmert
 
 from menusim.core.arrays import Floats
 from menusim.core.numbers import number_text
-from menusim.models.pick_one.coding import Coded
+from menusim.study.attributes import Coded
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,9 @@ import numpy as np
 
 from menusim.core.arrays import Floats, Ints
 from menusim.core.numbers import number_text
-from menusim.models.pick_one.coding import Coded, Coding, Factor
+from menusim.models.pick_one.coding import Factor, ProductCoding
+from menusim.study.attributes import Coded
+from menusim.study.baskets import distinct_rows
 from menusim.study.pick_one.study import PickOneTasks
 
 MOST_OPTIONS = 12
@@ -15,8 +17,8 @@ EXPECTED_MEETINGS = 12
 NOT_SHOWN, NO_MEMBER = "(not shown)", "(none of these)"
 
 
-def with_factors(coding: Coding, tasks: PickOneTasks) -> Coding:
-    rows = np.random.default_rng(0).permutation(len(tasks))[: CONCEPTS_LOOKED_AT // tasks.chosen.shape[1] + 1]
+def with_factors(coding: ProductCoding, tasks: PickOneTasks) -> ProductCoding:
+    rows = _distinct_tasks(tasks)
     concepts = np.array(coding.products_in(tasks.values[rows][tasks.shown[rows]]))
     optional = {term.attributes[0] for term in coding.terms if term.not_shown}
     singles = [_single(at, each, concepts[at], at in optional) for at, each in enumerate(coding.attributes)]
@@ -27,7 +29,15 @@ def with_factors(coding: Coding, tasks: PickOneTasks) -> Coding:
         else:
             groups.append([factor])
     factors = tuple(_merged(group, concepts) if group[1:] else group[0] for group in groups)
-    return coding.model_copy(update={"factors": factors, "never_together": _never_together(factors, concepts)})
+    return coding.model_copy(update={"factors": factors, "prohibitions": _never_together(factors, concepts)})
+
+
+def _distinct_tasks(tasks: PickOneTasks) -> Ints:
+    """A sample of the tasks, each once. That many respondents saw one task says no more about the design."""
+    rows = np.random.default_rng(0).permutation(len(tasks))[: CONCEPTS_LOOKED_AT // tasks.chosen.shape[1] + 1]
+    concepts = np.nan_to_num(tasks.values[rows], nan=np.inf).reshape(-1, tasks.values.shape[2])
+    in_any_order = np.sort(distinct_rows(concepts)[1].reshape(len(rows), -1))
+    return rows[distinct_rows(in_any_order)[0]]
 
 
 def _single(index: int, attribute: Coded, values: Floats, optional: bool) -> Factor:
@@ -87,7 +97,7 @@ def options_of(factor: Factor, products: Floats) -> Ints:
     return np.where(matches.any(axis=0), matches.argmax(axis=0), -1)
 
 
-def _never_together(factors: tuple[Factor, ...], concepts: Floats) -> tuple[tuple[int, int, int, int], ...]:
+def _never_together(factors: tuple[Factor, ...], concepts: Floats) -> tuple[dict[int, list[int]], ...]:
     places = [(at, option) for at, factor in enumerate(factors) for option in range(len(factor.options))]
     has = np.vstack([options_of(each, concepts) == np.arange(len(each.options))[:, None] for each in factors])
     meetings = has.astype(np.float32) @ has.T.astype(np.float32)
@@ -98,4 +108,4 @@ def _never_together(factors: tuple[Factor, ...], concepts: Floats) -> tuple[tupl
     both = (belongs.T @ with_factor)[np.ix_(owners, owners)]
     expected = with_factor[:, owners] * with_factor[:, owners].T / np.maximum(both, 1)
     apart = (meetings == 0) & (expected >= EXPECTED_MEETINGS) & (owners[:, None] < owners)
-    return tuple((*places[first], *places[second]) for first, second in np.argwhere(apart))
+    return tuple({places[at][0]: [places[at][1]] for at in pair} for pair in np.argwhere(apart))

@@ -15,7 +15,7 @@ from menusim.models.fit import Estimate, Fit, Utilities
 from menusim.models.logit.estimates import class_chances, estimate_logits, people_means
 from menusim.models.logit.limits import check_size
 from menusim.models.pick_one.choices import answers_of, choices_of
-from menusim.models.pick_one.coding import Coding
+from menusim.models.pick_one.coding import ProductCoding
 from menusim.models.pick_one.factors import with_factors
 from menusim.models.pick_one.model import Model, build_model
 from menusim.models.predictor import Predictor
@@ -65,7 +65,7 @@ def estimate(study: PickOneStudy, spec: Spec, run: Run) -> Estimate:
     )
 
 
-def _doubts(model: Model, coding: Coding, undecided: Bools, means: Floats) -> list[str]:
+def _doubts(model: Model, coding: ProductCoding, undecided: Bools, means: Floats) -> list[str]:
     notes = []
     if owners := list(dict.fromkeys(quoted(model.owners[index]) for index in np.flatnonzero(undecided))):
         notes.append(
@@ -81,7 +81,7 @@ def _doubts(model: Model, coding: Coding, undecided: Bools, means: Floats) -> li
     return notes
 
 
-def _example(study: PickOneStudy, coding: Coding, means: Floats) -> tuple[tuple[float | None, ...], ...]:
+def _example(study: PickOneStudy, coding: ProductCoding, means: Floats) -> tuple[tuple[float | None, ...], ...]:
     """The concepts of a task that is a close contest. Being real, they keep the design's prohibitions."""
     tasks = study.tasks
     sizes = np.minimum(tasks.shown.sum(axis=1), EXAMPLE_PRODUCTS)

@@ -10,12 +10,12 @@ from menusim.core.errors import refusal
 from menusim.core.names import quoted
 from menusim.core.wording import listed
 from menusim.models.pick_one.choosing import choose_effects, price_column
-from menusim.models.pick_one.coding import Coding, Term
+from menusim.models.pick_one.coding import ProductCoding
 from menusim.models.pick_one.effects import Effect
 from menusim.models.spec import Spec
+from menusim.study.attributes import NONE_NAME, Term
 from menusim.study.pick_one.study import PickOneStudy, attribute_named
 
-NONE_NAME = "None option"
 MAX_PARAMETERS = 1000
 CELLS_IN_CHUNK = 500_000
 # The share of a feature's variation within tasks that earlier features must leave unexplained.
@@ -24,7 +24,7 @@ DISTINCT = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    coding: Coding
+    coding: ProductCoding
     signs: tuple[int, ...]  # [parameter]
     owners: tuple[str, ...]  # [parameter]: the attribute or interaction
     readout: dict[str, Floats]
@@ -48,7 +48,7 @@ def build_model(study: PickOneStudy, spec: Spec) -> Model:
         own = [index - span.start for index in kept if span.start <= index < span.stop]
         if len(own) < len(term.kept) and len(term.attributes) > 1:
             notes.append(
-                f"Some combinations in {quoted(_owner(full, term))} were not shown, or follow from the other "
+                f"Some combinations in {quoted(full.term_name(term))} were not shown, or follow from the other "
                 f"attributes. {len(term.kept) - len(own)} of its {len(term.kept)} parameters are held at 0."
             )
         elif len(own) < len(term.kept) and not term.not_shown:
@@ -60,17 +60,17 @@ def build_model(study: PickOneStudy, spec: Spec) -> Model:
     update: dict[str, object] = {"terms": tuple(term for term in terms if term.kept or not term.not_shown)}
     if full.none_constant and full.size - 1 not in kept:
         update |= {"none_constant": False, "offsets": tuple(offsets[kept].tolist())}
-    coding = Coding(**dict(full) | update)
+    coding = ProductCoding(**dict(full) | update)
     if not coding.size:
         raise refusal("No attribute differs between the concepts of a fitted task, so nothing can be fitted.", "ignore")
     signs = [sign for each in effects for sign in each.signs]
-    owners = [_owner(coding, term) for term in coding.terms for _ in term.kept] + [NONE_NAME] * coding.none_constant
+    owners = [coding.term_name(term) for term in coding.terms for _ in term.kept] + [NONE_NAME] * coding.none_constant
     return Model(
         coding, (*signs, *[0] * (coding.size - len(signs))), tuple(owners), _readout(coding, effects), tuple(notes)
     )
 
 
-def _full_coding(study: PickOneStudy, spec: Spec, effects: list[Effect]) -> Coding:
+def _full_coding(study: PickOneStudy, spec: Spec, effects: list[Effect]) -> ProductCoding:
     attributes, tasks = tuple(each.coded for each in effects), study.tasks
     terms = [Term(attributes=(index,), kept=tuple(range(each.width))) for index, each in enumerate(attributes)]
     blanks = np.isnan(tasks.values).sum(axis=1) - (~tasks.shown).sum(axis=1)[:, None]
@@ -92,7 +92,7 @@ def _full_coding(study: PickOneStudy, spec: Spec, effects: list[Effect]) -> Codi
         Term(attributes=pair, kept=tuple(range(width))) for pair, width in zip(pairs.values(), widths, strict=True)
     ]
     price, none = price_column(study.attributes, spec), bool(tasks.could_decline.any())
-    return Coding(
+    return ProductCoding(
         study_attributes=study.attributes,
         attributes=attributes,
         terms=tuple(terms),
@@ -102,7 +102,7 @@ def _full_coding(study: PickOneStudy, spec: Spec, effects: list[Effect]) -> Codi
     )
 
 
-def _identified(study: PickOneStudy, coding: Coding) -> tuple[Floats, list[int]]:
+def _identified(study: PickOneStudy, coding: ProductCoding) -> tuple[Floats, list[int]]:
     """The features' cross-products within tasks, and the features that do not follow from earlier ones.
 
     Tasks are read only until every feature has been told apart, which a small part of a large study does.
@@ -126,7 +126,7 @@ def _identified(study: PickOneStudy, coding: Coding) -> tuple[Floats, list[int]]
     return variation, kept
 
 
-def _independent(coding: Coding, variation: Floats) -> list[int]:
+def _independent(coding: ProductCoding, variation: Floats) -> list[int]:
     """Interactions come last, so that they do not take the place of the none option's constant."""
     ranks = [len(term.attributes) for term in coding.terms for _ in term.kept] + [1] * coding.none_constant
     lower, kept = np.zeros_like(variation), list[int]()
@@ -139,8 +139,8 @@ def _independent(coding: Coding, variation: Floats) -> list[int]:
     return sorted(kept)
 
 
-def _collinear(coding: Coding, variation: Floats, kept: list[int], index: int) -> Exception:
-    owners = [_owner(coding, term) for term in coding.terms for _ in term.kept]
+def _collinear(coding: ProductCoding, variation: Floats, kept: list[int], index: int) -> Exception:
+    owners = [coding.term_name(term) for term in coding.terms for _ in term.kept]
     earlier, name = [each for each in kept if each < index], quoted(owners[index])
     weights = np.linalg.solve(variation[np.ix_(earlier, earlier)], variation[earlier, index])
     matters = np.abs(weights) * np.sqrt(variation[earlier, earlier]) > 1e-6 * np.sqrt(variation[index, index])
@@ -152,17 +152,12 @@ def _collinear(coding: Coding, variation: Floats, kept: list[int], index: int) -
     return refusal(f"{cause} Leave it out with 'ignore'.", "ignore")
 
 
-def _owner(coding: Coding, term: Term) -> str:
-    name = " × ".join(coding.attributes[index].name for index in term.attributes)
-    return f"{name}: not shown" if term.not_shown else name
-
-
-def _readout(coding: Coding, effects: list[Effect]) -> dict[str, Floats]:
+def _readout(coding: ProductCoding, effects: list[Effect]) -> dict[str, Floats]:
     readout = {}
     for term, span in zip(coding.terms, coding.spans, strict=True):
         rows, *others = (effects[index].readout for index in term.attributes)
         if term.not_shown:
-            rows = {_owner(coding, term): np.ones(1)}
+            rows = {coding.term_name(term): np.ones(1)}
         elif others:
             rows = {f"{one} × {other}": np.kron(rows[one], row) for one in rows for other, row in others[0].items()}
         for name, row in rows.items():
