@@ -1,7 +1,9 @@
 """Files that each version of the formats wrote still open. They hold simulated data."""
 
+import csv
 import json
 import lzma
+import tarfile
 
 import pytest
 from alembic import command
@@ -42,3 +44,53 @@ def test_a_stored_database_migrates_and_serves_on_both_engines(revision, tmp_pat
         assert {page: client.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)
         assert site.viewer.post("/api/v1/fits/2/simulate", json={}).json()["totals"]["revenue"]["value"] > 0
     old.database.engine.dispose()
+
+
+@pytest.fixture(scope="module")
+def first_formats(tmp_path_factory):
+    """A backup, study archives, and each layout's files with its mapping and what `convert` made of them."""
+    with tarfile.open(SAMPLES / "formats-1.tar.xz") as archive:
+        archive.extractall(folder := tmp_path_factory.mktemp("formats"), filter="data")
+    return folder
+
+
+def assert_forecasts_as_released(client):
+    """Fit 1 is of the pick-one study, and fit 2 of the menu."""
+    products = [
+        {"name": "A", "attributes": {"brand": "Crest", "size": "M", "eco": 0, "price": 10}},
+        {"name": "B", "attributes": {"brand": "Bolt", "size": "S", "eco": 1, "price": 15}, "ours": False},
+        {"name": "C", "attributes": {"brand": "Bolt", "size": "M", "eco": 1, "price": 20}, "ours": False},
+    ]
+    market = client.post("/api/v1/fits/1/market", json={"products": products}).json()["ours"]["revenue"]
+    assert [market[key] for key in ("value", "lower", "upper")] == pytest.approx([2934.83, 2310.33, 4010.13], abs=0.05)
+    published = next(fit for fit in client.get("/api/v1/studies/2/fits").json()["items"] if fit["published"])
+    menu = client.post(f"/api/v1/fits/{published['id']}/simulate", json={"prices": {"Latte": 4.2}}).json()
+    assert menu["totals"]["revenue"]["value"] == pytest.approx(6708.53, abs=0.05)
+    assert len(client.get("/api/v1/studies/2/scenarios").json()["items"]) == 1
+
+
+def test_the_first_backup_format_restores(first_formats, site):
+    restore(site.database, first_formats / "backup")
+    assert_forecasts_as_released(site.admin)
+
+
+def test_the_first_archive_format_imports(first_formats, site):
+    for name in ("archive-pick-one", "archive-menu"):
+        answer = site.admin.post("/api/v1/archives", files={"archive": (name, (first_formats / name).read_bytes())})
+        assert answer.is_success, answer.text
+    assert_forecasts_as_released(site.admin)
+
+
+def test_the_first_mapping_format_reads_the_same_answers(first_formats, menusim, tmp_path):
+    layouts = sorted((first_formats / "mappings").iterdir())
+    assert len(layouts) == 7
+    for folder in layouts:
+        options = [each for path in folder.glob("*.*") if path.stem != "responses" for each in (f"--{path.stem}", path)]
+        menusim("convert", folder / "responses.csv", *options, "--out", folder.name)
+        for released in (folder / "converted").iterdir():
+            then, now = (rows_of(path) for path in (released, tmp_path / folder.name / released.name))
+            assert [{name: row[name] for name in then[0]} for row in now] == then, folder.name
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
