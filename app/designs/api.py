@@ -2,7 +2,7 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Form, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
 from pydantic import BaseModel, BeforeValidator, Field
 
 from app.accounts.access import Analyst, require_analyst
@@ -24,6 +24,7 @@ from menusim.design.reading import read_design
 from menusim.design.spec import DesignSpec
 from menusim.design.spec_files import parse_spec, spec_data
 from menusim.design.writing import FileLayout, design_sheets
+from menusim.importing.from_design import MAX_SIMULATED, simulated_answers
 
 router = APIRouter(tags=["designs"], dependencies=[Depends(require_analyst)])
 
@@ -171,3 +172,14 @@ def download_design(
     """A workbook also has the level codes and the evaluation."""
     sheets = design_sheets(store.load_design(design), layout, store.evaluation_of(design) if design.is_done else None)
     return download_table(sheets, f"{design.name}{'' if layout == 'standard' else f' ({layout})'}.{format}")
+
+
+@router.get("/designs/{design_id}/simulated-answers.csv", response_class=Response)
+def download_simulated_answers(
+    row: VisibleDesign,
+    respondents: Annotated[int, Query(ge=2, le=MAX_SIMULATED)] = 300,
+    seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
+) -> Response:
+    """Answers of people whose utilities spread around the mean of the design's prior. Import them with `design_id`."""
+    answers = simulated_answers(store.load_design(row), store.spec_of(row), respondents, seed)
+    return download_table([answers], f"{row.name} simulated answers.csv")

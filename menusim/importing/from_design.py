@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from menusim.core.errors import InputError
+from menusim.core.errors import InputError, refusal
 from menusim.design.designs import Design, ProfileDesign
 from menusim.design.priors import build_prior
+from menusim.design.reading import read_design
 from menusim.design.spec import DesignSpec, ProfileSpec
+from menusim.design.spec_files import spec_data
 from menusim.design.writing import design_sheets
 from menusim.importing.files import Role
+from menusim.importing.mapping import Mapping
 from menusim.tables.sheets import Sheet, csv_bytes
-from menusim.tables.sources import File, Source
+from menusim.tables.sources import File, Source, open_source
 
 # In utility, for a prior that does not say how far respondents differ.
 USUAL_SPREAD = 0.5
@@ -45,6 +48,23 @@ def simulated_answers(design: Design, spec: DesignSpec, respondents: int, seed: 
     header = ("respondent", "version", *(f"choice{number + 1}" for number in range(answers.shape[1])))
     rows = np.column_stack([np.arange(respondents) + 1, versions, answers]).tolist()
     return Sheet("Simulated answers", header, rows)
+
+
+def with_design(
+    files: dict[Role, Source | None], mapping: Mapping, design: Design, spec: DesignSpec
+) -> tuple[dict[Role, Source | None], Mapping]:
+    """An import's files and mapping, with all that the design settles."""
+    own, settled = import_parts(pick_one(design))
+    return files | own, Mapping(**settled | mapping.model_dump(exclude_unset=True))
+
+
+def with_design_spec(
+    files: dict[Role, Source | None], mapping: Mapping, spec: Source
+) -> tuple[dict[Role, Source | None], Mapping]:
+    """The same, for a design file among the files and the spec that it was made from."""
+    if (design := files.get("design")) is None:
+        raise refusal("A design's spec needs the design file too.", "design")
+    return with_design(files, mapping, *read_design(design, spec_data(spec), open_source(spec).name))
 
 
 def import_parts(design: ProfileDesign) -> tuple[dict[Role, Source | None], dict[str, Any]]:
