@@ -17,7 +17,7 @@ from menusim.core.errors import InputError
 
 if TYPE_CHECKING:
     from menusim.design.findings import Evaluation, Precision
-    from menusim.design.preview import TaskView
+    from menusim.design.preview import DesignTask
 
 MenuFile = Annotated[Path | None, typer.Option(help="A menu file, which supplies the items of a price design.")]
 
@@ -138,7 +138,7 @@ def _print_details(evaluation: "Evaluation", precision: "Precision") -> None:
     text.notes(evaluation.notes, err=False)
 
 
-def _print_task(task: "TaskView") -> None:
+def _print_task(task: "DesignTask") -> None:
     text.heading(f"Task {task.task}{' (holdout)' * task.holdout}")
     if task.offers:
         text.table((), [(each.section, each.item, text.figure(each.price)) for each in task.offers], text_columns=2)

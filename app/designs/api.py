@@ -15,11 +15,11 @@ from app.web.rendering import download_table
 from app.web.uploads import uploaded_file
 from menusim.core.errors import InputError
 from menusim.design.evaluation import efficiency_against
-from menusim.design.findings import USUAL_RESPONDENTS, Evaluation, Precision, Respondents, Target
+from menusim.design.findings import USUAL_RESPONDENTS, Evaluation, Precision, SampleSize, Target
 from menusim.design.generate import checked_plan
 from menusim.design.parameters import parameter_names
 from menusim.design.plan import Plan
-from menusim.design.preview import TaskView, tasks_of_version
+from menusim.design.preview import DesignTask, tasks_of_version
 from menusim.design.reading import read_design
 from menusim.design.spec import DesignSpec
 from menusim.design.spec_files import parse_spec, spec_data
@@ -146,7 +146,7 @@ def read_design_evaluation(design: VisibleDesign) -> Evaluation:
 
 @router.get("/designs/{design_id}/precision")
 def read_design_precision(
-    design: VisibleDesign, respondents: Respondents = USUAL_RESPONDENTS, target: Target | None = None
+    design: VisibleDesign, respondents: SampleSize = USUAL_RESPONDENTS, target: Target | None = None
 ) -> Precision:
     """Standard errors with so many respondents, and the respondents needed to bring all of them within the target."""
     return store.evaluation_of(design).precision(respondents, target)
@@ -160,7 +160,7 @@ def compare_designs(session: Db, design: VisibleDesign, against: Id) -> Comparis
 
 
 @router.get("/designs/{design_id}/tasks")
-def read_design_tasks(design: VisibleDesign, version: Id = 1) -> list[TaskView]:
+def read_design_tasks(design: VisibleDesign, version: Id = 1) -> list[DesignTask]:
     """One version's tasks, as a respondent meets them."""
     return tasks_of_version(store.load_design(design), version)
 

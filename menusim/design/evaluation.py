@@ -14,7 +14,7 @@ from menusim.design import rules
 from menusim.design.criteria import Information, information, relative_efficiency, unestimable
 from menusim.design.designs import Design, MenuDesign, ProfileDesign
 from menusim.design.feasibility import unestimable_terms
-from menusim.design.findings import Balance, Effect, Evaluation
+from menusim.design.findings import Balance, EffectError, Evaluation
 from menusim.design.generate import generate
 from menusim.design.menus.evaluation import evaluate_prices, price_information
 from menusim.design.menus.plan import make_menu_plan
@@ -45,7 +45,7 @@ def evaluate(design: Design, spec: DesignSpec, run: Run | None = None) -> Evalua
         efficiency=_efficiency(design, plan, found, run) if estimable else 0.0,
         balance=list(_balance(design)),
         effects=[
-            Effect(name=name, standard_error=each)
+            EffectError(name=name, standard_error=each)
             for name, each in zip(effect_names(plan.coding), errors, strict=False)
         ],
         notes=list(_notes(design, plan)),

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from menusim.design.priors import Criterion
 
 USUAL_RESPONDENTS = 300
-Respondents = Annotated[int, Field(ge=1, le=10_000_000)]
+SampleSize = Annotated[int, Field(ge=1, le=10_000_000)]
 Target = Annotated[float, Field(ge=1e-4, le=1000)]
 
 
@@ -23,7 +23,7 @@ class Balance(BaseModel):
     shown: float | None = Field(None, description="Share of tasks that show the item")
 
 
-class Effect(BaseModel):
+class EffectError(BaseModel):
     """A level's utility, a numeric attribute's from the middle of its range to the top, or an item's elasticity."""
 
     name: str
@@ -32,7 +32,7 @@ class Effect(BaseModel):
 
 class Precision(BaseModel):
     respondents: int
-    effects: list[Effect] = Field(description="With that many respondents")
+    effects: list[EffectError] = Field(description="With that many respondents")
     target: float = Field(description="The largest standard error wanted")
     respondents_needed: int | None = Field(description="To bring every effect within the target")
 
@@ -47,7 +47,7 @@ class Evaluation(BaseModel):
         description="Against the best full profiles that a short search finds, or for a menu against unrelated prices"
     )
     balance: list[Balance]
-    effects: list[Effect] = Field(description="For one respondent. Empty if some cannot be estimated")
+    effects: list[EffectError] = Field(description="For one respondent. Empty if some cannot be estimated")
     notes: list[str]
 
     criterion: Criterion | None = None
@@ -64,7 +64,7 @@ class Evaluation(BaseModel):
     def precision(self, respondents: int = USUAL_RESPONDENTS, target: float | None = None) -> Precision:
         target = target or (0.05 if self.kind == "profiles" else 0.5)
         scaled = [
-            Effect(name=each.name, standard_error=each.standard_error / respondents**0.5) for each in self.effects
+            EffectError(name=each.name, standard_error=each.standard_error / respondents**0.5) for each in self.effects
         ]
         worst = max((each.standard_error for each in self.effects), default=None)
         needed = None if worst is None else max(math.ceil((worst / target) ** 2), 1)

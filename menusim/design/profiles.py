@@ -12,10 +12,10 @@ from menusim.design.criteria import unestimable
 from menusim.design.designs import ProfileDesign, Questionnaire, with_holdouts
 from menusim.design.feasibility import loosening, question_count, unestimable_terms
 from menusim.design.plan import Plan
-from menusim.design.search.chain import Chain
+from menusim.design.search.arrays import SearchArrays
 from menusim.design.search.constants import balanced_constants
-from menusim.design.search.layout import Layout
-from menusim.design.search.stages import Search
+from menusim.design.search.drafts import Draft
+from menusim.design.search.stages import DesignSearch
 from menusim.design.search.versions import split_into_versions, spread_constants
 from menusim.study.attributes import ABSENT
 
@@ -26,12 +26,12 @@ HOLDOUT_TRIES = 10
 
 
 def design_profiles(plan: Plan, run: Run) -> ProfileDesign:
-    spec, layout = plan.spec, Layout(plan)
+    spec, arrays = plan.spec, SearchArrays(plan)
     deadline, generator = time.monotonic() + spec.time_limit, np.random.default_rng(spec.seed)
     run.progress(0.0, "Preparing")
-    holdouts, taken = _holdouts(layout, generator)
+    holdouts, taken = _holdouts(arrays, generator)
     distinct = plan.task_count <= min(MOST_DISTINCT_TASKS, question_count(plan) / CHOICE_FOR_EACH_TASK)
-    held, search = _first_stage(plan, generator), Search(layout, generator, run.part(0.0, 0.97), deadline)
+    held, search = _first_stage(plan, generator), DesignSearch(arrays, generator, run.part(0.0, 0.97), deadline)
     levels = search.best(held, taken, plan.task_count) if distinct and spec.versions > 1 else None
     if levels is None:
         levels = search.best(held, taken, spec.tasks)
@@ -40,7 +40,7 @@ def design_profiles(plan: Plan, run: Run) -> ProfileDesign:
     if (directions := unestimable(plan.coding.encode_tasks(levels) / plan.coding.scales)).size:
         terms = unestimable_terms(plan.coding, directions)
         raise refusal(f"No design was found that estimates all the effects of {terms}. Use more tasks.", "tasks")
-    if not layout.is_panel:
+    if not arrays.is_panel:
         levels = levels[split_into_versions(plan, levels, run.part(0.97, 1.0))]
     levels = levels[generator.permuted(np.arange(len(levels)).reshape(spec.versions, -1), axis=1).ravel()]
     ending = np.concatenate([_as_shown(plan, holdouts), plan.fixed_tasks])
@@ -66,18 +66,18 @@ def _first_stage(plan: Plan, generator: np.random.Generator) -> Bools:
     return spread_constants(held, spec.tasks)
 
 
-def _holdouts(layout: Layout, generator: np.random.Generator) -> tuple[Ints, Ints]:
+def _holdouts(arrays: SearchArrays, generator: np.random.Generator) -> tuple[Ints, Ints]:
     """The random holdout tasks, and the keys of those and of the fixed ones, which the design must not repeat."""
-    plan, count = layout.plan, layout.plan.spec.holdout_tasks
-    taken = layout.keys(plan.fixed_tasks)
+    plan, count = arrays.plan, arrays.plan.spec.holdout_tasks
+    taken = arrays.keys(plan.fixed_tasks)
     if not count:
         return plan.fixed_tasks[:0], taken
     # A point of no weight makes every task as good as any other.
-    aimless = layout.points(None, plan.prior.mean[None, None], np.zeros(1))
+    aimless = arrays.points(None, plan.prior.mean[None, None], np.zeros(1))
     for _ in range(HOLDOUT_TRIES):
-        chain = Chain(layout, _random_constants(plan, count, generator), taken, count, generator)
-        if chain.repair(aimless, lambda: None):
-            return chain.tasks.levels, np.r_[taken, chain.tasks.keys]
+        draft = Draft(arrays, _random_constants(plan, count, generator), taken, count, generator)
+        if draft.repair(aimless, lambda: None):
+            return draft.tasks.levels, np.r_[taken, draft.tasks.keys]
     raise _no_design(plan, "No holdout tasks were found that keep all the rules.")
 
 

@@ -101,13 +101,13 @@ class PriorSpec(_Value):
     )
 
 
-class _Layout(_Value):
+class _Sizes(_Value):
     tasks: int = Field(ge=1, le=MAX_TASKS_IN_VERSION, description="Tasks in each version, apart from holdouts")
     versions: int = Field(1, ge=1, le=MAX_TASKS)
     seed: int = Field(0, ge=0, lt=2**32)
 
 
-class ProfileSpec(_Layout):
+class ProfileSpec(_Sizes):
     """A design for a pick-one study."""
 
     kind: Literal["profiles"] = "profiles"
@@ -145,7 +145,7 @@ class ItemSpec(_Value):
     requires: Label | None = None
 
 
-class MenuSpec(_Layout):
+class MenuSpec(_Sizes):
     """A price design for a menu study."""
 
     kind: Literal["menu"] = "menu"

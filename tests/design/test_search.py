@@ -12,10 +12,10 @@ from menusim.core.running import Run
 from menusim.design.criteria import information, information_matrices
 from menusim.design.generate import checked_plan, generate
 from menusim.design.plan import make_plan
-from menusim.design.search.chain import Chain
+from menusim.design.search.arrays import SearchArrays
 from menusim.design.search.constants import balanced_constants
+from menusim.design.search.drafts import Draft
 from menusim.design.search.exchange import Pace
-from menusim.design.search.layout import Layout
 from menusim.design.spec_files import parse_spec
 
 MIXED = {
@@ -68,16 +68,16 @@ def test_a_neutral_design_is_orthogonal_where_one_exists():
 @pytest.mark.parametrize("changes", [{}, {"none_option": True, "interactions": [["x", "z"], ["y", "price"]]}])
 def test_the_low_rank_updates_follow_the_determinants(changes):
     plan, generator = make_plan(parse_spec(MIXED | {"versions": 3} | changes)), np.random.default_rng(0)
-    layout, draws = Layout(plan), plan.prior.samples(1, 64, generator)
-    points = layout.points(None, draws, np.full(64, 1 / 64))
-    chain = Chain(layout, np.zeros((42, 4), dtype=bool), np.zeros(0, dtype=np.intp), 42, generator)
+    arrays, draws = SearchArrays(plan), plan.prior.samples(1, 64, generator)
+    points = arrays.points(None, draws, np.full(64, 1 / 64))
+    draft = Draft(arrays, np.zeros((42, 4), dtype=bool), np.zeros(0, dtype=np.intp), 42, generator)
     gaps, values = [], []
     for _ in range(3):
-        chain.advance(points, chain.begin(points), 21, Pace(20, 0.05, 0.0))
+        draft.advance(points, draft.begin(points), 21, Pace(20, 0.05, 0.0))
         values.append(
-            np.linalg.slogdet(information_matrices(plan.coding.encode_tasks(chain.tasks.levels), draws[0]))[1]
+            np.linalg.slogdet(information_matrices(plan.coding.encode_tasks(draft.tasks.levels), draws[0]))[1]
         )
-        gaps.append(chain.value(points) - values[-1].mean())
+        gaps.append(draft.value(points) - values[-1].mean())
     assert values[-1].mean() > values[0].mean() + 0.1
     assert np.ptp(gaps) < 0.01
 
@@ -167,6 +167,13 @@ def test_fixed_tasks_end_each_version_and_constants_can_be_hidden():
 def test_a_numeric_attribute_shows_its_middle_levels_unless_told_otherwise():
     assert np.bincount(design(MIXED).levels[..., 3].ravel()).min() >= 5
     assert np.bincount(design(MIXED, numeric_balance=0).levels[..., 3].ravel())[1:3].sum() < 5
+
+
+@pytest.mark.parametrize("changes", [{}, {"none_option": True}, {"constant_choice": "efficient"}])
+def test_equal_use_counts_the_tasks_that_hold_a_number_constant(changes):
+    prices = design(MIXED | changes, tasks=12, versions=4, constant_attributes=1, numeric_balance=1).levels[..., 3]
+    assert np.bincount(prices.ravel()).tolist() == [36] * 4
+    assert np.bincount(prices[np.ptp(prices, axis=1) > 0].ravel()).min() >= 24
 
 
 def test_each_version_is_about_as_good_as_the_others():

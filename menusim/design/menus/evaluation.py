@@ -10,7 +10,7 @@ from menusim.core.names import quoted
 from menusim.core.wording import counted, listed
 from menusim.design.criteria import RANK_TOLERANCE, Information
 from menusim.design.designs import MenuDesign
-from menusim.design.findings import Balance, Effect, Evaluation
+from menusim.design.findings import Balance, EffectError, Evaluation
 from menusim.design.menus.plan import MenuPlan
 from menusim.tables.sources import cell_text
 
@@ -45,7 +45,7 @@ def evaluate_prices(design: MenuDesign, plan: MenuPlan) -> Evaluation:
         # The elasticity is (1 - share) times the coefficient, whose information is share * (1 - share) for each task.
         errors = found.standard_errors * math.sqrt(versions * (1 - share) / share)
         effects = [
-            Effect(name=menu.names[item], standard_error=each) for item, each in zip(varying, errors, strict=True)
+            EffectError(name=menu.names[item], standard_error=each) for item, each in zip(varying, errors, strict=True)
         ]
         efficiency = math.exp((found.value - 2 * np.log(sizes).sum()) / len(varying))
     return Evaluation(

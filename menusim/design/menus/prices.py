@@ -14,7 +14,7 @@ from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.running import Run
 from menusim.design.designs import MenuDesign, Questionnaire, with_holdouts
 from menusim.design.menus.plan import HOLDOUTS, MenuPlan
-from menusim.design.menus.swaps import Grid, trade
+from menusim.design.menus.swaps import PriceCells, trade
 
 FEWEST_TASKS_IN_BLOCK = 4
 # In standard deviations of the deal. At this strength about three in four prices follow a joint move to its extreme.
@@ -78,7 +78,7 @@ def _shown(plan: MenuPlan, size: int, generator: np.random.Generator) -> Bools:
     return shown
 
 
-def _grid(plan: MenuPlan, levels: Ints, shown: Bools, joint: Bools, groups: Ints) -> Grid:
+def _grid(plan: MenuPlan, levels: Ints, shown: Bools, joint: Bools, groups: Ints) -> PriceCells:
     counts = plan.level_counts
     first_cells = np.cumsum(counts + 1) - (counts + 1)
     cells = first_cells + np.where(shown, levels, counts)
@@ -104,7 +104,7 @@ def _grid(plan: MenuPlan, levels: Ints, shown: Bools, joint: Bools, groups: Ints
         excess += marks.T @ marks
     order = plan.cheaper.T.astype(np.int8) - plan.cheaper
     arrays: list[Any] = [levels, cells.astype(np.uint32), shown, first_cells, excess, plan.prices, order]
-    return Grid._make(np.ascontiguousarray(each) for each in [*arrays, order.any(axis=1)])
+    return PriceCells._make(np.ascontiguousarray(each) for each in [*arrays, order.any(axis=1)])
 
 
 def _intended_correlation(plan: MenuPlan, joint_scores: Floats, groups: Ints) -> Floats:
@@ -117,7 +117,7 @@ def _intended_correlation(plan: MenuPlan, joint_scores: Floats, groups: Ints) ->
     return result
 
 
-def _balance(plan: MenuPlan, grid: Grid, free: Ints, size: int, generator: np.random.Generator, run: Run) -> None:
+def _balance(plan: MenuPlan, grid: PriceCells, free: Ints, size: int, generator: np.random.Generator, run: Run) -> None:
     sweeps = min(max(int(SWEEP_WORK / (len(free) * len(plan.menu) ** 2)), FEWEST_SWEEPS), MOST_SWEEPS)
     blocks = free // size
     first, after = np.searchsorted(blocks, blocks), np.searchsorted(blocks, blocks + 1)

@@ -14,7 +14,7 @@ from menusim.kernels.uncounted import uncounted_kernel
 BALANCE_WEIGHT = 8
 
 
-class Grid(NamedTuple):
+class PriceCells(NamedTuple):
     levels: Ints  # [task, item]
     cells: Ints  # [task, item]
     shown: Bools  # [task, item]
@@ -26,7 +26,7 @@ class Grid(NamedTuple):
 
 
 @helper
-def _breaks_ladder(grid: Grid, task: int, item: int, level: int) -> bool:
+def _breaks_ladder(grid: PriceCells, task: int, item: int, level: int) -> bool:
     if grid.on_ladder[item] and grid.shown[task, item]:
         for other in range(len(grid.order)):
             gap = grid.prices[item, level] - grid.prices[other, grid.levels[task, other]]
@@ -36,7 +36,7 @@ def _breaks_ladder(grid: Grid, task: int, item: int, level: int) -> bool:
 
 
 @helper
-def _cost(grid: Grid, task: int, item: int, level: int) -> float:
+def _cost(grid: PriceCells, task: int, item: int, level: int) -> float:
     """Half of what a new level adds to the sum of squared excesses of the item's pairs."""
     old, new, own = grid.cells[task, item], grid.first_cells[item] + level, grid.cells[task]
     cost = len(own) - 1.0 - grid.excess[new, old] + grid.excess[old, old]
@@ -46,7 +46,7 @@ def _cost(grid: Grid, task: int, item: int, level: int) -> float:
 
 
 @helper
-def _set(grid: Grid, task: int, item: int, level: int) -> None:
+def _set(grid: PriceCells, task: int, item: int, level: int) -> None:
     grid.levels[task, item] = level
     if grid.shown[task, item]:
         old, new = grid.cells[task, item], grid.first_cells[item] + level
@@ -61,7 +61,7 @@ def _set(grid: Grid, task: int, item: int, level: int) -> None:
 
 
 @uncounted_kernel
-def trade(grid: Grid, item: int, pairs: Ints) -> None:
+def trade(grid: PriceCells, item: int, pairs: Ints) -> None:
     """Trades the item's levels within each pair of tasks where that keeps the ladders and does no harm."""
     items = len(grid.order)
     for pair in range(len(pairs)):

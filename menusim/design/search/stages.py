@@ -1,6 +1,6 @@
 """Finds the tasks that maximise the D criterion.
 
-Annealing finds its heat with a pilot, runs many chains, reheats copies of the best, and polishes the finalists on many
+Annealing finds its heat with a pilot, runs many drafts, reheats copies of the best, and polishes the finalists on many
 more prior points.
 Coordinate exchange is the method of Kessels, Jones and Goos (2011): many random starts, on spherical-radial points.
 """
@@ -16,10 +16,10 @@ import numpy as np
 from menusim.core.arrays import Bools, Ints
 from menusim.core.running import Run
 from menusim.design.quadrature import spherical_radial_size
+from menusim.design.search.arrays import SearchArrays
 from menusim.design.search.budget import FEWEST_SWEEPS, Budget
-from menusim.design.search.chain import Chain, PanelChain
+from menusim.design.search.drafts import Draft, PanelDraft
 from menusim.design.search.exchange import Pace, Points
-from menusim.design.search.layout import Layout
 from menusim.kernels.lanes import WIDTH, tiles_for
 
 
@@ -29,7 +29,7 @@ class Stage(NamedTuple):
     first_heat: float
     last_heat: float
     tiles: int
-    sweeps: int  # in a chain, where the budget allows
+    sweeps: int  # in a draft, where the budget allows
     copies: int = 1  # chains for each design that the stage takes over
 
 
@@ -51,7 +51,7 @@ IMPROVING_SHARE = 0.04
 # Tasks whose constant attributes are fixed cannot take over each other's parts, so good designs lie further apart.
 IMPROVING_SHARE_WHEN_HELD = 0.085
 
-MOST_CHAINS = 400
+MOST_DRAFTS = 400
 POINT_SETS = 32
 COOLING_STEPS = 20
 SECONDS_IN_SLICE = 0.05
@@ -60,44 +60,44 @@ MOST_EXCHANGE_SWEEPS = 30
 REPAIR_TRIES = 3
 
 
-class Search:
-    def __init__(self, layout: Layout, generator: np.random.Generator, run: Run, deadline: float) -> None:
-        self.layout, self.generator, self.run, self.deadline = layout, generator, run, deadline
-        self.budget, self.size = Budget(layout), layout.plan.task_count
+class DesignSearch:
+    def __init__(self, arrays: SearchArrays, generator: np.random.Generator, run: Run, deadline: float) -> None:
+        self.arrays, self.generator, self.run, self.deadline = arrays, generator, run, deadline
+        self.budget, self.size = Budget(arrays), arrays.plan.task_count
         self.rough = self._sampled_points(1, 1)
         self.exact = self._fixed_points(self.budget.tiles(STAGES[-1].tiles, 10 * FEWEST_SWEEPS))
-        self.smallness = min(1.0, USUAL_TASK_SIZE / (layout.plan.coding.size * layout.plan.rows))
+        self.smallness = min(1.0, USUAL_TASK_SIZE / (arrays.plan.coding.size * arrays.plan.rows))
         self.cut_short = False
         self._done, self._stage, self._lock = 0.0, "Finding tasks that keep the rules", Lock()
 
     def best(self, held: Bools, taken: Ints, scope: int) -> Ints | None:
         """[task, concept, attribute], or nothing if no design keeps the rules."""
 
-        def start(generator: np.random.Generator) -> Chain | None:
-            chain = (PanelChain if self.layout.is_panel else Chain)(self.layout, held, taken, scope, generator)
-            return chain if chain.repair(self.rough, self._report) else None
+        def start(generator: np.random.Generator) -> Draft | None:
+            draft = (PanelDraft if self.arrays.is_panel else Draft)(self.arrays, held, taken, scope, generator)
+            return draft if draft.repair(self.rough, self._report) else None
 
         first = next(filter(None, map(start, self.generator.spawn(REPAIR_TRIES))), None)
         if first is None:
             return None
 
-        def another(generator: np.random.Generator) -> Chain:
+        def another(generator: np.random.Generator) -> Draft:
             return (None if self._is_late() else start(generator)) or first.fork(generator)
 
-        method = self._anneal if self.layout.plan.spec.search == "annealing" else self._exchange
+        method = self._anneal if self.arrays.plan.spec.search == "annealing" else self._exchange
         return self._ranked([*method(another), self._scored(first)])[0].tasks.levels
 
-    def _anneal(self, start: Callable[[np.random.Generator], Chain]) -> list[Chain]:
-        chains = self.run.map(start, self._generators(STAGES[0]))
-        warmth = self._warmth(chains[0])
-        chains = self._cool(STAGES[0], chains, warmth)
+    def _anneal(self, start: Callable[[np.random.Generator], Draft]) -> list[Draft]:
+        drafts = self.run.map(start, self._generators(STAGES[0]))
+        warmth = self._warmth(drafts[0])
+        drafts = self._cool(STAGES[0], drafts, warmth)
         for stage in STAGES[1:]:
             generators = enumerate(self._generators(stage))
-            copies = [chains[number // stage.copies % len(chains)].fork(each) for number, each in generators]
-            chains = self._ranked(chains + self._cool(stage, copies, warmth))
-        return chains
+            copies = [drafts[number // stage.copies % len(drafts)].fork(each) for number, each in generators]
+            drafts = self._ranked(drafts + self._cool(stage, copies, warmth))
+        return drafts
 
-    def _warmth(self, pilot: Chain) -> float:
+    def _warmth(self, pilot: Draft) -> float:
         """The multiple of the heats at which this problem's designs begin to set."""
         sweeps = self._sweeps(STAGES[0]._replace(share=PILOT_SHARE))
         visits = min(sweeps * self.size // len(WARMTHS), MOST_PILOT_VISITS)
@@ -119,8 +119,8 @@ class Search:
         return Pace(self.budget.steps, WALK_HEAT * self.smallness**0.8, heat * self.smallness)
 
     def _generators(self, stage: Stage) -> list[np.random.Generator]:
-        """One for each of the stage's chains: an even number, so that two threads end together."""
-        return self.generator.spawn(min(max(self._sweeps(stage) // stage.sweeps // 2 * 2, 2), MOST_CHAINS))
+        """One for each of the stage's drafts: an even number, so that two threads end together."""
+        return self.generator.spawn(min(max(self._sweeps(stage) // stage.sweeps // 2 * 2, 2), MOST_DRAFTS))
 
     def _tiles(self, stage: Stage) -> int:
         return self.budget.tiles(stage.tiles, stage.tiles * FEWEST_SWEEPS // (2 if stage.first_heat else 12))
@@ -128,71 +128,71 @@ class Search:
     def _sweeps(self, stage: Stage) -> int:
         return int(stage.share * self.budget.seconds / self.budget.sweep_seconds(self.budget.steps, self._tiles(stage)))
 
-    def _cool(self, stage: Stage, chains: list[Chain], warmth: float) -> list[Chain]:
+    def _cool(self, stage: Stage, drafts: list[Draft], warmth: float) -> list[Draft]:
         if self._is_late():
-            return self._ranked(chains)
-        self._stage, sweeps, steps = stage.name, max(self._sweeps(stage) // len(chains), 1), self.budget.steps
+            return self._ranked(drafts)
+        self._stage, sweeps, steps = stage.name, max(self._sweeps(stage) // len(drafts), 1), self.budget.steps
         points = self._sampled_points(min(sweeps, POINT_SETS if stage.first_heat else 4), self._tiles(stage))
         seconds = sweeps * self.budget.sweep_seconds(steps, self._tiles(stage))
         slices = min(max(COOLING_STEPS, int(seconds / SECONDS_IN_SLICE)), sweeps * self.size)
-        if self.layout.is_panel:
-            slices = min(slices, sweeps * self.layout.plan.spec.versions)
+        if self.arrays.is_panel:
+            slices = min(slices, sweeps * self.arrays.plan.spec.versions)
 
-        def cool(chain: Chain) -> Chain:
+        def cool(draft: Draft) -> Draft:
             if self._is_late():
-                return chain
-            work = chain.begin(points)
+                return draft
+            work = draft.begin(points)
             for heat in np.linspace(stage.first_heat, stage.last_heat, slices) * warmth:
                 if self._is_late():
                     break
-                chain.advance(points, work, math.ceil(sweeps * self.size / slices), self._pace(heat))
-                self._report(stage.share / (slices * len(chains)))
-            return self._scored(chain)
+                draft.advance(points, work, math.ceil(sweeps * self.size / slices), self._pace(heat))
+                self._report(stage.share / (slices * len(drafts)))
+            return self._scored(draft)
 
-        return self._ranked(self.run.map(cool, chains))
+        return self._ranked(self.run.map(cool, drafts))
 
-    def _exchange(self, start: Callable[[np.random.Generator], Chain]) -> list[Chain]:
+    def _exchange(self, start: Callable[[np.random.Generator], Draft]) -> list[Draft]:
         self._stage = "Exchanging coordinates"
-        wanted = tiles_for(1 + spherical_radial_size(self.layout.plan.coding.size))
+        wanted = tiles_for(1 + spherical_radial_size(self.arrays.plan.coding.size))
         points = self._fixed_points(self.budget.tiles(wanted, 20 * FEWEST_SWEEPS))
         tiles = len(points.weights)
-        sweep = self.budget.sweep_seconds(len(self.layout.space.moves), tiles, tiles)
-        starts = min(max(int(self.budget.seconds / (SWEEPS_TO_CONVERGE * sweep)), 2), 10 * MOST_CHAINS)
+        sweep = self.budget.sweep_seconds(len(self.arrays.space.moves), tiles, tiles)
+        starts = min(max(int(self.budget.seconds / (SWEEPS_TO_CONVERGE * sweep)), 2), 10 * MOST_DRAFTS)
 
-        def climb(generator: np.random.Generator) -> Chain:
-            chain = start(generator)
+        def climb(generator: np.random.Generator) -> Draft:
+            draft = start(generator)
             if not self._is_late():
-                work = chain.begin(points)
+                work = draft.begin(points)
                 for _ in range(MOST_EXCHANGE_SWEEPS):
-                    if self._is_late() or not chain.advance(points, work, self.size, Pace(0, 0.0, 0.0)):
+                    if self._is_late() or not draft.advance(points, work, self.size, Pace(0, 0.0, 0.0)):
                         break
                     self._report()
-                chain.score = chain.value(points)
+                draft.score = draft.value(points)
             self._report(1 / starts)
-            return chain
+            return draft
 
-        return [self._scored(chain) for chain in self._ranked(self.run.map(climb, self.generator.spawn(starts)))[:8]]
+        return [self._scored(draft) for draft in self._ranked(self.run.map(climb, self.generator.spawn(starts)))[:8]]
 
     def _sampled_points(self, sets: int, tiles: int) -> Points:
         """Walks get a tile of their own, which has the prior's mean and covariance by itself."""
-        scouts = self.layout.samples(sets, WIDTH, self.generator) if tiles > 1 else None
-        judges = self.layout.samples(sets, tiles * WIDTH, self.generator)
-        return self.layout.points(scouts, judges, np.full(tiles * WIDTH, 1 / (tiles * WIDTH)))
+        scouts = self.arrays.samples(sets, WIDTH, self.generator) if tiles > 1 else None
+        judges = self.arrays.samples(sets, tiles * WIDTH, self.generator)
+        return self.arrays.points(scouts, judges, np.full(tiles * WIDTH, 1 / (tiles * WIDTH)))
 
     def _fixed_points(self, tiles: int) -> Points:
-        if self.layout.is_panel:
+        if self.arrays.is_panel:
             return self._sampled_points(1, tiles)
-        points, weights = self.layout.plan.prior.rule(tiles * WIDTH, self.generator)
-        return self.layout.points(None, points[None], weights)
+        points, weights = self.arrays.plan.prior.rule(tiles * WIDTH, self.generator)
+        return self.arrays.points(None, points[None], weights)
 
-    def _scored(self, chain: Chain) -> Chain:
-        chain.score = chain.value(self.exact) if chain.keeps_rules else -math.inf
-        return chain
+    def _scored(self, draft: Draft) -> Draft:
+        draft.score = draft.value(self.exact) if draft.keeps_rules else -math.inf
+        return draft
 
     @staticmethod
-    def _ranked(chains: list[Chain]) -> list[Chain]:
-        """Best first. Of chains that have reached one design, one is kept."""
-        distinct = {round(chain.score, 4) if math.isfinite(chain.score) else -math.inf: chain for chain in chains}
+    def _ranked(drafts: list[Draft]) -> list[Draft]:
+        """Best first. Of drafts that have reached one design, one is kept."""
+        distinct = {round(draft.score, 4) if math.isfinite(draft.score) else -math.inf: draft for draft in drafts}
         return [distinct[score] for score in sorted(distinct, reverse=True)]
 
     def _is_late(self) -> bool:

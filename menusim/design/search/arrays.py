@@ -9,7 +9,7 @@ from menusim.core.arrays import Floats, Ints
 from menusim.design.parameters import basis_profiles, coding_of, parameters_giving
 from menusim.design.plan import Plan
 from menusim.design.quadrature import matched_normals
-from menusim.design.search.exchange import HOLD, SHIFT, SWAP, Points, Space, Tasks, Work, check_tasks
+from menusim.design.search.exchange import HOLD, SHIFT, SWAP, DraftTasks, Points, Space, Workspace, check_tasks
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.kernels.normals import new_stream
 from menusim.study.attributes import Coded, Coding
@@ -27,7 +27,7 @@ def _dummy_coded(attribute: Coded) -> Coded:
     return Coded(**attribute.model_dump() | {"table": table.tolist()})
 
 
-class Layout:
+class SearchArrays:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         coding = plan.coding
@@ -72,10 +72,10 @@ class Layout:
             judging, scouting = (np.stack([each, -each], axis=1).reshape(-1, WIDTH) for each in (judging, scouting))
         return Points(utilities, judging, scouting, np.tile(np.eye(judges.shape[2]) / RIDGE, (len(judging), 1, 1)))
 
-    def work(self, tiles: int, generator: np.random.Generator) -> Work:
+    def work(self, tiles: int, generator: np.random.Generator) -> Workspace:
         plan, columns, rows = self.plan, self.plan.coding.size, self.plan.rows
         most_changes = rows * (4 * len(plan.coding.terms) + 1) + 1
-        return Work(
+        return Workspace(
             inverse=aligned_zeros(tiles, columns, columns, WIDTH),
             products=aligned_zeros(tiles, rows, columns, WIDTH),
             forms=aligned_zeros(tiles, 3, rows, rows + 1, WIDTH),
@@ -83,7 +83,7 @@ class Layout:
             changes=np.zeros((most_changes, 2), dtype=np.intp),
             amounts=aligned_zeros(most_changes),
             levels=np.zeros((3, plan.spec.concepts, len(plan.coding.attributes)), dtype=np.intp),
-            wanted=np.zeros(plan.ranks.shape),
+            wanted=np.zeros_like(self.quotas(0)),
             dice=aligned_zeros(WIDTH),
             stream=new_stream(generator),
         )
@@ -92,14 +92,20 @@ class Layout:
         """[task]: equal for tasks that ask the same question."""
         keys, faults, taken = (np.zeros(size, dtype=np.intp) for size in (len(levels), len(levels), 0))
         held = np.zeros((len(levels), levels.shape[2]), dtype=bool)
-        check_tasks(self.space, Tasks(levels, held, keys, faults, taken, 1, self.quotas(0)))
+        check_tasks(self.space, DraftTasks(levels, held, keys, faults, taken, 1, self.quotas(0)))
         return keys
 
     def quotas(self, tasks: int) -> Floats:
-        """[attribute, level]: how often each level of a numeric attribute should be compared in so many tasks."""
+        """[quota, attribute, level]: how often each level of a numeric attribute should be compared in so many tasks.
+
+        Where respondents see constant attributes, a second quota counts every showing.
+        """
         spec, counts = self.plan.spec, self.plan.coding.level_counts
-        showings = tasks * spec.concepts * (1 - spec.constant_attributes / len(counts))
-        return np.asarray(np.floor(spec.numeric_balance * showings / counts + 0.5)[:, None] + 0 * self.plan.ranks)
+        shares = [1 - spec.constant_attributes / len(counts)]
+        if spec.constant_attributes and not spec.hide_constants:
+            shares.append(1.0)
+        showings = np.outer(shares, spec.numeric_balance * tasks * spec.concepts / counts)
+        return np.asarray(np.floor(showings + 0.5)[..., None] + np.zeros_like(self.plan.ranks))
 
 
 def _space(plan: Plan, dummy: Coding) -> Space:
