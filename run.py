@@ -6,6 +6,7 @@ python run.py test            the tests, with any options of pytest
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -23,7 +24,15 @@ def install(for_tests: bool) -> None:
         subprocess.run([*pip, "--target", TOOLS.parent, UV], check=True)
     # Compiling now keeps it out of the first start, where several processes would each do it.
     first_time = [] if PROGRAMS.is_dir() else ["--python", sys.executable, "--compile-bytecode"]
-    sync = [TOOLS / "uv", "sync", "--frozen", "--inexact", "--quiet", "--dev" if for_tests else "--no-dev", *first_time]
+    sync = [
+        shutil.which("uv", path=TOOLS),
+        "sync",
+        "--frozen",
+        "--inexact",
+        "--quiet",
+        "--dev" if for_tests else "--no-dev",
+        *first_time,
+    ]
     subprocess.run(sync, cwd=ROOT, env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(PROGRAMS.parent)}, check=True)
 
 
@@ -39,6 +48,8 @@ def main(arguments: list[str]) -> None:
         os.chdir(ROOT)
     command = [PROGRAMS / "pytest", *arguments[1:]] if testing else [PROGRAMS / "menusim", *arguments]
     if os.name == "nt":
+        # Ctrl-C reaches the command too, which must be left to stop in good order.
+        signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)
 

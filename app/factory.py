@@ -1,5 +1,6 @@
 """Builds the web app."""
 
+import mimetypes
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
@@ -18,6 +19,9 @@ from app.web.errors import ErrorResponse, handle_errors
 from app.web.security import Guard
 from app.web.turns import take_turn
 
+# Python takes these from Windows' registry, which often says text/plain. A browser would then refuse the file.
+STATIC_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings()
@@ -28,6 +32,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.add_middleware(Guard, settings)
     app.add_middleware(Observer)
     handle_errors(app)
+    for suffix, media_type in STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(monitoring.router)
     turn = Depends(take_turn, scope="function")

@@ -1,16 +1,16 @@
-"""A worker process: `python -m worker LANE...`. `menusim serve` and `menusim worker` start these."""
+"""A worker process: `python -m worker NAME LANE...`. `menusim serve` and `menusim worker` start these."""
 
 import logging
 import os
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from threading import Thread
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database
-from app.jobs.processes import worker_name
 from app.logs import start_logging
 from app.schema import import_tables
 from app.settings import Settings
@@ -48,8 +48,16 @@ def consume_redis(database: Database, redis_url: str, name: str, lanes: Sequence
 
 def exit_with_parent() -> None:
     """The parent holds the other end of standard input, which closes however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+    # On Windows, a library that loads waits for any read of descriptor 0, so the pipe moves to another.
+    pipe = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        os._exit(0)
+
+    Thread(target=wait, daemon=True).start()
 
 
 def _give_way(niceness: int) -> None:
@@ -57,10 +65,10 @@ def _give_way(niceness: int) -> None:
         os.nice(niceness)
 
 
-def main(lanes: Sequence[str]) -> None:
-    Thread(target=exit_with_parent, daemon=True).start()
+def main(name: str, lanes: Sequence[str]) -> None:
+    exit_with_parent()
     import_tables()
-    settings, name = Settings(), worker_name(os.getpid())
+    settings = Settings()
     start_logging(settings.log_level)
     if "quick" not in lanes and settings.job_niceness:
         _give_way(settings.job_niceness)
@@ -71,4 +79,4 @@ def main(lanes: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(f"{sys.argv[1]}{os.getpid()}", sys.argv[2:])

@@ -1,5 +1,6 @@
 """The `menusim` command. Each command imports its heavy modules itself, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -45,7 +46,7 @@ cli.command(cls=ExportCommand)(report.report)
 cli.command(cls=ExportCommand)(predict.predict)
 cli.command()(profiles.insights)
 cli.command()(products.best_product)
-cli.command()(profiles.simulate_answers)
+cli.command()(designs.simulate_answers)
 cli.command()(profiles.next_design)
 cli.command()(simulate.simulate)
 cli.command()(optimize.optimize)
@@ -66,6 +67,9 @@ cli.command()(archives.import_study)
 def main() -> None:
     # menusim spreads its work over the cores itself, and BLAS's idle threads would spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         cli()
     except Exception as error:

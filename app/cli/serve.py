@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import sys
 import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -48,8 +49,10 @@ def open_database(data_dir: Path | None, migrating: bool = True) -> Database:
 
 
 def _until_stopped() -> AbstractContextManager[None]:
-    """Ctrl-C and SIGTERM both end the command in good order, so that running jobs go back to the queue."""
+    """Ctrl-C, Ctrl-Break and SIGTERM end the command in good order, so that running jobs go back to the queue."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, signal.default_int_handler)
     return suppress(KeyboardInterrupt)
 
 
@@ -83,7 +86,7 @@ def migrate(data_dir: DataDir = None) -> None:
 
 
 def check(data_dir: DataDir = None) -> None:
-    """Check that the database answers, and Redis too if it is set."""
+    """Check that the database answers and has room, and that Redis answers if it is set."""
     from app.monitoring.services import service_faults
 
     if faults := list(filter(None, service_faults(open_database(data_dir, migrating=False)).values())):
