@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -19,11 +18,10 @@ from app.jobs.rows import Job, State
 from app.studies.rows import StudyRow
 from menusim.core.errors import Cancelled
 from menusim.core.running import Run
+from menusim.core.time_left import TimeLeft
 from worker.checkpoints import StoredCheckpoints
 
 HEARTBEAT_SECONDS = 0.5
-# Time left goes by recent speed, since a job may start with a pause to compile.
-BEATS_IN_ESTIMATE = 240
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +35,7 @@ class Work:
         self.run = Run(self._report, database.settings.threads, self.checkpoints)
         self.ended = False
         self._latest = (0.0, "Starting")
-        self._history: deque[tuple[float, float]] = deque(maxlen=BEATS_IN_ESTIMATE)
+        self._time_left = TimeLeft()
         self._cancelled = Event()
         self._quiet = Event()
 
@@ -95,19 +93,8 @@ class Work:
 
     def _beat(self) -> None:
         fraction, stage = self._latest
-        if fraction > 0:
-            self._history.append((time.monotonic(), fraction))
-        report = self._own_row().values(
-            heartbeat_at=now(), progress=fraction, stage=stage, seconds_left=seconds_left(self._history)
-        )
+        seconds_left = self._time_left.seconds(time.monotonic(), fraction, stage)
+        report = self._own_row().values(heartbeat_at=now(), progress=fraction, stage=stage, seconds_left=seconds_left)
         with self.database.begin_briefly() as session:
             if session.scalar(report.returning(Job.cancel_requested)) is not False:
                 self._cancelled.set()
-
-
-def seconds_left(history: deque[tuple[float, float]]) -> float | None:
-    """From pairs of a time and the fraction done by then."""
-    if not history:
-        return None
-    (start, first), (end, last) = history[0], history[-1]
-    return (1 - last) * (end - start) / (last - first) if end - start >= 2 and last > first else None

@@ -1,4 +1,3 @@
-from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -14,7 +13,6 @@ from app.studies.rows import StudyRow
 from menusim.core.errors import InputError
 from tests.support.services import wait_until
 from worker import runner
-from worker.work import seconds_left
 
 
 @pytest.fixture
@@ -148,11 +146,6 @@ def test_a_viewer_sees_only_their_own_jobs_on_granted_studies_and_has_a_quota(si
         queue(site, viewer)
     with pytest.raises(Exception, match="429"):
         queue(site, viewer)
-
-
-def test_time_left_follows_recent_speed():
-    assert seconds_left(deque([(100.0, 0.2), (105.0, 0.25), (110.0, 0.4)])) == pytest.approx(30)
-    assert seconds_left(deque([(100.0, 0.2), (110.0, 0.2)])) is None
 
 
 def test_a_worker_that_freezes_in_mid_report_does_not_keep_its_job_locked(postgres_site):
