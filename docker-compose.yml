@@ -34,7 +34,7 @@ services:
     <<: *menusim
     command: [menusim, worker]
     # Fits give way to the simulator. A process's niceness counts only within its own container.
-    cpu_shares: 128
+    cpu_shares: 512
     depends_on:
       web: { condition: service_healthy }
     healthcheck:

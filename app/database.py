@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, ClassVar
 
 from sqlalchemy import (
@@ -24,13 +25,13 @@ from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 from app.settings import Settings
+from app.sqlite_file import PRAGMAS, SqliteFile
 from menusim.core.errors import InputError
 
-# With secure_delete, deleted rows are overwritten in the file.
-SQLITE_PRAGMAS = ("journal_mode=WAL", "foreign_keys=ON", "journal_size_limit=67108864", "secure_delete=ON")
 SQLITE_FILE = "menusim.db"
 SQLITE_LOCK_SECONDS = 60
 CONNECT_SECONDS = 5
+SCRUB_SECONDS = 5
 
 
 def now() -> datetime:
@@ -81,13 +82,15 @@ class Row(Base):
 class Database:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.engine = _engine(_url(settings))
+        url = _url(settings)
+        self.engine = _engine(url)
+        self.file = SqliteFile(Path(url.database or "")) if url.drivername == "sqlite" else None
 
     @contextmanager
     def begin(self) -> Iterator[Session]:
         """One transaction, committed at the end unless there is an error."""
-        actions: list[Callable[[], None]] = []
-        info = {"after_commit": actions, "settings": self.settings}
+        actions: list[Callable[[], object]] = []
+        info = {"after_commit": actions, "settings": self.settings, "file": self.file}
         with Session(self.engine, expire_on_commit=False, info=info) as session:
             yield session
             session.commit()
@@ -114,20 +117,21 @@ class Database:
             yield session
 
 
-def after_commit(session: Session, action: Callable[[], None]) -> None:
+def after_commit(session: Session, action: Callable[[], object]) -> None:
     session.info["after_commit"].append(action)
 
 
+def commit_and_scrub(session: Session) -> bool:
+    """Whether what was deleted has left SQLite's files too. If a reader still needs it, the sweep removes it later."""
+    session.commit()
+    file: SqliteFile | None = session.info["file"]
+    return file is None or file.scrub(SCRUB_SECONDS)
+
+
 def scrub_after_commit(session: Session) -> None:
-    """SQLite's write-ahead log keeps copies of deleted rows until it is emptied."""
-    engine = session.get_bind().engine
-
-    def empty_the_log() -> None:
-        with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    if engine.dialect.name == "sqlite":
-        after_commit(session, empty_the_log)
+    """For a deletion that nobody waits to hear of."""
+    if file := session.info["file"]:
+        after_commit(session, file.scrub)
 
 
 def settings_of(session: Session) -> Settings:
@@ -155,12 +159,17 @@ def _engine(url: URL) -> Engine:
     # The turns that requests take are the cap. One here could deadlock a request that needs a second connection.
     pool = {"pool_size": 24, "max_overflow": -1, "hide_parameters": True}
     if url.drivername != "sqlite":
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": CONNECT_SECONDS}, **pool)
+        # No prepared statements: a pooler such as PgBouncer gives each transaction another of the server's sessions.
+        options = {"connect_timeout": CONNECT_SECONDS, "prepare_threshold": None}
+        try:
+            return create_engine(url, pool_pre_ping=True, connect_args=options, **pool)
+        except ImportError as error:
+            raise InputError("PostgreSQL needs its client library, libpq, on this platform. Install it.") from error
     engine = create_engine(url, connect_args={"timeout": SQLITE_LOCK_SECONDS}, **pool)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
-        for pragma in SQLITE_PRAGMAS:
+        for pragma in PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

@@ -25,6 +25,8 @@ def run_server(database: Database, host: str, port: int, demo: bool) -> None:
     settings = database.settings
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
+        if database.file:
+            database.file.allow_shrinking()
         if not settings.redis_url:
             stack.enter_context(worker_processes(database))
         stop = Event()

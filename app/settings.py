@@ -10,6 +10,7 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.running import usable_cores
 
 MEGABYTE = 2**20
+REDIS_SECONDS = 2  # how long Redis may take to answer
 
 
 class Settings(BaseSettings):
@@ -23,7 +24,7 @@ class Settings(BaseSettings):
     fit_cache_mb: int = Field(1024, ge=1)
     session_days: int = Field(14, ge=1, le=365)
     job_threads: int | None = Field(None, ge=1)
-    job_niceness: int = Field(10, ge=0, le=19)
+    job_niceness: int = Field(3, ge=0, le=19)
     job_timeout_seconds: float = Field(60, ge=1)
     checkpoint_seconds: float = Field(30, gt=0)
     log_level: Literal["info", "warning", "error"] = "warning"

@@ -1,6 +1,7 @@
-"""Recovers the jobs of dead workers and the messages that Redis lost, and clears up after ended jobs."""
+"""Recovers the jobs of dead workers and the messages that Redis lost, and clears up after jobs and deletions."""
 
 import logging
+import sqlite3
 from datetime import timedelta
 from threading import Event
 
@@ -12,6 +13,7 @@ from app.jobs.queue import announce
 from app.jobs.rows import ACTIVE_STATES, Checkpoint, Job
 
 MAX_ATTEMPTS = 3
+LONGEST_PAUSE_SECONDS = 10
 GAVE_UP = f"The job was stopped {MAX_ATTEMPTS} times. Its worker may have run out of memory, or lost the database."
 
 log = logging.getLogger(__name__)
@@ -47,8 +49,16 @@ def recover(database: Database, which: ColumnElement[bool], planned: bool = Fals
 
 
 def keep_sweeping(database: Database, stop: Event) -> None:
-    while not stop.wait(database.settings.job_timeout_seconds / 6):
-        try:
-            sweep(database)
-        except SQLAlchemyError as error:
-            log.warning("The sweep of jobs failed, and will run again: %s", error)
+    while not stop.is_set():
+        for chore in (tend_file, sweep):
+            try:
+                chore(database)
+            except (SQLAlchemyError, sqlite3.Error, OSError) as error:
+                log.warning("The sweep failed, and will run again: %s", error)
+        stop.wait(min(database.settings.job_timeout_seconds / 6, LONGEST_PAUSE_SECONDS))
+
+
+def tend_file(database: Database) -> None:
+    if database.file:
+        database.file.scrub()
+        database.file.keep_reserve()

@@ -23,11 +23,11 @@ async def health() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/readyz", responses={503: {"description": "The database does not answer"}})
+@router.get("/readyz", responses={503: {"description": "The database does not answer, or its disk is full"}})
 def readiness(request: Request, response: Response) -> dict[str, Literal["ok", "down"]]:
     """The state of each service. Without Redis the simulator still works and jobs wait, so the app stays ready."""
     faults = service_faults(request.app.state.database)
-    response.status_code = 503 if faults["database"] else 200
+    response.status_code = 503 if faults["database"] or faults.get("disk") else 200
     return {service: "down" if fault else "ok" for service, fault in faults.items()}
 
 

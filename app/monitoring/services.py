@@ -5,13 +5,16 @@ from sqlalchemy.exc import DBAPIError
 
 from app.database import Database
 from app.jobs.rows import Job
+from app.settings import REDIS_SECONDS
 
-REDIS_SECONDS = 2
+DISK_FULL = "The disk of the database is full, or nearly. Delete a study or a fit, or free other space."
 
 
 def service_faults(database: Database) -> dict[str, str | None]:
     """What is wrong with each service in use, or None. The text may name hosts, so it is for admins only."""
     faults = {"database": _database_fault(database)}
+    if database.file:
+        faults["disk"] = DISK_FULL if database.file.is_short_of_space() else None
     if database.settings.redis_url:
         faults["redis"] = _redis_fault(database.settings.redis_url)
     return faults

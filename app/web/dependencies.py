@@ -5,12 +5,18 @@ from collections.abc import Iterator
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
+from app.database import Base, Database
 from menusim.core.errors import InputError
 
 Found = TypeVar("Found")
+
+SUBJECT_TABLES = {"study": "studies", "fit": "fits", "scenario": "scenarios", "comparison": "comparisons"}
 
 
 def _without_controls(text: str) -> str:
@@ -38,8 +44,26 @@ class View(BaseModel):
 
 
 def _transaction(request: Request) -> Iterator[Session]:
-    with request.app.state.database.begin() as session:
-        yield session
+    database: Database = request.app.state.database
+    try:
+        with database.begin() as session:
+            if database.file and (request.method == "DELETE" or request.scope["path"] == "/sign-in"):
+                database.file.make_room(session)
+            yield session
+    except (HTTPException, RequestValidationError, OperationalError):
+        raise
+    except Exception:
+        _require_subjects(request, database)
+        raise
+
+
+def _require_subjects(request: Request, database: Database) -> None:
+    """A request whose study or fit is deleted under it can fail in any way. Its answer is that the thing is gone."""
+    with database.begin() as session:
+        for what, table in SUBJECT_TABLES.items():
+            if (given := request.path_params.get(f"{what}_id", "")).isdecimal():
+                ids = Base.metadata.tables[table].c.id
+                found(session.scalar(select(ids).where(ids == int(given))), what)
 
 
 # The function scope commits before the response is sent, so a success is never reported for a failed commit.

@@ -9,8 +9,8 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
-from sqlalchemy.exc import DataError, IntegrityError, OperationalError
-from sqlalchemy.orm.exc import StaleDataError
+from sqlalchemy.exc import DataError, IntegrityError, NoResultFound, OperationalError
+from sqlalchemy.orm.exc import ObjectDeletedError, StaleDataError
 from starlette.exceptions import HTTPException
 
 from app.disk import OUT_OF_SPACE, is_out_of_space
@@ -24,8 +24,19 @@ CHANGED = "Something that this request depends on has just changed. Reload and t
 FIXED_ANSWERS: dict[type[Exception], tuple[int, str]] = {
     IntegrityError: (409, CHANGED),
     StaleDataError: (409, CHANGED),
+    NoResultFound: (409, CHANGED),
+    ObjectDeletedError: (409, CHANGED),
     DataError: (422, "A value cannot be stored. Remove control characters and very large numbers."),
     OperationalError: (503, "The database cannot be reached or written to. Try again shortly."),
+}
+POSTGRESQL_CONFLICTS = ("40001", "40P01")  # a serialisation failure and a deadlock
+HEADINGS = {
+    403: "You cannot do this",
+    404: "There is nothing here",
+    409: "This cannot be done now",
+    413: "This is too large",
+    429: "Please wait",
+    507: "The disk is full",
 }
 
 log = logging.getLogger(__name__)
@@ -55,7 +66,8 @@ def error_response(
         here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
         can_return = request.method == "GET" and here != "/"
         return redirect(f"/sign-in?{urlencode({'next': here})}" if can_return else "/sign-in")
-    response = render(request, "error.html", status, message=message, heading=HTTPStatus(status).phrase)
+    heading = HEADINGS.get(status, "This did not work" if status < 500 else "The server has a problem")
+    response = render(request, "error.html", status, message=message, heading=heading)
     response.headers.update(headers or {})
     return response
 
@@ -72,6 +84,8 @@ def _handle(request: Request, error: Exception) -> Response:
     if isinstance(error, MenusimError):
         return error_response(request, 422, str(error), error.problems if isinstance(error, InputError) else ())
     if isinstance(error, OperationalError):
+        if getattr(error.orig, "sqlstate", None) in POSTGRESQL_CONFLICTS:
+            return error_response(request, 409, CHANGED)
         log.error("The database failed: %s", error.orig)
     crash = 500, f"The server failed, and nothing was changed. Its log has the details under {request_id.get()}."
     return error_response(

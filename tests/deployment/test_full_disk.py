@@ -1,15 +1,23 @@
 """Writes that fail for lack of space."""
 
-from contextlib import contextmanager
+import shutil
+import subprocess
+from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 
+import pytest
 from sqlalchemy import event, func, select, text
 
+from app.blobs import write_blob
 from app.disk import OUT_OF_SPACE
 from app.fits import store
 from app.fits.rows import FitChunk
+from app.jobs.sweep import tend_file
+from app.settings import MEGABYTE
 from tests.support.furnished import LOGIT, study_files
 from tests.support.services import require
+from tests.support.site import Site
 
 REFUSE = "BEGIN RAISE 'could not extend file: No space left on device' USING ERRCODE = 'disk_full'; END"
 
@@ -71,3 +79,41 @@ def test_a_fit_fails_with_the_reason_when_the_folder_for_temporary_files_is_full
     fit = sqlite_site.admin.post(f"/api/v1/studies/{sqlite_site.add_study()}/fits", json={"spec": LOGIT}).json()
     sqlite_site.run_jobs()
     assert_failed_for_space(sqlite_site, fit)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    mounting = ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk]
+    if not shutil.which("mount") or subprocess.run(mounting, capture_output=True).returncode:
+        pytest.skip("Mounting a small disk needs root on Linux")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_on_a_disk_with_no_byte_left_the_app_is_not_ready_and_deleting_a_study_frees_space(
+    small_disk, sqlite_settings, shared_app
+):
+    folder = shutil.copytree(sqlite_settings.data_dir, small_disk / "data")
+    site = Site(sqlite_settings.model_copy(update={"data_dir": folder}), shared_app)
+    site.database.file.allow_shrinking()
+    admin, large, kept = site.admin, site.add_study(name="Large"), site.add_study(name="Kept")
+    fit = admin.post(f"/api/v1/studies/{large}/fits", json={"spec": LOGIT}).json()["id"]
+    with site.database.begin() as session:
+        write_blob(session, FitChunk, fit, BytesIO(b"private!" * (12 * MEGABYTE // 8)))
+    site.add_study(name="Later")
+    tend_file(site.database)
+    assert admin.get("/readyz").status_code == 200
+    with suppress(OSError):
+        (small_disk / "other").write_bytes(bytes(40 * MEGABYTE))
+
+    assert admin.patch(f"/api/v1/studies/{kept}", json={"name": "New name"}).status_code == 507
+    ready = admin.get("/readyz")
+    assert (ready.status_code, ready.json()) == (503, {"database": "ok", "disk": "down"})
+    assert admin.delete(f"/api/v1/studies/{large}").status_code == 204
+    assert not any(b"private!" in path.read_bytes() for path in folder.iterdir())
+    tend_file(site.database)
+    assert shutil.disk_usage(small_disk).free > 11 * MEGABYTE
+    assert admin.get("/readyz").status_code == 200
+    assert admin.patch(f"/api/v1/studies/{kept}", json={"name": "New name"}).status_code == 200
+    site.database.engine.dispose()
