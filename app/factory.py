@@ -16,6 +16,7 @@ from app.schema import import_tables
 from app.settings import Settings
 from app.web.dependencies import require_whole_characters
 from app.web.errors import ErrorResponse, handle_errors
+from app.web.pacing import Pacer
 from app.web.security import Guard
 from app.web.turns import take_turn
 
@@ -30,6 +31,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app = FastAPI(title="menusim", version=version("menusim"), docs_url=None, redoc_url=None)
     app.state.database = Database(settings)
     app.add_middleware(Guard, settings)
+    app.add_middleware(Pacer)
     app.add_middleware(Observer)
     handle_errors(app)
     for suffix, media_type in STATIC_TYPES.items():

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
@@ -32,6 +33,16 @@ def identify(
     request.state.user = user and User(id=user.id, email=user.email, name=user.name, role=user.role)
     act_as(session, user)
     return user
+
+
+async def sender_of(request: Request) -> User | None:
+    """For checks that come before the request's own transaction."""
+
+    def look_up(bearer: HTTPAuthorizationCredentials | None) -> User | None:
+        with request.app.state.database.begin() as session:
+            return identify(request, session, bearer)
+
+    return await run_in_threadpool(look_up, await read_bearer(request))
 
 
 Visitor = Annotated[User | None, Depends(identify)]

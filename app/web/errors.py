@@ -17,9 +17,10 @@ from app.disk import OUT_OF_SPACE, is_out_of_space
 from app.logs import request_id
 from app.validation_errors import message_naming_fields, problems_of
 from app.web.rendering import redirect, render
-from menusim.core.errors import InputError, MenusimError, Problem
+from menusim.core.errors import Cancelled, InputError, MenusimError, Problem
 
 MAX_PROBLEMS = 200
+CALLER_LEFT = 499  # as nginx logs it
 CHANGED = "Something that this request depends on has just changed. Reload and try again."
 FIXED_ANSWERS: dict[type[Exception], tuple[int, str]] = {
     IntegrityError: (409, CHANGED),
@@ -81,6 +82,8 @@ def _handle(request: Request, error: Exception) -> Response:
         return error_response(request, 422, message_naming_fields(problems), problems)
     if isinstance(error, HTTPException):
         return error_response(request, error.status_code, error.detail, headers=error.headers)
+    if isinstance(error, Cancelled):
+        return Response(status_code=CALLER_LEFT)
     if isinstance(error, MenusimError):
         return error_response(request, 422, str(error), error.problems if isinstance(error, InputError) else ())
     if isinstance(error, OperationalError):

@@ -1,14 +1,11 @@
 """What every request passes: a cross-site check and a size limit on the way in, strict headers on the way out."""
 
 from fastapi import Request
-from fastapi.concurrency import run_in_threadpool
-from fastapi.security import HTTPAuthorizationCredentials
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.accounts.access import ASK_FOR_TOKEN, NOT_SIGNED_IN, identify, read_bearer
-from app.accounts.rows import User
+from app.accounts.access import ASK_FOR_TOKEN, NOT_SIGNED_IN, sender_of
 from app.settings import MEGABYTE, Settings
 from app.web.errors import error_response
 
@@ -30,11 +27,6 @@ def is_cross_site(request: Request) -> bool:
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
-
-
-def _sender(request: Request, bearer: HTTPAuthorizationCredentials | None) -> User | None:
-    with request.app.state.database.begin() as session:
-        return identify(request, session, bearer)
 
 
 class Guard:
@@ -64,7 +56,7 @@ class Guard:
         limit = MAX_BODY_MB
         if request.headers.get("content-type", "").startswith("multipart/form-data"):
             # FastAPI stores a whole upload before it runs a route's checks, so the sender is checked here first.
-            user = await run_in_threadpool(_sender, request, await read_bearer(request))
+            user = await sender_of(request)
             if user is None and request.url.path.startswith("/api/"):
                 return error_response(request, 401, NOT_SIGNED_IN, headers=ASK_FOR_TOKEN)
             if user and user.is_analyst:

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -38,15 +39,34 @@ class Checkpoints:
         """Cheap to call often: `state` is called, on this thread, only when the key is due to be saved."""
 
 
-def _ignore_progress(fraction: float, stage: str) -> None:
-    pass
+class Host:
+    """A program that runs work beside more urgent work of its own, as a server does. This base has none."""
+
+    def give_way(self) -> None:
+        """May wait, or raise `Cancelled`. Called from any of the work's threads."""
+
+    def hear(self, fraction: float, stage: str) -> None:
+        """Gets the progress of a run that has no listener of its own."""
+
+
+# Not a field of `Run`, since a kept simulator has one run and serves many callers.
+current_host: ContextVar[Host] = ContextVar("host", default=Host())  # noqa: B039
+
+
+def give_way() -> None:
+    """A long loop calls this about every millisecond, while it holds no lock."""
+    current_host.get().give_way()
+
+
+def _tell_host(fraction: float, stage: str) -> None:
+    current_host.get().hear(fraction, stage)
 
 
 @dataclass(frozen=True)
 class Run:
     """No field changes a result."""
 
-    progress: Progress = _ignore_progress
+    progress: Progress = _tell_host
     threads: int = field(default_factory=usable_cores)
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     # Only the main thread hears Ctrl-C. The others stop at their next report of progress.
@@ -58,17 +78,23 @@ class Run:
         def progress(fraction: float, stage: str) -> None:
             if interrupted.is_set():
                 raise Cancelled
+            give_way()
             report(fraction, stage)
 
         object.__setattr__(self, "progress", progress)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         """Results in the order of the tasks. The first error drops the tasks that have not started."""
+
+        def in_turn(task: Task) -> Result:
+            give_way()
+            return work(task)
+
         if self.threads == 1:
-            return [work(task) for task in tasks]
-        with ThreadPoolExecutor(self.threads) as pool:
+            return [in_turn(task) for task in tasks]
+        with ThreadPoolExecutor(self.threads, initializer=current_host.set, initargs=(current_host.get(),)) as pool:
             try:
-                return list(pool.map(work, tasks))
+                return list(pool.map(in_turn, tasks))
             except KeyboardInterrupt:
                 self.interrupted.set()
                 pool.shutdown()

@@ -76,7 +76,8 @@ def test_lists_come_a_page_at_a_time(site):
 
 @pytest.mark.parametrize(("callers", "most"), [(1, MAX_AT_ONCE_OF_CALLER), (50, MAX_AT_ONCE)])
 def test_slow_requests_take_turns_and_one_caller_leaves_room_for_others(sqlite_site, monkeypatch, callers, most):
-    tokens = [{"Authorization": f"Bearer {sqlite_site.secret('api', 'analyst')}"} for _ in range(callers + 1)]
+    names = [*(f"user{at % callers}" for at in range(50)), "other"]
+    tokens = [{"Authorization": f"Bearer {sqlite_site.secret('api', 'analyst', name)}"} for name in names]
     inside, go_on, list_jobs = [], Event(), jobs_api.visible_jobs
 
     def slowly(user):
@@ -86,7 +87,7 @@ def test_slow_requests_take_turns_and_one_caller_leaves_room_for_others(sqlite_s
 
     monkeypatch.setattr(jobs_api, "visible_jobs", slowly)
     with sqlite_site.anonymous as client, ThreadPoolExecutor(50) as pool:
-        requests = [pool.submit(client.get, "/api/v1/jobs", headers=tokens[at % callers]) for at in range(50)]
+        requests = [pool.submit(client.get, "/api/v1/jobs", headers=token) for token in tokens[:-1]]
         try:
             wait_until(lambda: len(inside) >= most)
             assert client.get("/api/v1/me" if callers == 1 else "/readyz", headers=tokens[-1]).status_code == 200
