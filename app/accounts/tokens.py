@@ -4,12 +4,20 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, delete, or_, select
+from sqlalchemy import bindparam, delete, or_, select
 from sqlalchemy.orm import Session
 
 from app.accounts.rows import Token, TokenKind, User
 from app.audit.log import audit
 from app.database import now
+
+_IS_VALID = (
+    Token.kind == bindparam("kind"),
+    Token.digest == bindparam("digest"),
+    or_(Token.expires_at.is_(None), Token.expires_at > bindparam("now")),
+)
+# Built once: every request runs it, and building takes longer than running.
+_OWNER = select(User).join(Token).where(*_IS_VALID)
 
 
 def issue_token(
@@ -28,21 +36,20 @@ def issue_token(
 
 
 def find_token(session: Session, kind: TokenKind, secret: str) -> Token | None:
-    return session.scalar(select(Token).where(*_matching(kind, secret)))
+    return session.scalar(select(Token).where(*_IS_VALID), _presented(kind, secret))
 
 
 def token_user(session: Session, kind: TokenKind, secret: str) -> User | None:
-    return session.scalar(select(User).join(Token).where(*_matching(kind, secret)))
+    return session.scalar(_OWNER, _presented(kind, secret))
 
 
 def spend_token(session: Session, kind: TokenKind, secret: str) -> bool:
     """Whether the secret was valid. Of two requests that race, one alone gets True."""
-    return session.scalar(delete(Token).where(*_matching(kind, secret)).returning(Token.id)) is not None
+    return session.scalar(delete(Token).where(*_IS_VALID).returning(Token.id), _presented(kind, secret)) is not None
 
 
-def _matching(kind: TokenKind, secret: str) -> list[ColumnElement[bool]]:
-    unexpired = or_(Token.expires_at.is_(None), Token.expires_at > now())
-    return [Token.kind == kind, Token.digest == digest_of(secret), unexpired]
+def _presented(kind: TokenKind, secret: str) -> dict[str, object]:
+    return {"kind": kind, "digest": digest_of(secret), "now": now()}
 
 
 def digest_of(secret: str) -> str:
