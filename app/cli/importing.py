@@ -1,13 +1,17 @@
 """The commands for a survey's export: `mapping`, `convert` and `template`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import text
 from app.cli.options import AnyMenu, Decimal, Responses, check_output, files_of
 from menusim.core.errors import InputError, Problem
+from menusim.core.wording import counted, listed
+
+if TYPE_CHECKING:
+    from menusim.importing.ledger import Ledger
 
 Folder = Annotated[Path, typer.Option("--out", help="The folder to write to. It is made if it does not exist.")]
 
@@ -18,6 +22,7 @@ def mapping(context: typer.Context, responses: Responses, menu: AnyMenu = None, 
 
     files = files_of(context, responses, menu, decimal_mark)
     proposal = propose_mapping(files.tables, files.given, files.menu)
+    text.notes([*proposal.changes, *(note for _, table in files.tables for note in table.notes)])
     text.notes(f"Check this guess. {doubt}" for doubt in proposal.doubts)
     typer.echo(proposal.mapping.model_dump_json(indent=2))
 
@@ -76,3 +81,21 @@ def _new_files(folder: Path, names: list[str]) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     typer.echo(f"Writing {', '.join(names)} to {folder}.", err=True)
     return paths
+
+
+def print_ledger(ledger: "Ledger") -> None:
+    for file in dict.fromkeys(entry.file for entry in ledger.columns):
+        text.heading(f"What became of {file}")
+        for rows in (entry for entry in ledger.rows if entry.file == file):
+            where = f", the first in row {rows.first_rows[0]}" if rows.first_rows else ""
+            typer.echo(f"  {_fate(rows.used)} {rows.fate}: {counted(rows.count, rows.unit)}{where}")
+        for columns in (entry for entry in ledger.columns if entry.file == file):
+            names = listed(columns.columns) if columns.used else ", ".join(columns.columns)
+            typer.echo(f"  {_fate(columns.used)} {columns.fate}: column {names}")
+    text.heading("The mapping's fields")
+    for origin in dict.fromkeys(entry.origin for entry in ledger.fields):
+        typer.echo(f"  {origin.title()}: {', '.join(each.field for each in ledger.fields if each.origin == origin)}")
+
+
+def _fate(used: bool) -> str:
+    return "Used as" if used else "Left out,"

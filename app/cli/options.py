@@ -40,6 +40,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 EXPORT_FILES = {
     "mapping": "How the export is laid out, as 'menusim mapping' or the import page saved it.",
     "design": "The design, if the responses only name each respondent's version.",
+    "design_spec": "The spec that menusim made the design from, so that the study knows its rules.",
     "demographics": "A row for each respondent, by id.",
     "labels": "The names of a pick-one study's level codes, in a column for each attribute.",
 }
@@ -49,7 +50,9 @@ class ExportCommand(TyperCommand):
     """Adds options, but only when the command is used: importing the models behind some of them slows `--help`."""
 
     def kinds(self) -> dict[str, Any]:
-        return {name: Annotated[Path | None, typer.Option(help=about)] for name, about in EXPORT_FILES.items()}
+        files = {name: Annotated[Path | None, typer.Option(help=about)] for name, about in EXPORT_FILES.items()}
+        encoding = typer.Option(help="The code page of text files that are not in Unicode, such as windows-1250.")
+        return files | {"encoding": Annotated[str | None, encoding]}
 
     @cached_property
     def _options(self) -> list[Any]:
@@ -119,7 +122,8 @@ def files_of(context: typer.Context, responses: Path, menu: Path | Menu | None, 
     from menusim.importing.reading import open_files
 
     others: dict[Role, Source | None] = {role: context.obj.get(role) for role in ("design", "demographics", "labels")}
-    return open_files(responses, menu, others, context.obj.get("mapping"), mark)
+    options = {name: context.obj.get(name) for name in ("encoding", "design_spec")}
+    return open_files(responses, menu, others, context.obj.get("mapping"), mark, **options)
 
 
 def export_of(context: typer.Context, responses: Path, menu: Path | Menu | None, mark: DecimalMark | None) -> Export:

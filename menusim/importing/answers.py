@@ -9,13 +9,13 @@ import numpy as np
 from menusim.core.arrays import Bools
 from menusim.core.names import id_key, name_key, quoted, suggestion
 from menusim.core.numbers import readings
-from menusim.core.wording import counted
 from menusim.importing.columns import Column
+from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.mapping import Columns, Mapping
-from menusim.tables.cells import BLANK_FLAG, flag_of
+from menusim.tables.cells import BLANK_FLAG, UNKNOWN_FLAG, flag_of
 
-# The first three are also codes of the values that the canonical table gets.
+# The first three are also the codes of FLAGS.
 BLANK, NOT_CHOSEN, CHOSEN, NOT_SHOWN, QUANTITY, UNKNOWN = range(6)
 FLAGS = ("", "0", "1")
 _STATES = {"chosen": CHOSEN, "not chosen": NOT_CHOSEN, "not shown": NOT_SHOWN}
@@ -44,55 +44,51 @@ def state_of(text: str, mapping: Mapping, item: str = "") -> int:
 
 @dataclass(frozen=True, eq=False)
 class Ticks:
+    """Whether one option was chosen, in each row of the frame."""
+
     flags: Column  # of FLAGS
     not_shown: Bools
+    filled: Bools
+    has_noes: bool  # Among ticks a blank is a no. Among zeros and ones it is a lost answer.
+    quantities: int  # how many are over 1
 
 
-class TickReader:
-    """Reads columns that say, of one option each, whether it was chosen."""
-
-    def __init__(self, frame: Frame) -> None:
-        self._frame, self._mapping = frame, frame.mapping
-        self._quantities = 0
-        self.filled = np.zeros(len(frame), dtype=bool)
-        self._has_noes = False
-
-    @property
-    def blank_is_no(self) -> bool:
-        """Among ticks a blank is a no. Among zeros and ones it is a lost answer."""
-        return not self._has_noes
-
-    def read(self, columns: Columns, name: str = "", optional: bool = False, **parts: str) -> Ticks:
-        frame, mapping = self._frame, self._mapping
-        # A tick box's label could be anything, such as "NO TO: Tea", so only a known one outranks its code.
-        strict = mapping.model_copy(update={"other_answers": "refuse"})
-        column = frame.column(
-            columns, "chosen", lambda text: state_of(text, strict, name) != UNKNOWN, optional, **parts
-        )
-        states = column.lookup(lambda text: state_of(text, mapping, name), np.int8)
-        counts = np.bincount(states, minlength=UNKNOWN + 1)
-        self._has_noes |= bool(counts[NOT_CHOSEN])
-        self._quantities += int(counts[QUANTITY])
-        self.filled |= (states != BLANK) & (states != NOT_SHOWN)
-        frame.report(
-            column,
-            states == UNKNOWN,
-            lambda text, _: f"{quoted(text)} is not 0 or 1. Use 1 for yes and 0 for no, or map what it means.",
-        )
-        if "" in mapping.answers:
-            states[states == BLANK] = _STATES[mapping.answers[""]]
-        not_shown = states == NOT_SHOWN
-        if counts[NOT_SHOWN:].any() or "" in mapping.answers:
-            states = np.array([BLANK, NOT_CHOSEN, CHOSEN, BLANK, CHOSEN, BLANK], np.int8)[states]
-        return Ticks(replace(column, codes=states, values=FLAGS), not_shown)
-
-    def notes(self) -> list[str]:
-        if not self._quantities:
-            return []
-        return [f"Quantities count as chosen, once. A quantity is over 1 in {counted(self._quantities, 'answer')}."]
+def ticks_in(frame: Frame, findings: Findings, columns: Columns, item: str = "", optional: bool = False) -> Ticks:
+    mapping = frame.mapping
+    # A tick box's label could be anything, such as "NO TO: Tea", so only a known one outranks its code.
+    strict = mapping.model_copy(update={"other_answers": "refuse"})
+    column = findings.use(
+        frame.column(columns, "chosen", lambda text: state_of(text, strict, item) != UNKNOWN, optional)
+    )
+    states = column.lookup(lambda text: state_of(text, mapping, item), np.int8)
+    counts = np.bincount(states, minlength=UNKNOWN + 1)
+    filled = (states != BLANK) & (states != NOT_SHOWN)
+    findings.suspect(
+        column,
+        states == UNKNOWN,
+        lambda text, _: f"{quoted(text)} is not 0 or 1. Use 1 for yes and 0 for no, or map what it means.",
+    )
+    if "" in mapping.answers:
+        states[states == BLANK] = _STATES[mapping.answers[""]]
+    not_shown = states == NOT_SHOWN
+    if counts[NOT_SHOWN:].any() or "" in mapping.answers:
+        states = np.array([BLANK, NOT_CHOSEN, CHOSEN, BLANK, CHOSEN, BLANK], np.int8)[states]
+    flags = replace(column, codes=states, values=FLAGS)
+    return Ticks(flags, not_shown, filled, bool(counts[NOT_CHOSEN]), int(counts[QUANTITY]))
 
 
-def picked(frame: Frame, column: Column, names: dict[str, str], items: Sequence[str]) -> dict[str, Bools]:
+def is_flag(text: str) -> bool:
+    return flag_of(text) >= 0
+
+
+def on_offer(findings: Findings, shown: Column) -> Bools:
+    """[row]: whether a column of availability says yes."""
+    flags = findings.use(shown).lookup(flag_of)
+    findings.suspect(shown, flags == UNKNOWN_FLAG, lambda text, _: f"{quoted(text)} is not 1 for shown, or 0.")
+    return np.asarray(flags == 1)
+
+
+def picked(findings: Findings, column: Column, names: dict[str, str], items: Sequence[str]) -> dict[str, Bools]:
     """For each of `items`, the rows whose cell names it. `names` gives the item, or "", for a name's or code's key."""
     cells = {text: _named_items(text, names) for text in column.distinct()}
 
@@ -103,12 +99,11 @@ def picked(frame: Frame, column: Column, names: dict[str, str], items: Sequence[
 
     positions, texts = column.numbered()
     found = [cells.get(text, set()) for text in texts]
-    frame.report(column, np.array([each is None for each in found])[positions], message)
+    findings.suspect(column, np.array([each is None for each in found])[positions], message)
     place = {item: at for at, item in enumerate(items)}
     holds = np.zeros((len(items), len(texts)), dtype=bool)
     for at, each in enumerate(found):
         holds[[place[item] for item in each or () if item in place], at] = True
-    frame.make_room(len(items) * len(frame))
     return {item: row[positions] for item, row in zip(items, holds, strict=True)}
 
 

@@ -1,7 +1,7 @@
 """Columns that can be rearranged and recoded, and still know which cell of which file each entry came from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,15 @@ from numpy.typing import DTypeLike
 
 from menusim.core.arrays import Array, Bools, Ints
 from menusim.core.errors import Problem
+from menusim.core.numbers import DecimalMark
 from menusim.tables.cells import Cells
 from menusim.tables.sources import Cell, cell_text
 from menusim.tables.table import EMPTY, Origin, Table
 
 NO_ROW = -1
+
+Place = tuple[Table, int]  # a column of a file
+Message = Callable[[str, int], str]  # about a cell, from its text and its row
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,8 @@ class Column:
     codes: Ints
     values: Sequence[Cell]  # the first is ""
     origin: Origin
+    # The columns of the files that it was read from, each with the field of the mapping that names it.
+    sources: dict[Place, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -34,9 +40,24 @@ class Column:
     def blank(self) -> Bools:
         return np.asarray(self.codes == EMPTY)
 
+    @cached_property
+    def labels(self) -> tuple[Ints, list[str]]:
+        """Each row's position among the distinct texts, which are in order of first appearance."""
+        first_row = np.full(max(self._present, default=0) + 1, len(self))
+        np.minimum.at(first_row, self.codes, np.arange(len(self)))
+        texts: dict[str, int] = {}
+        positions = np.zeros(len(first_row), np.int32)
+        for code in sorted(self._present, key=first_row.__getitem__):
+            positions[code] = texts.setdefault(cell_text(self.values[code]), len(texts))
+        return positions.take(self.codes), list(texts)
+
+    def cells(self) -> list[Cell]:
+        """The distinct cells that are not empty. A workbook's numbers are not text."""
+        return [self.values[code] for code in self._present if code != EMPTY]
+
     def distinct(self) -> list[str]:
         """The texts of the cells that are not empty."""
-        return list(dict.fromkeys(cell_text(self.values[code]) for code in self._present if code != EMPTY))
+        return list(dict.fromkeys(map(cell_text, self.cells())))
 
     def text(self, row: int) -> str:
         return cell_text(self.values[self.codes[row]])
@@ -59,14 +80,14 @@ class Column:
         for code in self._present:
             changed = change(cell_text(self.values[code]))
             recode[code] = values.setdefault(self.values[code] if changed is None else changed, len(values))
-        return Column(recode.take(self.codes), list(values), self.origin)
+        return Column(recode.take(self.codes), list(values), self.origin, self.sources)
 
     def take(self, rows: Ints) -> "Column":
         """NO_ROW gives an empty cell."""
         codes = self.codes.take(rows)
         codes[rows == NO_ROW] = EMPTY
         origin = self.origin
-        return Column(codes, self.values, lambda row: origin(max(int(rows[row]), 0)))
+        return Column(codes, self.values, lambda row: origin(max(int(rows[row]), 0)), self.sources)
 
     def head(self, rows: int) -> "Column":
         return replace(self, codes=self.codes[:rows])
@@ -74,12 +95,20 @@ class Column:
     def emptied(self, rows: Bools) -> "Column":
         return replace(self, codes=np.where(rows, EMPTY, self.codes)) if rows.any() else self
 
-    def problems(self, bad: Bools, message: Callable[[str, int], str]) -> list[Problem]:
+    def with_text(self, text: str, rows: Bools) -> "Column":
+        codes = np.where(rows, len(self.values), self.codes.astype(np.int32))
+        return replace(self, codes=codes, values=[*self.values, text])
+
+    def problems(self, bad: Bools, message: Message) -> list[Problem]:
         if not bad.any():
             return []
-        cells = Cells(table_of({"": self}))
+        cells = cells_of([self])
         cells.report(bad, [0], message)
         return cells.problems
+
+    def header_problem(self, message: str) -> Problem:
+        table, _, column = self.origin(0)
+        return table.header_problem(message, column)
 
 
 def column_of(table: Table, column: int) -> Column:
@@ -110,22 +139,27 @@ def interleaved(columns: Sequence[Column]) -> Column:
     """The first row of each column, then the second of each, and so on."""
     codes, values = _shared_values(columns)
     origins = [column.origin for column in columns]
-    return Column(codes.T.ravel(), values, lambda row: origins[row % len(origins)](row // len(origins)))
+    sources = {place: use for column in columns for place, use in column.sources.items()}
+    return Column(codes.T.ravel(), values, lambda row: origins[row % len(origins)](row // len(origins)), sources)
 
 
-def table_of(columns: dict[str, Column], like: Table | None = None, row_numbers: Ints | None = None) -> Table:
+def table_of(columns: dict[str, Column]) -> Table:
     codes, values = _shared_values(list(columns.values()))
-    like = like or next(iter(columns.values())).origin(0)[0]
+    like = next(iter(columns.values())).origin(0)[0]
     return Table(
         like.file,
         tuple(columns),
         codes.T,
         values,
-        like.row_numbers if row_numbers is None else row_numbers,
+        like.row_numbers,
         like.header_row,
         delimiter=like.delimiter,
         origins=[column.origin for column in columns.values()],
     )
+
+
+def cells_of(columns: Sequence[Column], decimal_mark: DecimalMark | None = None) -> Cells:
+    return Cells(table_of({str(at): column for at, column in enumerate(columns)}), decimal_mark)
 
 
 def first_of_groups(groups: Ints, among: Bools | None = None) -> Ints:
@@ -142,6 +176,11 @@ def places_in_groups(groups: Ints) -> Ints:
     places = np.empty(len(groups), np.intp)
     places[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
     return places
+
+
+def differs_in_groups(values: Array, given: Bools, groups: Ints) -> Bools:
+    """[row]: whether its value is given, and is not the first one given in its group."""
+    return np.asarray(given & (values != values[first_of_groups(groups, given)[groups]]))
 
 
 def counting_column(places: Ints, beside: Column) -> Column:

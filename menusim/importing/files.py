@@ -41,5 +41,6 @@ def read_tables(files: dict[Role, Source | None], mapping: Mapping) -> Tables:
         if source is not None:
             # One workbook may hold several of the tables.
             taken = [table.sheet for other, table in tables.items() if files[other] == source]
-            tables[role] = read_table(source, expected[role], mapping.sheet if role == "responses" else None, taken)
+            sheet = mapping.sheet if role == "responses" else None
+            tables[role] = read_table(source, expected[role], sheet, taken, mapping.encoding)
     return Tables(**tables)

@@ -1,14 +1,14 @@
 """An export's responses with a row for each task, or each option, however the file holds them."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from menusim.core.arrays import Bools, Ints
-from menusim.core.errors import InputError, Problem
-from menusim.core.names import name_key, quoted, respelled
-from menusim.core.wording import counted
+from menusim.core.errors import InputError
+from menusim.core.names import id_key, quoted, respelled
 from menusim.importing.columns import (
     NO_ROW,
     Column,
@@ -23,7 +23,6 @@ from menusim.importing.files import Tables
 from menusim.importing.mapping import Columns, Mapping, mapping_error
 from menusim.importing.patterns import filled, for_each_task
 from menusim.importing.personal import personal_columns, pseudonym
-from menusim.tables.cells import flag_of
 from menusim.tables.sources import MAX_CELLS, MAX_ROWS
 from menusim.tables.table import Table
 
@@ -40,18 +39,11 @@ def no_label(_: str) -> bool:
 
 
 class Frame:
-    """Faults in cells are collected. Those in the tasks that are `kept` become its `problems`."""
+    """Finds the columns that a mapping names. It never changes, so the proposal and the reader can both ask it."""
 
-    def __init__(self, tables: Tables, mapping: Mapping) -> None:
+    def __init__(self, tables: Tables, mapping: Mapping, secret: str | None) -> None:
         self.tables, self.mapping, self.table = tables, mapping, tables.responses
-        self.notes: list[str] = []
-        self.used: set[tuple[Table, int]] = set()
-        self.personal = cache(personal_columns)
-        self._faults: list[tuple[Column, Bools, Callable[[str, int], str]]] = []
-        self.problems: list[Problem] = []
-        self._cells_made = 0
-        if mapping.rows == "respondent" and not mapping.tasks:
-            raise mapping_error("A row holds a whole interview, so list its tasks, such as 1, 2, 3.", "tasks")
+        self.secret = secret
         self.task_names = mapping.tasks if mapping.rows == "respondent" else ()
         self.repeats = max(len(self.task_names), 1)
         if len(self) > MAX_ROWS:
@@ -62,69 +54,98 @@ class Frame:
     def __len__(self) -> int:
         return len(self.table) * self.repeats
 
-    def read(self, table: Table, name: str, keep_label: LabelTest = any_label) -> Column:
+    def read(self, table: Table, name: str, field: str, keep_label: LabelTest = any_label) -> Column:
         (at,) = table.require(name)
-        self.used.add((table, at))
-        column = column_of(table, at)
+        column = replace(column_of(table, at), sources={(table, at): field})
         codes, missing = table.label_codes.get(table.header[at], {}), {*self.mapping.missing}
-        if not missing and (not codes or keep_label is any_label):
+        user_missing = table.user_missing.get(table.header[at], ())
+        if not (missing or user_missing) and (not codes or keep_label is any_label):
             return column
 
         def cell(text: str) -> str | None:
             if text in missing or codes.get(text) in missing:
                 return ""
+            # SPSS files often mark an answer such as "None of these" as missing. It stays if the field knows it.
+            if text in user_missing and (keep_label is any_label or not keep_label(text)):
+                return ""
             return None if keep_label(text) else codes.get(text)
 
         return column.convert(cell)
 
-    def make_room(self, cells: int) -> None:
-        self._cells_made += cells
-        if self._cells_made > 2 * MAX_CELLS:
+    def check_room(self, columns: int, rows: int | None = None) -> None:
+        """Before that many columns are made."""
+        if columns * (rows or len(self)) > MAX_CELLS:
             raise InputError(self.table.problem("The mapping makes too large a table. Import fewer respondents."))
 
     def names(self, columns: Columns, field: str, **parts: str) -> list[str]:
         return [filled(name, **parts) for name in for_each_task(columns, self.task_names, field)]
 
-    def has(self, columns: Columns, field: str, **parts: str) -> bool:
-        return any(self.table.find(name) is not None for name in self.names(columns, field, **parts))
+    def found(self, columns: Columns, field: str, **parts: str) -> Bools:
+        """[task name]: whether the responses have its column."""
+        return np.array([self.table.find(name) is not None for name in self.names(columns, field, **parts)])
 
     def column(
         self, columns: Columns, field: str, keep_label: LabelTest = any_label, optional: bool = False, **parts: str
     ) -> Column:
         """An `optional` column is empty in the tasks that lack it."""
-        self.make_room(len(self))
+        names = self.names(columns, field, **parts)
+        if not optional:
+            self.table.require(*dict.fromkeys(names))
         nothing = Column(np.zeros(len(self.table), np.int32), [""], lambda row: (self.table, row, None))
         found = [
-            nothing if optional and self.table.find(name) is None else self.read(self.table, name, keep_label)
-            for name in self.names(columns, field, **parts)
+            nothing if self.table.find(name) is None else self.read(self.table, name, field, keep_label)
+            for name in names
         ]
         return found[0] if len(found) == 1 else interleaved(found)
+
+    def constant(self, value: str | float) -> Column:
+        return Column(np.ones(len(self), np.int32), ["", value], self.beside.origin)
 
     def about_respondent(self, name: str, field: str, keep_label: LabelTest = any_label) -> Column:
         """From the responses or, if they lack the column, from the demographics."""
         demographics = self.tables.demographics
-        if demographics is None or self.has(name, field) or demographics.find(name) is None:
+        if demographics is None or self.found(name, field).any() or demographics.find(name) is None:
             return self.column(name, field, keep_label)
-        self.make_room(len(self))
-        return self.read(demographics, name, keep_label).take(self.demographic_rows)
+        return self.read(demographics, name, field, keep_label).take(self.demographic_rows)
+
+    @cached_property
+    def id_columns(self) -> dict[Table, int | None]:
+        """For each table that is about respondents, the column of their ids."""
+        tables, mapping = self.tables, self.mapping
+        named = (
+            (tables.responses, mapping.respondent),
+            (tables.demographics, mapping.demographics_id),
+            (tables.design if mapping.designs_are_personal else None, mapping.design_version),
+        )
+        return {table: table.find(name) if name else None for table, name in named if table is not None}
+
+    @cached_property
+    def personal(self) -> dict[Table, dict[int, str]]:
+        """For each of those, why some of its columns are personal."""
+        return {table: personal_columns(table, at) for table, at in self.id_columns.items()}
 
     @cached_property
     def has_personal_ids(self) -> bool:
-        ids = ((self.table, self.mapping.respondent), (self.tables.demographics, self.mapping.demographics_id))
-        return any(table and name and table.find(name) in self.personal(table) for table, name in ids)
+        return any(at in self.personal[table] for table, at in self.id_columns.items())
 
-    def ids(self, table: Table, name: str) -> Column:
-        column = self.read(table, name)
-        return column.convert(pseudonym) if self.has_personal_ids else column
+    def ids(self, table: Table, name: str, field: str) -> Column:
+        column = self.read(table, name, field)
+        return column.convert(lambda text: pseudonym(text, self.secret)) if self.has_personal_ids else column
 
     @cached_property
     def respondent(self) -> Column:
-        if self.mapping.respondent is not None:
-            ids = self.ids(self.table, self.mapping.respondent)
+        """Without an id, each row is a respondent or, where a row is an option, each task."""
+        mapping = self.mapping
+        if mapping.respondent is not None:
+            ids = self.ids(self.table, mapping.respondent, "respondent")
             return ids if self.repeats == 1 else ids.take(self.source_rows)
-        if self.mapping.rows != "respondent":
+        if mapping.rows != "option":
+            return counting_column(self.source_rows, self.beside)
+        if mapping.task is not None:
+            return counting_column(np.cumsum(np.diff(self.task.labels[0], prepend=0) != 0), self.beside)
+        if mapping.option is None:
             raise mapping_error("No column holds the respondent's id. Add 'respondent', or map one.", "respondent")
-        return counting_column(self.source_rows, self.beside)
+        return counting_column(_rounds(self.column(mapping.option, "option").numbered(id_key)[0]), self.beside)
 
     @cached_property
     def task(self) -> Column:
@@ -133,7 +154,7 @@ class Frame:
         if self.mapping.task is not None:
             return self.column(self.mapping.task, "task")
         if self.mapping.rows == "option":
-            raise mapping_error("No column holds the task's id. Add 'task', or map one.", "task")
+            return self.constant("1")
         return counting_column(places_in_groups(self.respondent.numbered()[0]), self.beside)
 
     @cached_property
@@ -150,11 +171,16 @@ class Frame:
         return np.asarray((np.bincount(self.task_of_row, rows) > 0)[self.task_of_row])
 
     @cached_property
-    def demographic_rows(self) -> Ints:
+    def demographic_ids(self) -> Column:
         table = self.tables.demographics
         if table is None or self.mapping.demographics_id is None:
             raise mapping_error("Name the column of the demographics that holds the id.", "demographics_id")
-        ids = self.ids(table, self.mapping.demographics_id)
+        return self.ids(table, self.mapping.demographics_id, "demographics_id")
+
+    @cached_property
+    def demographic_rows(self) -> Ints:
+        """[row]: the respondent's row in the demographics, or NO_ROW."""
+        ids = self.demographic_ids
         positions, keys = ids.numbered()
         firsts = first_of_groups(positions)
         repeated = (firsts[positions] != np.arange(len(ids))) & ~ids.blank
@@ -162,60 +188,18 @@ class Frame:
             raise InputError(ids.problems(repeated, lambda text, _: f"{quoted(text)} has an earlier row. Keep one."))
         row_of = dict(zip(respelled(keys, self.respondent.distinct()), firsts.tolist(), strict=True))
         rows = self.respondent.lookup(lambda text: row_of.get(text, NO_ROW))
-        absent = self.respondent.take(np.flatnonzero(rows == NO_ROW)).distinct()
         if (rows == NO_ROW).all():
             message = f"No id here is in the responses, which have {quoted(self.respondent.text(0))}. Check the column."
-            raise InputError(table.header_problem(message, table.find(self.mapping.demographics_id)))
-        if absent:
-            self.notes.append(
-                f"{table.file} has no row for {counted(len(absent), 'respondent')}, such as {quoted(absent[0])}."
-            )
+            raise InputError(ids.header_problem(message))
         return rows
 
-    @cached_property
-    def finished(self) -> Bools:
-        if self.mapping.finished is None:
-            return np.ones(len(self), dtype=bool)
-        return self._has_one_of(self.mapping.finished, "finished", self.mapping.finished_values)
 
-    def _has_one_of(self, name: str, field: str, values: Sequence[str]) -> Bools:
-        """[row]: whether the respondent has one of the values on any row. With none given, a yes counts."""
-        keys = set(map(name_key, values))
-
-        def matches(text: str) -> bool:
-            return name_key(text) in keys if keys else flag_of(text) == 1
-
-        people, found = self.respondent.numbered()[0], self.about_respondent(name, field, matches).lookup(matches, bool)
-        return np.asarray((np.bincount(people, found) > 0)[people])
-
-    def _people_in(self, rows: Bools) -> int:
-        return len(self.respondent.take(np.flatnonzero(rows)).numbered()[1])
-
-    def report(self, column: Column, bad: Bools, message: Callable[[str, int], str]) -> None:
-        if bad.any():
-            self._faults.append((column, bad, message))
-
-    def kept(self, answered: Bools) -> Bools:
-        """[row]: what goes into the study, given the rows of the tasks that were answered."""
-        wanted = self.finished | self.mapping.keep_unfinished
-        if not wanted.all():
-            self.notes.append(f"Left out {counted(self._people_in(~wanted), 'unfinished interview')}.")
-        for name, values in self.mapping.leave_out.items():
-            texts = (values,) if isinstance(values, str) else values
-            if (unwanted := wanted & self._has_one_of(name, "leave_out", texts)).any():
-                who = counted(self._people_in(unwanted), "interview")
-                self.notes.append(f"Left out {who} whose {quoted(name)} is {' or '.join(map(quoted, texts))}.")
-                wanted &= ~unwanted
-        kept = answered & wanted
-        if (skipped := wanted & ~answered).any():
-            people, _ = self.respondent.numbered()
-            silent = len(np.setdiff1d(people[skipped], people[kept]))
-            ending = f", and with them {counted(silent, 'respondent')} who answered none" if silent else ""
-            self.notes.append(
-                f"Left out {counted(len(np.unique(self.task_of_row[skipped])), 'unanswered task')}{ending}."
-            )
-        self.problems = [each for column, bad, message in self._faults for each in column.problems(bad & kept, message)]
-        if not kept.any():
-            why = "No task has an answer" if wanted.any() else "Every interview is unfinished or left out"
-            raise InputError(self.table.problem(f"{why}. Check the columns that the mapping names."))
-        return np.asarray(kept)
+def _rounds(options: Ints) -> Ints:
+    """[row]: numbers the stretches of rows in which no option comes twice."""
+    rounds, seen, count = [], set[int](), 0
+    for option in options.tolist():
+        if option in seen:
+            seen, count = set(), count + 1
+        seen.add(option)
+        rounds.append(count)
+    return np.array(rounds)

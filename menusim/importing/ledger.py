@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+Origin = Literal["given", "proposed", "guessed"]
+
 
 class ColumnEntry(BaseModel):
     """Columns of one file that share a fate."""
@@ -29,7 +31,7 @@ class FieldEntry(BaseModel):
     """A field of the mapping that does not have its default value."""
 
     field: str
-    origin: Literal["given", "proposed"]
+    origin: Origin
     fate: str = Field(description="What the field says")
 
 

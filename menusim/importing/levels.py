@@ -5,6 +5,7 @@ import numpy as np
 from menusim.core.errors import InputError
 from menusim.core.names import id_key, name_key, quoted
 from menusim.importing.columns import Column
+from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.mapping import mapping_error
 from menusim.tables.table import Table
@@ -46,13 +47,15 @@ def _labels(table: Table, rows: list[int], column: int) -> list[str]:
     return labels
 
 
-def with_levels(frame: Frame, attributes: dict[str, Column]) -> tuple[dict[str, Column], Labels]:
+def with_levels(frame: Frame, findings: Findings, attributes: dict[str, Column]) -> tuple[dict[str, Column], Labels]:
     """Codes become their labels. Also gives the order of each attribute's levels, where a file states it."""
     columns, orders, coded = dict(attributes), {}, frame.mapping.level_codes
     listed = () if isinstance(coded, bool) else coded
     if unknown := [name for name in listed if name not in attributes]:
         raise mapping_error(f"{quoted(unknown[0])} is not one of the attributes.", "level_codes")
-    for (name, column), labels in zip(attributes.items(), _labels_of(frame, list(attributes)), strict=True):
+    for (name, column), labels in zip(
+        attributes.items(), _labels_of(frame.tables.labels, findings, list(attributes)), strict=True
+    ):
         are_numbers = all(key.isdecimal() and len(key) < 5 for key in map(id_key, column.distinct()))
         if are_numbers and (coded is True or name in listed):
             columns[name], orders[name] = _labelled(name, column, labels)
@@ -60,20 +63,24 @@ def with_levels(frame: Frame, attributes: dict[str, Column]) -> tuple[dict[str, 
             shown = set(map(name_key, column.distinct()))
             orders[name] = [label for label in labels if name_key(label) in shown]
             if not orders[name]:
-                frame.notes.append(
+                findings.notes.append(
                     f"The values of {quoted(name)} are neither codes nor its labels, and stay as they are."
                 )
     return columns, orders
 
 
-def _labels_of(frame: Frame, attributes: list[str]) -> list[list[str]]:
+def _labels_of(table: Table | None, findings: Findings, attributes: list[str]) -> list[list[str]]:
     """By name or, if no name matches, by position."""
-    table = frame.tables.labels
     named = labels_in(table)
     labels = {name_key(name): each for name, each in named.items()}
     found = [labels.get(name_key(name), []) for name in attributes]
     if table is None:
         return found
+    findings.uses |= {
+        (table, at): "labels"
+        for at, name in enumerate(table.header)
+        if name in named or not named.keys() & {*table.header}
+    }
     if not any(found) and len(labels) == len(attributes):
         return list(labels.values())
     if unused := [name for name in named if name_key(name) not in map(name_key, attributes)]:
@@ -83,7 +90,10 @@ def _labels_of(frame: Frame, attributes: list[str]) -> list[list[str]]:
                 f"No attribute is called {quoted(unused[0])}, and {quoted(name)} has no labels. Use the same names."
             )
             raise InputError(table.header_problem(message))
-        frame.notes.append(f"Not used from {table.file}: the labels of {', '.join(map(quoted, unused))}.")
+        findings.notes.append(f"Not used from {table.file}: the labels of {', '.join(map(quoted, unused))}.")
+        findings.leave_out(
+            [(table, at) for at, name in enumerate(table.header) if name in unused], "no attribute has this name"
+        )
     return found
 
 

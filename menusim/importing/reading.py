@@ -1,26 +1,36 @@
 """Reads a study from a survey's files, in any layout."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from menusim.core.arrays import Ints
 from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import DecimalMark
-from menusim.importing.canonical import Result, canonical_table
+from menusim.importing.accounting import file_notes, ledger_of, without_personal_data
+from menusim.importing.concept_attributes import Fitted
+from menusim.importing.effects import refuse_idle_fields
 from menusim.importing.files import Role, Tables, read_tables
+from menusim.importing.findings import Findings
+from menusim.importing.frame import Frame
+from menusim.importing.from_design import with_design_spec
+from menusim.importing.items import ItemNames
 from menusim.importing.ledger import Ledger
-from menusim.importing.mapping import Mapping, mapping_error, read_mapping
-from menusim.importing.menu_proposal import menu_from_responses, proposal_notes
-from menusim.importing.menu_study import Reading, study_from
-from menusim.importing.pick_one_study import ProfileReading, profiles_from
+from menusim.importing.levels import labels_in
+from menusim.importing.mapping import FileFields, Mapping, mapping_error, read_mapping, updated
+from menusim.importing.origins import origins_of
+from menusim.importing.own_layout import own_mapping
 from menusim.importing.proposing import propose_mapping
-from menusim.importing.proposing.respondents import ITEM_COLUMN
+from menusim.importing.studies import read_menu_study, read_pick_one_study
 from menusim.study.menu import Menu
-from menusim.study.menu_file import menu_from, unused_menu_columns
-from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.menu_file import menu_from
+from menusim.study.pick_one.study import Attribute, PickOneStudy
 from menusim.study.study import MenuStudy
 from menusim.tables.sources import Source
 from menusim.tables.table import Table
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +50,8 @@ class Files:
     tables: Tables
     given: Mapping
     menu: Menu | None
+    secret: str | None = None  # for the pseudonyms of personal ids. By default, this computer's
+    is_wave: bool = False  # whether it may lack some of the menu's items
 
 
 def read_export(
@@ -48,13 +60,16 @@ def read_export(
     *,
     mapping: Source | Mapping | None = None,
     design: Source | None = None,
+    design_spec: Source | None = None,
     demographics: Source | None = None,
     labels: Source | None = None,
     decimal_mark: DecimalMark | None = None,
+    encoding: str | None = None,
 ) -> Export:
     """Raises `InputError` with every problem found, or if the layout could only be guessed."""
     others: dict[Role, Source | None] = {"design": design, "demographics": demographics, "labels": labels}
-    return read_unattended(open_files(responses, menu, others, mapping, decimal_mark))
+    files = open_files(responses, menu, others, mapping, decimal_mark, encoding=encoding, design_spec=design_spec)
+    return read_unattended(files)
 
 
 def open_files(
@@ -63,13 +78,19 @@ def open_files(
     others: dict[Role, Source | None],
     mapping: Source | Mapping | None = None,
     decimal_mark: DecimalMark | None = None,
+    *,
+    encoding: str | None = None,
+    design_spec: Source | None = None,
+    secret: str | None = None,
+    is_wave: bool = False,
 ) -> Files:
     given = mapping if isinstance(mapping, Mapping) else Mapping() if mapping is None else read_mapping(mapping)
-    if decimal_mark:
-        given = given.model_copy(update={"decimal_mark": decimal_mark})
+    given = updated(given, decimal_mark=decimal_mark, encoding=encoding)
+    if design_spec is not None:
+        others, given = with_design_spec(others, given, design_spec)
     known_menu, menu_file = (menu, None) if isinstance(menu, Menu) else (None, menu)
     tables = read_tables({"responses": responses, "menu": menu_file, **others}, given)
-    return Files(tables, given, known_menu or menu_in(tables, given))
+    return Files(tables, given, known_menu or menu_in(tables, given), secret, is_wave)
 
 
 def menu_in(tables: Tables, mapping: Mapping) -> Menu | None:
@@ -81,16 +102,23 @@ def read_unattended(files: Files) -> Export:
         if mapping.kind == "menu" and files.menu is None:
             message = "These look like answers to a menu. Give the menu file too: 'menusim convert' proposes one."
             raise InputError(Problem(message, files.tables.responses.file, field="menu"))
-        return read_mapped(files.tables, mapping, files.menu)
+        return read_mapped(files.tables, mapping, files.menu, files.secret, files.is_wave)
 
     return without_guessing(files, read)
 
 
-def unanswered_table(files: Files) -> Table:
-    """The canonical table of what was shown. The choices are not read, and need not be there."""
-    return without_guessing(
-        files, lambda mapping: canonical_table(files.tables, mapping, files.menu, False).read(lambda table: table)
-    )
+def read_tasks(
+    files: Files, attributes: Sequence[Attribute] = (), none_option: bool = False
+) -> MenuStudy | PickOneStudy:
+    """Tasks to predict, with the menu of `files` or else a fit's `attributes`. Their choices need not be there."""
+
+    def read(mapping: Mapping) -> MenuStudy | PickOneStudy:
+        with _reading(files.tables, mapping, files.menu, files.secret) as (frame, findings):
+            if files.menu is None:
+                return read_pick_one_study(frame, findings, Fitted(attributes, none_option)).study
+            return read_menu_study(frame, findings, ItemNames(mapping, files.menu), answers=False).study
+
+    return without_guessing(replace(files, given=updated(files.given, kind="menu" if files.menu else "pick-one")), read)
 
 
 def without_guessing(files: Files, read: Callable[[Mapping], Result]) -> Result:
@@ -101,42 +129,51 @@ def without_guessing(files: Files, read: Callable[[Mapping], Result]) -> Result:
     remedy = "Check the mapping that 'menusim mapping' or the import page proposes, and pass it."
     unsure = Problem(f"The layout would have to be guessed. {' '.join(proposal.doubts)} {remedy}", table.file)
     is_nearly_own = table.find("respondent") is not None or table.find("chosen") is not None
-    if files.given.model_fields_set - {"decimal_mark", "sheet"} or files.tables.design or not is_nearly_own:
+    is_mapped = files.given.model_fields_set - {*FileFields.model_fields} or files.tables.design
+    if is_mapped or not is_nearly_own or origins_of(proposal.mapping)["would_buy_yes"] == "guessed":
         raise InputError(unsure)
     # The file may be in the product's own layout, with a slip that only looks like another tool's coding.
+    kept = {name: getattr(proposal.mapping, name) for name in ("decimal_mark", "demographics_id", "shown")}
     try:
-        return read(_own_layout(table, proposal.mapping))
+        return read(updated(own_mapping(files.tables, proposal.mapping.kind), **kept))
     except InputError as error:
         problems = [each for each in error.problems if each.field is None]
         raise InputError([*problems[:1], unsure, *problems[1:]]) from error
 
 
-def _own_layout(table: Table, proposed: Mapping) -> Mapping:
-    kept = {"kind", "sheet", "decimal_mark", "sample", "weight", "holdout_task", "demographics_id", "shown"}
-    fields = proposed.model_dump(include=kept) | {name: name for name in ("respondent", "task", "chosen")}
-    fields |= {"rows": "option", "seconds": None if table.find("seconds") is None else "seconds"}
-    if proposed.kind == "pick-one":
-        fields |= {"option": "concept", "would_buy": None if table.find("would_buy") is None else "would_buy"}
-    elif table.find("item") is None and any(map(ITEM_COLUMN.fullmatch, table.header)):
-        fields |= {"rows": "task", "price": "price_{item}", "chosen": "chosen_{item}"}
-    else:
-        fields |= {"option": "item", "price": "price"}
-    return Mapping(**fields)
-
-
-def read_mapped(tables: Tables, mapping: Mapping, menu: Menu | None) -> Export:
+def read_mapped(
+    tables: Tables, mapping: Mapping, menu: Menu | None, secret: str | None = None, is_wave: bool = False
+) -> Export:
     """A menu study without a menu gets one from its responses."""
-    if mapping.kind == "pick-one" and menu is not None:
-        raise mapping_error("A pick-one study has no menu. Leave out the menu file, or change the kind.", "kind")
-    canonical, mark = canonical_table(tables, mapping, menu), mapping.decimal_mark
+    with _reading(tables, mapping, menu, secret) as (frame, findings):
+        if mapping.kind == "menu":
+            reading = read_menu_study(frame, findings, ItemNames(mapping, menu, is_wave))
+        else:
+            reading = read_pick_one_study(frame, findings)
+    notes = tuple(dict.fromkeys([*findings.notes, *file_notes(frame, findings)]))
+    kept = without_personal_data(frame, findings)
+    return Export(reading.study, mapping, notes, reading.rows, kept, ledger_of(frame, findings, mapping))
 
-    def read(table: Table) -> Reading | ProfileReading:
-        if mapping.kind == "pick-one":
-            return profiles_from(table, mark, levels=canonical.levels, variables=canonical.variables)
-        return study_from(table, menu or menu_from_responses(table, mark), mark)
 
-    reading = canonical.read(read)
-    notes = [*canonical.notes, *reading.notes, *(unused_menu_columns(tables.menu) if tables.menu else ())]
-    if menu is None and isinstance(reading.study, MenuStudy):
-        notes += proposal_notes(reading.study.menu)
-    return Export(reading.study, mapping, tuple(notes), reading.rows, canonical.kept_files, Ledger())
+@contextmanager
+def _reading(
+    tables: Tables, mapping: Mapping, menu: Menu | None, secret: str | None
+) -> Iterator[tuple[Frame, Findings]]:
+    """Starts a reading, and places the problems of the mapping in the responses."""
+    try:
+        if mapping.kind == "pick-one" and menu is not None:
+            raise mapping_error("A pick-one study has no menu. Leave out the menu file, or change the kind.", "kind")
+        labels_in(tables.labels)  # Its faults come first, as they may be why the mapping has gaps.
+        refuse_idle_fields(mapping, tables)
+        yield Frame(tables, mapping, secret), Findings()
+    except InputError as error:
+        raise InputError([_placed(each, tables.responses) for each in error.problems]) from error
+
+
+def _placed(problem: Problem, table: Table) -> Problem:
+    return problem if problem.file else replace(problem, file=table.file)
+
+
+def unanswered_table(files: Files) -> Any:
+    """Superseded by `read_tasks`."""
+    return files

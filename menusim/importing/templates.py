@@ -109,19 +109,19 @@ def _pick_one(two_files: bool) -> Sheets:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Template:
     description: str
     sheets: Callable[[], Sheets]
 
 
 LAYOUTS = {
-    "menu-tasks": Layout("Menu: a row for each task", lambda: _own(long=False)),
-    "menu-items": Layout("Menu: a row for each item shown", lambda: _own(long=True)),
-    "menu-codes": Layout("Menu: level codes, 1/2 choices and demographics", _level_codes),
-    "menu-ticks": Layout("Menu: a row for each respondent, with a design file", lambda: _interviews(False)),
-    "menu-multi-select": Layout("Menu: multi-select cells, with a design file", lambda: _interviews(True)),
-    "pick-one-concepts": Layout("Pick-one: a row for each concept", lambda: _pick_one(two_files=False)),
-    "pick-one-design": Layout("Pick-one: a row for each respondent, with design and labels", lambda: _pick_one(True)),
+    "menu-tasks": Template("Menu: a row for each task", lambda: _own(long=False)),
+    "menu-items": Template("Menu: a row for each item shown", lambda: _own(long=True)),
+    "menu-codes": Template("Menu: level codes, 1/2 choices and demographics", _level_codes),
+    "menu-ticks": Template("Menu: a row for each respondent, with a design file", lambda: _interviews(False)),
+    "menu-multi-select": Template("Menu: multi-select cells, with a design file", lambda: _interviews(True)),
+    "pick-one-concepts": Template("Pick-one: a row for each concept", lambda: _pick_one(two_files=False)),
+    "pick-one-design": Template("Pick-one: a row for each respondent, with design and labels", lambda: _pick_one(True)),
 }
 
 

@@ -16,10 +16,18 @@ CHOSEN = ("chosen", "choice", "response", "selected", "y", "answer", "quantity",
 SHOWN = ("shown", "available", "availability", "avail", "offered", "displayed")
 HOLDOUT = ("holdout_task", "holdout", "is_holdout")
 PRICE = ("price", "price_shown", "price_level", "prix", "preis", "precio", "prijs")
-VERSION = ("version", "vers_CBCONJOINT", "question_set", "block", "design_version")
+VERSION = ("version", "vers_CBCONJOINT", "question_set", "block", "design_version", "Version (0 = Fixed Task)")
 FINISHED = ("finished", "complete", "completed")
-DURATION = ("seconds", "Duration (in seconds)", "sys_ElapsedTime", "qtime")
+DURATION = ("seconds", "Duration (in seconds)", "Duration__in_seconds_", "sys_ElapsedTime", "qtime")
 
+QUALTRICS, LIGHTHOUSE, LOGITR = "Qualtrics", "Sawtooth Lighthouse", "cbcTools or logitr"
+
+ITEM_COLUMN = re.compile(r"(price|chosen)([\s_.-]*[_.-][\s_]*)(.+)", re.I)
+AVAILABLE = re.compile(rf"(is[\s_]?)?(av|avl|{'|'.join(SHOWN)})", re.I)
+BUY_WORD = re.compile(r"buy|purchas|dual|none|kauf|achet|compra", re.I)
+COUNT_WORD = re.compile(
+    r"stop|transfer|change|layover|number|count\b|(?<![a-z])(n|no|nr|num)[_.\s]|delay|wait|fee", re.I
+)
 PRICE_WORD = re.compile(r"price|prc|prix|preis|precio|prijs", re.I)
 SHOWN_WORD = re.compile("|".join(SHOWN), re.I)
 VERSION_WORD = re.compile(r"version", re.I)
@@ -29,6 +37,6 @@ CHOSEN_WORD = re.compile(r"chosen|choice|select|pick|qty|quantity|bought|order|b
 # Bookkeeping that describes the interview or the file, not the respondent.
 SYSTEM = re.compile(
     r"sys_.*|q_.*|(start|end|recorded)_?date|date|status|progress|distributionchannel|externalreference|responseset"
-    r"|profileid|obsid|qid|record|uuid|none_option|would_buy|v\d+|.*_cbconjoint|[fk]-\d+-\d+(-\d+)?",
+    r"|profileid|obsid|qid|record|uuid|none_option|would_buy|v\d+|.*_cbconjoint|[fk]([-._]\d+){2,3}",
     re.I,
 )

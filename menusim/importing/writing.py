@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from menusim.importing.respondents import SHARED_COLUMNS
+from menusim.importing.interview_columns import SHARED_COLUMNS
 from menusim.study.menu import Menu, PickLimit
 from menusim.study.menu_file import JOINER, OPTIONAL_COLUMNS, REQUIRED_COLUMNS
 from menusim.study.study import MenuStudy

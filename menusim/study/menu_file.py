@@ -17,6 +17,8 @@ from menusim.tables.table import Table, read_table
 REQUIRED_COLUMNS = ("item", "section", "base_price")
 OPTIONAL_COLUMNS = ("price_levels", "requires", "cost", "bundle_of", "min_picks", "max_picks")
 JOINER = "|"
+# Once there is a fit, the menu is settled.
+CORRECT_NAME = "Use the name of an item that was surveyed."
 
 
 def read_menu(source: Source, decimal_mark: DecimalMark | None = None) -> Menu:
@@ -56,7 +58,7 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
         for row in range(len(table))
     )
     menu = Menu(items, _limits(cells, sections))
-    if len(known) == len(names):
+    if all(names) and len(known) == len(names):
         cells.problems += [
             table.problem(fault.message, fault.item, table.find(fault.column)) for fault in menu_faults(menu)
         ]
@@ -64,11 +66,8 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
     return menu
 
 
-def unused_menu_columns(table: Table) -> list[str]:
-    """A note if the file has columns that a menu does not."""
-    known = {"", *map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS)}
-    unused = [quoted(name) for name in table.header if header_key(name) not in known]
-    return [f"Not used from the menu file: column {', '.join(unused)}."] if unused else []
+def is_menu_column(name: str) -> bool:
+    return header_key(name) in map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS)
 
 
 def _names(cells: Cells, column: int) -> list[str]:
@@ -137,16 +136,16 @@ def _limit_of_sections(cells: Cells, sections: Sequence[str], name: str) -> dict
     return limits
 
 
-def menu_positions(cells: Cells, column: int, menu: Menu) -> Ints:
+def menu_positions(cells: Cells, column: int, menu: Menu, remedy: str = CORRECT_NAME) -> Ints:
     """Each row's position on the menu. An unknown name is reported once."""
     positions, names = cells.labels(column, required=True)
     known = {name_key(name): position for name, position in menu.position.items()}
     lookup = np.array([known.get(name_key(name), -1 if name else 0) for name in names])
     if (lookup < 0).any():
         first_rows = np.diff(np.maximum.accumulate(positions), prepend=-1) > 0
-        cells.report(first_rows & (lookup < 0)[positions], [column], lambda name, _: not_on_menu(name, menu))
+        cells.report(first_rows & (lookup < 0)[positions], [column], lambda name, _: not_on_menu(name, menu, remedy))
     return np.asarray(lookup[positions])
 
 
-def not_on_menu(name: str, menu: Menu) -> str:
-    return f"{quoted(name)} is not on the menu. Correct the name, or add the item to it.{suggestion(name, menu.names)}"
+def not_on_menu(name: str, menu: Menu, remedy: str = CORRECT_NAME) -> str:
+    return f"{quoted(name)} is not on the menu. {remedy}{suggestion(name, menu.names)}"

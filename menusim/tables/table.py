@@ -6,7 +6,7 @@ of their codes. Whatever interprets cells works on the distinct values, and spre
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, islice
 from operator import itemgetter
@@ -67,17 +67,6 @@ class Table:
         """What had to be assumed to read the file."""
         remedy = "If its names look wrong, set the encoding, or save it as CSV (UTF-8)."
         return [f"{quoted(self.file)} was read as {self.code_page} text. {remedy}"] if self.code_page else []
-
-    def without_user_missing(self, except_in: Collection[str] = ()) -> "Table":
-        """With empty cells in place of user-missing values. In columns of choices they are answers, and should stay."""
-        blanked = {name: texts for name, texts in self.user_missing.items() if name not in except_in}
-        if not blanked:
-            return self
-        codes, texts = self.codes.copy(order="F"), np.array(list(map(cell_text, self.values)), object)
-        for name, column in zip(self.header, codes.T, strict=True):
-            if name in blanked:
-                column[np.isin(texts[column], blanked[name])] = EMPTY
-        return replace(self, codes=codes)
 
     def find(self, name: str) -> int | None:
         columns = self._columns_by_key

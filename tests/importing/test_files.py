@@ -82,7 +82,7 @@ def test_ids_stay_as_they_are_and_rows_may_come_in_any_order(read):
     ("text", "message"),
     [
         ("respondent,task,item,price\n1,1,Tea,2", "row 1: The column 'chosen' is missing"),
-        ("respondent,item,price,chosen\n1,Tea,2,1\n1,None,4,0", "row 1: The column 'task' is missing"),
+        ("respondent,item,price,chosen\n1,Tea,2,1\n1,Tea,3,0", "(The column|add a column) 'task'"),
         (WIDE.replace("price_None,", "") + "1,1,2,3,1,0,0", "row 1: .*'price_None' is missing"),
         (WIDE.replace("Tea", "Tee") + "1,1,2,3,4,1,0,0", "column 'price_Tee': 'Tee' is not on the menu"),
         (LONG + "1,1,Tea,2,1\n1,1,Cafe creme,3,0", "row 3, column 'item': .* Did you mean 'Café crème'"),

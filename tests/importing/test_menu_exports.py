@@ -19,7 +19,15 @@ from menusim.study.demo import demo_study
 from menusim.study.waves import join_waves
 from menusim.tables.packing import pack_table, unpack_table
 from menusim.tables.sources import File
-from tests.support.layouts import Writer, assert_same_answers, assert_same_study, lines_file, text_file, workbook_file
+from tests.support.layouts import (
+    Writer,
+    assert_same_answers,
+    assert_same_study,
+    assert_stable,
+    lines_file,
+    text_file,
+    workbook_file,
+)
 
 PEOPLE = 12
 MENU = lines_file(
@@ -36,6 +44,7 @@ def proposed(responses, menu, given=None, **others):
     files = open_files(responses, menu, others, given)
     proposal = propose_mapping(files.tables, files.given, files.menu)
     export = read_mapped(files.tables, proposal.mapping, files.menu)
+    assert_stable(files, proposal)
     stored = {}
     for role, table in export.kept_files:
         pack_table(table, file := io.BytesIO())

@@ -15,7 +15,7 @@ from menusim.importing.proposing import propose_mapping
 from menusim.importing.reading import open_files, read_export, read_mapped
 from menusim.study.pick_one.overview import shown_task
 from menusim.tables.sources import File
-from tests.support.layouts import lines_file, text_file
+from tests.support.layouts import assert_stable, lines_file, text_file
 
 PEOPLE, TASKS, CONCEPTS, VERSIONS = 8, 4, 3, 2
 LEVELS = {"Brand": ["Zeta", "None", "NA"], "Size": ["S", "M", "L", "XL"]}
@@ -39,6 +39,7 @@ def texts(codes):
 def proposed(responses, given=None, **others):
     files = open_files(responses, None, others, given)
     proposal = propose_mapping(files.tables, files.given, None)
+    assert_stable(files, proposal)
     return read_mapped(files.tables, proposal.mapping, None).study, proposal
 
 
@@ -127,7 +128,8 @@ def task_rows(header, concepts, choice):
 
 @pytest.mark.parametrize("concepts", ["ABC", ("car", "bus", "rail")])
 def test_concepts_may_have_names(concepts):
-    assert_answers(read_export(task_rows("{1}_{0}", concepts, concepts.__getitem__)).study)
+    responses = task_rows("{1}_{0}", concepts, concepts.__getitem__)
+    assert_answers(read_export(responses, mapping=Mapping(constants=False)).study)
 
 
 def test_a_choice_of_0_is_never_dropped_without_asking():

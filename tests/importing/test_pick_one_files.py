@@ -145,5 +145,5 @@ def test_slips_in_single_cells_are_noted_and_a_rare_feature_stays_an_attribute()
     rows[0]["region"], rows[4]["price"], rows[7]["offer"] = "South.", "n/a", 1
     reading = read_profiles(as_file(rows))
     assert [each.name for each in reading.study.attributes] == ["brand", "size", "eco", "price", "offer"]
-    assert "'price' has no value in row 6" in reading.notes[0]
-    assert "more than one value there: column 'region'" in reading.notes[1]
+    assert "'price' has no value in row 6" in reading.notes[1]
+    assert "more than one value there: column 'region'" in reading.notes[0]

@@ -6,6 +6,8 @@ import io
 import numpy as np
 import openpyxl
 
+from menusim.importing.mapping import Mapping
+from menusim.importing.proposing import propose_mapping
 from menusim.tables.sources import File
 
 
@@ -43,6 +45,12 @@ def assert_same_study(actual, expected):
     np.testing.assert_array_equal(actual.respondents.holdout, expected.respondents.holdout)
     np.testing.assert_array_equal(actual.respondents.weights, expected.respondents.weights)
     np.testing.assert_array_equal(actual.tasks.holdout, expected.tasks.holdout)
+
+
+def assert_stable(files, proposal):
+    """A saved mapping gives itself again on the same files, and leaves nothing to guess."""
+    again = propose_mapping(files.tables, Mapping.model_validate_json(proposal.mapping.model_dump_json()), files.menu)
+    assert (again.doubts, again.changes) == ([], [])
 
 
 class Writer:

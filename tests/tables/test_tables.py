@@ -133,7 +133,7 @@ def test_spss_user_missing_values_are_kept_until_their_column_has_a_use(tmp_path
     )
     table = read_table(tmp_path / "survey.sav")
     assert cells_of(table) == [["First", "30"], ["None of these", "999"], ["", "998"]]
-    assert cells_of(table.without_user_missing(["choice"])) == [["First", "30"], ["None of these", ""], ["", ""]]
+    assert table.user_missing == {"choice": ["None of these"], "age": ["999", "998"]}
 
 
 @pytest.mark.parametrize(

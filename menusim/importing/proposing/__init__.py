@@ -1,34 +1,95 @@
 """Proposes a mapping from the files. A proposal only fills in the mapping, and says where it had to guess."""
 
+import json
 from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
 from menusim.core.errors import InputError
+from menusim.importing.effects import idle_fields
 from menusim.importing.files import Tables
 from menusim.importing.mapping import Mapping
-from menusim.importing.proposing.concepts import propose_profile_columns
+from menusim.importing.origins import FIELDS, decisions_in, is_unstamped, never_offered, origins_of, stamped
+from menusim.importing.proposing.concepts import propose_pick_one_columns
 from menusim.importing.proposing.draft import Draft
+from menusim.importing.proposing.evidence import price_evidence
 from menusim.importing.proposing.menus import propose_menu_columns
-from menusim.importing.proposing.respondents import propose_respondent_columns, propose_rows, propose_variables
+from menusim.importing.proposing.respondents import propose_respondent_columns, propose_variables
+from menusim.importing.proposing.rows import propose_rows
 from menusim.study.menu import Menu
+
+MOST_RIVALS = 3
+LONGEST_VALUE = 80
 
 
 class Proposal(BaseModel):
     mapping: Mapping
     source: str | None = Field(description="The survey tool or package whose layout was recognised")
     doubts: list[str] = Field(description="Guesses that a person should check")
+    changes: list[str] = Field([], description="Where these files needed something else than the saved mapping had")
     answer_values: list[str] = Field(description="The values that the columns of choices hold")
 
 
 def propose_mapping(tables: Tables, given: Mapping, menu: Menu | None) -> Proposal:
-    """The fields that are set in `given` stay as they are."""
-    draft = Draft(tables, given, menu)
+    """What a person decided in `given` stays as it is."""
+    decided = decisions_in(given)
+    draft = _drafted(Draft(tables, decided, menu))
+    rivals = [_drafted(Draft(tables, decided, menu, each)) for each in draft.rival_ticks[:MOST_RIVALS]]
+    if rivals:
+        draft = max([draft, *rivals], key=price_evidence)
+    mapping, idle = draft.mapping, idle_fields(draft.mapping, tables)
+    if "variables" in draft.given and given.proposed and mapping.variables is not None:
+        kept = [name for name in mapping.variables if draft.anywhere(name)]
+        variables = tuple(dict.fromkeys([*kept, *never_offered(given, draft.offered)]))
+        mapping = mapping.model_copy(update={"variables": variables})
+    mapping = mapping.without(idle if is_unstamped(given) else idle.keys() - draft.given)
+    accepted = {name for name, origin in origins_of(given).items() if origin == "guessed"}
+    mapping = stamped(mapping, draft.given - accepted, draft.guessed | accepted, draft.offered)
+    return Proposal(
+        mapping=mapping,
+        source=draft.source,
+        doubts=draft.doubts,
+        changes=_changes(given, mapping),
+        answer_values=draft.answer_values,
+    )
+
+
+def with_origins(mapping: Mapping, tables: Tables, menu: Menu | None) -> Mapping:
+    """Works out what a person decided in a mapping that does not record it, from the files that it was made for."""
+    if mapping.proposed is not None:
+        return mapping
+    draft = _drafted(Draft(tables, Mapping(kind=mapping.kind), menu))
+    edited = {name for name in mapping.model_fields_set if getattr(mapping, name) != getattr(draft.mapping, name)}
+    # The files that are kept have lost the menu's order of price levels, and the columns of personal data.
+    return stamped(mapping, edited - {"price_levels"}, draft.guessed, draft.offered)
+
+
+def _drafted(draft: Draft) -> Draft:
     # What cannot be read is reported, with its place, when the mapping is applied.
     with suppress(InputError):
         propose_rows(draft)
         propose_respondent_columns(draft)
-        (propose_menu_columns if draft.mapping.kind == "menu" else propose_profile_columns)(draft)
+        (propose_menu_columns if draft.mapping.kind == "menu" else propose_pick_one_columns)(draft)
         propose_variables(draft)
-    mapping = Mapping.model_construct(**dict(draft.mapping))
-    return Proposal(mapping=mapping, source=draft.source, doubts=draft.doubts, answer_values=draft.answer_values)
+    return draft
+
+
+def _changes(saved: Mapping, mapping: Mapping) -> list[str]:
+    before, after = (each.model_dump(mode="json") for each in (saved, mapping))
+    changed = [name for name in FIELDS if name in saved.model_fields_set and before[name] != after[name]]
+    return [f"The mapping's '{name}' {_change(before[name], after[name])}." for name in changed]
+
+
+def _change(before: object, after: object) -> str:
+    if isinstance(before, list | dict) and isinstance(after, list | dict):
+        gained, lost = (
+            [each for each in one if each not in other] for one, other in ((after, before), (before, after))
+        )
+        if gained or lost:
+            return " and ".join(f"{verb} {_shown(each)}" for verb, each in (("gains", gained), ("loses", lost)) if each)
+    return f"is now {_shown(after)}, where it was {_shown(before)}"
+
+
+def _shown(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from menusim.core.names import id_key
 from menusim.importing.answers import UNKNOWN, state_of
-from menusim.importing.canonical import differs_within_tasks
 from menusim.importing.columns import column_of
-from menusim.importing.frame import Frame
+from menusim.importing.concept_columns import share_differing
 from menusim.importing.proposing.draft import Draft, are_whole
 
 MOST_VALUES = 30
@@ -15,9 +14,9 @@ LARGEST_QUANTITY = 999
 
 def only_ticks(draft: Draft) -> str | None:
     """The one column of yeses and noes that differs between the options of a task."""
-    frame = Frame(draft.tables, draft.mapping)
+    frame = draft.frame()
     return draft.only(
-        lambda name: draft.holds_flags(name) and differs_within_tasks(frame, frame.column(name, "chosen"))
+        lambda name: draft.holds_flags(name) and share_differing(frame.column(name, "chosen"), frame.task_of_row)
     )
 
 

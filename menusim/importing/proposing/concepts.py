@@ -1,38 +1,33 @@
 """Proposes the columns of a pick-one study's concepts and choices."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from statistics import mode
+from statistics import multimode
 
 import numpy as np
 
-from menusim.core.names import id_key, name_key, quoted
+from menusim.core.names import name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
-from menusim.importing.canonical import differs_within_tasks
 from menusim.importing.columns import column_of
-from menusim.importing.frame import Frame
+from menusim.importing.concept_columns import is_none_name, share_differing
 from menusim.importing.levels import labels_in
-from menusim.importing.pick_one_study import REQUIRED_COLUMNS
 from menusim.importing.proposing.answers import only_ticks, propose_answers
+from menusim.importing.proposing.attributes import propose_constants, propose_level_codes, propose_shown
 from menusim.importing.proposing.choices import propose_choice_columns, propose_choices
-from menusim.importing.proposing.draft import Draft, are_whole
+from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
+from menusim.importing.proposing.dual_response import propose_dual_response
 from menusim.importing.proposing.families import ItemFinder, families
-from menusim.importing.proposing.respondents import is_counting
-from menusim.study.pick_one.study import MAX_CONCEPTS
+from menusim.importing.proposing.side_by_side import side_by_side
+from menusim.importing.vocabulary import LOGITR
 from menusim.tables.cells import flag_of
 from menusim.tables.table import Table
 
-MOST_LEVEL_CODES = 100
-_SCRIPTED = re.compile(r"([FK])-(\d+)-(\d+)-\d+")
-_QUALTRICS = re.compile(r"(.+)\.(\d+)\.(\d+)_CBCONJOINT")
-_LIGHTHOUSE = re.compile(r"(.+)_((?:Random|Fixed)\d+)")
-# A placeholder, with the word or letter that says what it counts.
-_PLACE = re.compile(r"(?:(?<![^\W_])(?:[a-z]|alt|choice|concept|option|profile|task))?\{\w+\}", re.I)
+_LIGHTHOUSE = re.compile(r"(.+)_(Random|Fixed)(\d+)", re.I)
 
 
-def propose_profile_columns(draft: Draft) -> None:
+def propose_pick_one_columns(draft: Draft) -> None:
     if draft.table.format == "cho":
         _cho(draft)
     elif draft.tables.design is not None:
@@ -41,6 +36,18 @@ def propose_profile_columns(draft: Draft) -> None:
         _long(draft)
     else:
         _wide(draft)
+
+
+def _finish(draft: Draft, columns: dict[str, str], codes_are_sure: bool | None) -> None:
+    """`columns` could be attributes. With None for `codes_are_sure`, numbers are amounts."""
+    propose_shown(draft, columns)
+    if (concepts := draft.concepts()) is None:
+        return
+    draft.claimed |= {table.header[at] for table, at in draft.places() if table is draft.table}
+    propose_constants(draft, concepts)
+    if codes_are_sure is not None:
+        propose_level_codes(draft, concepts, codes_are_sure)
+    propose_dual_response(draft, int(np.bincount(draft.frame().task_of_row[concepts.rows]).max()))
 
 
 def _cho(draft: Draft) -> None:
@@ -62,45 +69,23 @@ def _named(draft: Draft, columns: Sequence[str]) -> dict[str, str]:
     return {name if name and names.count(name) == 1 else each: each for name, each in zip(names, columns, strict=True)}
 
 
-def _propose_level_codes(draft: Draft, values: dict[str, list[str]], is_sure: bool) -> None:
-    """`values` are each attribute's distinct texts."""
-    labels = {name_key(name): each for name, each in labels_in(draft.tables.labels).items()}
-    coded, unsure = [], []
-    for name, texts in values.items():
-        own = labels.get(name_key(name), [])
-        # Without labels, codes are known by counting from 1 with no gaps.
-        highest = MOST_LEVEL_CODES if own else min(len(set(texts) - {"0"}), MOST_LEVEL_CODES)
-        if are_whole(texts, 0, highest) and not set(texts) <= set(own):
-            coded.append(name)
-            unsure += [] if own or are_whole(texts, 0, 1) else [name]
-    if len(coded) < len(values) or not (unsure or labels):
-        # Zeros and ones are a yes-or-no attribute, unless every other column holds codes.
-        coded = [name for name in coded if name in unsure or labels.get(name_key(name))]
-    if coded:
-        doubt = f"The numbers of {listed([*map(quoted, unsure)])} are taken as level codes, not amounts."
-        draft.set(None if is_sure or not unsure else doubt, level_codes=len(coded) == len(values) or tuple(coded))
-
-
-def _propose_attributes(draft: Draft, table: Table, columns: Sequence[str], codes_are_sure: bool | None) -> None:
-    """With None for `codes_are_sure`, numbers are amounts."""
-    outcomes = [quoted(name) for name in columns if vocabulary.OUTCOME_WORD.search(name) and table is draft.table]
-    doubt = f"{listed(outcomes)} is taken as an attribute. If respondents gave it, take it off the list."
-    draft.set(doubt if outcomes else None, attributes=_named(draft, columns))
-    if codes_are_sure is not None:
-        named = (draft.mapping.attributes or {}).items()
-        values = {name: draft.texts(column, table) for name, column in named if isinstance(column, str)}
-        _propose_level_codes(draft, values, codes_are_sure)
+def _concept_names(draft: Draft) -> list[str]:
+    """Their own, or else the numbers up to the size of the largest task."""
+    if (concepts := draft.concepts()) is None:
+        return []
+    names = [name for name in concepts.names.labels[1] if not is_none_name(name)]
+    most = int(np.bincount(draft.frame().task_of_row[concepts.rows]).max())
+    if len(names) > most and not any(map(str.isdecimal, names)):
+        return names
+    return sorted(names, key=int) if are_whole(names, 0, most) and all(map(str.isdecimal, names)) else names[:most]
 
 
 def _long(draft: Draft) -> None:
     table = draft.table
-    is_own_layout = all(table.find(name) is not None for name in REQUIRED_COLUMNS[:3]) and not draft.tables.labels
+    is_own_layout = all(map(draft.has, ("respondent", "task", "concept"))) and not draft.tables.labels
     third = table.header[2] if len(table.header) > 3 else ""
-    if draft.mapping.option is None and third in draft.unclaimed() and is_counting(draft, third):
+    if draft.mapping.option is None and third in draft.unclaimed() and _is_counting(draft, third):
         draft.set(f"{quoted(third)} is taken as the concept.", option=third)
-    if name := draft.find(["would_buy"]):
-        draft.set(would_buy=name)
-        draft.claimed.add(name)
     answer = draft.mapping.choice or draft.mapping.chosen or draft.find(vocabulary.CHOSEN)
     guess = "" if answer else only_ticks(draft) or table.header[-1]
     doubt = None if answer else f"{quoted(guess)} is taken as the answer."
@@ -109,123 +94,76 @@ def _long(draft: Draft) -> None:
         return
     is_own_layout &= name_key(answer) == "chosen" or (doubt is not None and len(draft.texts(answer)) > 2)
     draft.claimed.add(answer)
-    frame, column = Frame(draft.tables, draft.mapping), column_of(table, table.header.index(answer))
-    marks = np.bincount(frame.task_of_row, column.lookup(lambda text: flag_of(text) not in (0, -1)))
-    sizes, texts = np.bincount(frame.task_of_row), draft.texts(answer)
-    if draft.given & {"choice", "chosen"}:
-        pass
-    elif (
-        all(flag_of(text) >= 0 for text in texts)
-        or (differs_within_tasks(frame, column) and marks.max() > 1)
-        or is_own_layout
-    ):
+    if draft.given.isdisjoint({"choice", "chosen"}):
+        _propose_long_answer(draft, answer, doubt, is_own_layout)
+    if draft.mapping.chosen:
+        propose_answers(draft, {answer: ""})
+    elif draft.mapping.choice:
+        propose_choices(draft, [answer], _concept_names(draft))
+    if not is_own_layout and draft.mapping.weight in draft.differing([draft.mapping.weight or ""]):
+        draft.set(weight=None)
+    columns = draft.differing(draft.answers())
+    if not is_own_layout:
+        outcomes = [quoted(name) for name in columns if vocabulary.OUTCOME_WORD.search(name)]
+        doubt = f"{listed(outcomes)} is taken as an attribute. If respondents gave it, take it off the list."
+        draft.set(doubt if outcomes else None, attributes=_named(draft, columns))
+    has_amounts = is_own_layout or (draft.source == LOGITR and not draft.tables.labels)
+    _finish(draft, {name: name for name in columns}, None if has_amounts else False)
+
+
+def _is_counting(draft: Draft, name: str) -> bool:
+    texts = draft.texts(name)
+    return len(texts) > 1 and are_whole(texts, 1, len(texts))
+
+
+def _propose_long_answer(draft: Draft, answer: str, doubt: str | None, is_own_layout: bool) -> None:
+    """Whether the column marks the chosen concept's row, or names that concept."""
+    task, column = draft.frame().task_of_row, column_of(draft.table, draft.table.header.index(answer))
+    marks, texts = np.bincount(task, column.lookup(lambda text: flag_of(text) not in (0, -1))), draft.texts(answer)
+    if is_own_layout or draft.holds_flags(answer) or not texts or (marks.max() > 1 and share_differing(column, task)):
         draft.set(doubt, chosen=answer)
         if (marks == 0).any() and not is_own_layout and "0" in texts:
             draft.set("A task in which no concept is marked is taken as a choice of none.", none=True)
     else:
         draft.source = draft.source or "ChoiceModelR"
         draft.set(doubt, choice=answer)
-        propose_choices(draft, [answer], int(sizes.max()))
-    if draft.mapping.chosen:
-        propose_answers(draft, {answer: ""})
-    if not is_own_layout:
-        attributes = [
-            name
-            for name in draft.unclaimed()
-            if not vocabulary.SYSTEM.fullmatch(name_key(name))
-            and differs_within_tasks(frame, column_of(table, table.header.index(name)))
-        ]
-        if draft.mapping.weight and differs_within_tasks(frame, frame.column(draft.mapping.weight, "weight")):
-            attributes = sorted([*attributes, draft.mapping.weight], key=table.header.index)
-            draft.set(weight=None)
-        has_amounts = draft.source == "cbcTools or logitr" and not draft.tables.labels
-        _propose_attributes(draft, table, attributes, None if has_amounts else False)
-        draft.claimed |= set(attributes)
 
 
 def _wide(draft: Draft) -> None:
     """Each concept's levels are in columns of the responses."""
-    header, by_respondent = draft.table.header, draft.mapping.rows == "respondent"
-    if found := [match for name in header if (match := _SCRIPTED.fullmatch(name))]:
-        letter, tasks, concepts = found[0][1], [each[2] for each in found], [each[3] for each in found]
-        draft.set(attribute_name=f"{letter}-{{task}}-{{attribute}}")
-        draft.set(attribute_level=f"{letter}-{{task}}-{{concept}}-{{attribute}}")
-    elif found := [match for name in header if (match := _QUALTRICS.fullmatch(name))]:
-        tasks, concepts = [each[2] for each in found], [each[3] for each in found]
-        draft.set(attributes={each[1]: f"{each[1]}.{{task}}.{{concept}}_CBCONJOINT" for each in found})
-    elif not by_respondent and (patterns := _named_after_choices(draft)):
-        draft.set(attributes={_attribute_name(each): each for each in patterns}, choice=draft.find(vocabulary.CHOSEN))
-        draft.claimed |= {name for names in patterns.values() for name in names}
-        return
-    else:
-        groups = [
-            each
-            for each in families(draft.unclaimed(), ["task", "concept"][not by_respondent :])
-            if each.task_comes_first or not by_respondent
-        ]
-        shapes = Counter((each.parts("task"), each.parts("concept")) for each in groups)
-        if not shapes:
-            return
-        shape = max(shapes, key=lambda each: shapes[each] * max(len(each[0]), 1) * len(each[1]))
-        groups = [each for each in groups if (each.parts("task"), each.parts("concept")) == shape]
-        tasks, concepts = list(shape[0]), list(shape[1])
-        attributes = {_attribute_name(each.pattern): each.pattern for each in groups}
-        if len(attributes) < len(groups):
-            attributes = {each.pattern: each.pattern for each in groups}
-        draft.set(f"Columns such as {quoted(groups[0].pattern)} are taken as attributes.", attributes=attributes)
-        draft.claimed |= {name for each in groups for name in each.members}
-        values = [sorted({text for name in each.members for text in draft.texts(name)}) for each in groups]
-        _propose_level_codes(draft, dict(zip(attributes, values, strict=True)), is_sure=False)
-    if by_respondent:
-        draft.set(tasks=tuple(sorted(set(tasks), key=int)))
-    propose_choice_columns(draft, len(set(concepts)))
-
-
-def _attribute_name(pattern: str) -> str:
-    return re.sub(r"[\s_.-]{2,}", "_", _PLACE.sub("_", pattern)).strip(" _.-") or pattern
-
-
-def _named_after_choices(draft: Draft) -> dict[str, list[str]]:
-    """Patterns and their columns, where concepts have names such as A or bus that the choices give."""
-    concepts = [text for text in draft.texts(draft.find(vocabulary.CHOSEN) or "") if not text.isdecimal()]
-    finder, patterns = ItemFinder(concepts[:MAX_CONCEPTS]), defaultdict(list)
-    for name in draft.unclaimed():
-        if match := finder.search(name):
-            patterns[f"{name[: match.start()]}{{concept}}{name[match.end() :]}"].append(name)
-    return {pattern: names for pattern, names in patterns.items() if len(names) > 1}
+    found = side_by_side(draft)
+    if found is not None:
+        draft.claimed |= found.columns
+        draft.set(found.doubt, **found.fields)
+        draft.set(tasks=without_gaps(found.tasks))
+    draft.complete_tasks()
+    if names := _concept_names(draft) or (found.concepts if found else []):
+        propose_choice_columns(draft, names)
+    _finish(draft, found.fields.get("attributes", {}) if found else {}, None if found and found.has_labels else False)
 
 
 def _with_design(draft: Draft, design: Table) -> None:
-    mapping = draft.mapping
-    keys = (mapping.design_version, mapping.design_task, mapping.option, *vocabulary.TASK)
-    taken = {draft.find([name], design) for name in keys if name} | {draft.find(["choice"], design)}
-    if mapping.option is None:
+    if draft.mapping.option is None:
         draft.set(option=draft.find(["choice"], design))
-    attributes = [name for name in design.header if name and name not in taken and name_key(name) != "holdout_task"]
-    _propose_attributes(draft, design, attributes, codes_are_sure=draft.source is not None)
-    if mapping.design_task is None:
+    mapping = draft.mapping
+    keys = (mapping.design_version, mapping.design_task, mapping.option, *vocabulary.TASK, "choice", "holdout_task")
+    taken = {draft.find([name], design) for name in keys if name}
+    attributes = _named(draft, [name for name in design.header if name and name not in taken])
+    draft.set(attributes=attributes)
+    screens = draft.screens()
+    if not screens:
         return
-    (task_column,) = design.require(mapping.design_task)
-    versions = [""] * len(design)
-    if mapping.design_version:
-        versions = column_of(design, *design.require(mapping.design_version)).lookup(id_key, object).tolist()
-    screens = Counter(zip(versions, column_of(design, task_column).lookup(id_key, object).tolist(), strict=True))
     if mapping.rows == "respondent":
         _propose_tasks(draft, design, list(screens))
-    propose_choice_columns(draft, max(screens.values()))
+    propose_choice_columns(draft, _concept_names(draft) or [str(at + 1) for at in range(max(screens.values()))])
+    _finish(draft, attributes, codes_are_sure=draft.source is not None)
 
 
 def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) -> None:
-    if found := [match for name in draft.table.header if (match := _LIGHTHOUSE.fullmatch(name))]:
-        tasks = [each[2] for each in found if each[1] == found[0][1]]
-        tasks.sort(key=lambda task: (task.startswith("F"), len(task), task))
-        fixed = tuple(task for task in tasks if task.startswith("Fixed"))
-        draft.set(tasks=tuple(tasks), fixed_tasks=fixed, holdout_tasks=fixed, choice=f"{found[0][1]}_{{task}}")
-        if draft.find([f"{found[0][1]}_{tasks[0]}_none"]):
-            draft.set(would_buy=f"{found[0][1]}_{{task}}_none")
+    if _propose_lighthouse_tasks(draft):
         return
     sizes = Counter(version for version, _ in screens if version != "0")
-    size = mode(sizes.values() or [0])
+    size = max(multimode(sizes.values() or [0]))
     usual = next((version for version, count in sizes.items() if count == size), "0")
     random = [task for version, task in screens if version == usual]
     fixed = tuple(task for version, task in screens if version == "0" != usual)
@@ -239,8 +177,11 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
         held = {design.cell(row, task_column) for row in range(len(design)) if flag_of(design.cell(row, flags)) == 1}
         draft.set(holdout_tasks=tuple(task for task in tasks if task in held))
     for family in families(draft.unclaimed(), ["task"]):
+        numbers = family.parts("task")
+        if vocabulary.CHOSEN_WORD.search(family.pattern) and set(tasks) < set(numbers):
+            draft.set(tasks=numbers)  # It is then the design that lacks some.
         # Columns that say which of the design's tasks came in each turn.
-        if family.parts("task") == draft.mapping.tasks and re.fullmatch(r"task[\W_]*\{task\}", family.pattern, re.I):
+        if numbers == draft.mapping.tasks and re.fullmatch(r"task[\W_]*\{task\}", family.pattern, re.I):
             codes = {code for name in family.members for code in draft.codes(name)}
             if (
                 len(codes) >= len(tasks)
@@ -249,3 +190,23 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
             ):
                 draft.set(task=family.pattern)
                 draft.claimed |= set(family.members)
+
+
+def _propose_lighthouse_tasks(draft: Draft) -> bool:
+    found = [match for name in draft.table.header if (match := _LIGHTHOUSE.fullmatch(name))]
+    if not found:
+        return False
+    exercises = list(dict.fromkeys(each[1] for each in found))
+    exercise = next((each for each in exercises if (draft.mapping.version or "").endswith(f"_{each}")), exercises[0])
+    random, fixed = (
+        [each[3] for each in found if each[1] == exercise and each[2].title() == kind] for kind in ("Random", "Fixed")
+    )
+    held = tuple(f"Fixed{number}" for number in sorted(fixed, key=int))
+    tasks = (*(f"Random{number}" for number in without_gaps(random)), *held)
+    others = [quoted(each) for each in exercises if each != exercise]
+    doubt = f"The exercise {quoted(exercise)} is taken, and not {listed(others)}." if others else None
+    draft.set(doubt, choice=f"{exercise}_{{task}}")
+    draft.set(tasks=tasks, fixed_tasks=held, holdout_tasks=held)
+    if draft.has(f"{exercise}_{tasks[0]}_none"):
+        draft.set(would_buy=f"{exercise}_{{task}}_none")
+    return True

@@ -82,3 +82,8 @@ def families(header: Sequence[str], placeholders: Sequence[str], items: ItemFind
         for key, (pattern, named) in patterns.items()
         if named or len(members[key]) > 1
     ]
+
+
+def has_gaps(found: Sequence[str], whole: Sequence[str]) -> bool:
+    """Whether `found` is most of `whole`, as where columns were lost."""
+    return {*found} < {*whole} and 2 * len(found) > len(whole)

@@ -1,6 +1,7 @@
 """Proposes the columns of a menu study's prices and choices."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from menusim.core.names import bare_key, id_key, name_key, quoted
@@ -8,17 +9,20 @@ from menusim.core.numbers import readings
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
 from menusim.importing.answers import names_items
+from menusim.importing.designs import FIXED_VERSION
 from menusim.importing.mapping import Columns, Picks
 from menusim.importing.patterns import filled
 from menusim.importing.proposing.answers import only_ticks, propose_answers
-from menusim.importing.proposing.draft import Draft, are_whole
-from menusim.importing.proposing.families import Family, ItemFinder, families
-from menusim.importing.proposing.respondents import ITEM_COLUMN, describes_respondents
+from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
+from menusim.importing.proposing.families import Family, ItemFinder, families, has_gaps
+from menusim.importing.vocabulary import ITEM_COLUMN
 from menusim.study.menu_file import price_levels_as_written
 from menusim.tables.cells import Cells
 from menusim.tables.table import Table
 
 MOST_TICK_VALUES = 12
+# How many of a family's columns show what it holds.
+SAMPLED = 20
 _CODE_LIST = re.compile(r"\d+([,;| ]+\d+)*")
 
 
@@ -27,7 +31,7 @@ def propose_menu_columns(draft: Draft) -> None:
 
 
 def _long(draft: Draft) -> None:
-    if (shown := draft.find(vocabulary.SHOWN)) and draft.holds_flags(shown) and not describes_respondents(draft, shown):
+    if (shown := draft.find(vocabulary.SHOWN)) and draft.holds_flags(shown) and draft.is_about_tasks(shown):
         draft.set(shown=shown)
         draft.claimed.add(shown)
     draft.set(price=draft.find(vocabulary.PRICE) or draft.only(vocabulary.PRICE_WORD.search) or "price")
@@ -36,7 +40,7 @@ def _long(draft: Draft) -> None:
     else:
         draft.set(chosen=chosen or "chosen")
     mapping = draft.mapping
-    _number_items(draft, draft.texts(mapping.option or ""), {})
+    _number_items(draft, draft.texts(mapping.option or ""), {}, ())
     if isinstance(mapping.price, str) and isinstance(mapping.chosen, str):
         draft.claimed |= {mapping.price, mapping.chosen}
         _propose_price_codes(draft, draft.table, [mapping.price])
@@ -71,10 +75,34 @@ def _wide(draft: Draft) -> None:
         )
         price_columns = list(prices.members) if prices else []
         draft.claimed |= set(price_columns)
-    ticks = _tick_family(draft, [each for each in candidates if draft.claimed.isdisjoint(each.members)], prices, names)
+    _propose_price_codes(draft, price_table, price_columns)
     if by_respondent and prices and not design:
-        draft.set(tasks=prices.parts("task"))
-    elif by_respondent and ticks:
+        draft.set(tasks=without_gaps(prices.parts("task")))
+    free = [each for each in candidates if draft.claimed.isdisjoint(each.members)]
+    ticks = _tick_family(draft, free, prices, names, is_exact=True)
+    ticked = _propose_ticks(draft, ticks, prices, listed_items)
+    names = names or list(draft.mapping.items.values())
+    _propose_picks(draft, [name for name in names if bare_key(name) not in ticked], bool(ticks))
+    if draft.mapping.chosen is None and not draft.mapping.picks:
+        # The reader then names the column or the item that is missing.
+        ticked = _propose_ticks(draft, _tick_family(draft, free, prices, names, is_exact=False), prices, listed_items)
+    if by_respondent:
+        draft.complete_tasks()
+        _propose_task_columns(draft)
+    # Tick boxes that are named after the items, with no prices anywhere and no version that could lead to some.
+    has_no_prices = bool(ticks and ticks.named) and not (
+        design or draft.mapping.price or draft.find(vocabulary.VERSION)
+    )
+    if draft.menu and (prices or has_no_prices):
+        priced = {bare_key(draft.mapping.items.get(part, part)) for part in (prices.parts("item") if prices else ())}
+        if unpriced := tuple(name for name in names if bare_key(name) not in priced and bare_key(name) in ticked):
+            doubt = f"No column has the price of {listed([*map(quoted, unpriced)])}: the base price is taken."
+            draft.set(doubt, fixed_prices=unpriced)
+
+
+def _propose_ticks(draft: Draft, ticks: Family | None, prices: Family | None, listed_items: Sequence[str]) -> list[str]:
+    """Also names the items that the files only number. Returns the keys of those that have ticks."""
+    if ticks and draft.mapping.rows == "respondent":
         _count_tasks(draft, ticks)
     numbered = [each for each in (ticks, prices) if each and not each.named]
     descriptions = {
@@ -83,25 +111,19 @@ def _wide(draft: Draft) -> None:
         for name, parts in each.members.items()
         if (text := draft.table.descriptions.get(name))
     }
-    codes = [part for each in numbered for part in each.parts("item")]
-    _number_items(draft, codes or listed_items, descriptions)
-    _propose_price_codes(draft, price_table, price_columns)
-    ticked = []
-    if ticks:
-        draft.claimed |= set(ticks.members)
-        draft.set(chosen=_for_tasks(draft, ticks))
-        items = {name: draft.mapping.items.get(parts["item"], parts["item"]) for name, parts in ticks.members.items()}
-        propose_answers(draft, items)
-        ticked = [bare_key(item) for item in items.values()]
-    names = names or list(draft.mapping.items.values())
-    _propose_picks(draft, [name for name in names if bare_key(name) not in ticked], bool(ticks))
-    if by_respondent:
-        _propose_task_columns(draft)
-    if prices and draft.menu:
-        priced = {bare_key(draft.mapping.items.get(part, part)) for part in prices.parts("item")}
-        if unpriced := tuple(name for name in names if bare_key(name) not in priced and bare_key(name) in ticked):
-            doubt = f"No column has the price of {listed([*map(quoted, unpriced)])}: the base price is taken."
-            draft.set(doubt, fixed_prices=unpriced)
+    if not draft.mapping.items:
+        codes = [part for each in numbered for part in each.parts("item")] or listed_items
+        named = (
+            prices.parts("item") if prices and prices.named else [each for each in listed_items if each not in codes]
+        )
+        _number_items(draft, codes, descriptions, named)
+    if ticks is None:
+        return []
+    draft.claimed |= set(ticks.members)
+    draft.set(chosen=_for_tasks(draft, ticks))
+    items = {name: draft.mapping.items.get(parts["item"], parts["item"]) for name, parts in ticks.members.items()}
+    propose_answers(draft, items)
+    return [bare_key(item) for item in items.values()]
 
 
 def _propose_shown(draft: Draft, placeholders: Sequence[str], finder: ItemFinder) -> None:
@@ -147,7 +169,7 @@ def _size(family: Family, names: Sequence[str]) -> tuple[bool, int, bool, bool]:
 
 def _price_family(draft: Draft, table: Table, candidates: list[Family], names: Sequence[str]) -> Family | None:
     def has_amounts(family: Family) -> bool:
-        texts = [text for name in list(family.members)[:20] for text in draft.texts(name, table)]
+        texts = [text for name in list(family.members)[:SAMPLED] for text in draft.texts(name, table)]
         return not are_whole(texts, 0, 2) and all(readings(text) != (None, None) for text in texts)
 
     given = [each for each in candidates if each.pattern == draft.mapping.price]
@@ -160,15 +182,25 @@ def _price_family(draft: Draft, table: Table, candidates: list[Family], names: S
     return family
 
 
-def _tick_family(draft: Draft, candidates: list[Family], prices: Family | None, names: Sequence[str]) -> Family | None:
+def _tick_family(
+    draft: Draft, candidates: list[Family], prices: Family | None, names: Sequence[str], is_exact: bool
+) -> Family | None:
+    """Numbers say nothing about which items they stand for, so if `is_exact` every item must have one."""
     sections = set(map(name_key, draft.menu.sections if draft.menu else ()))
 
+    def most_values(family: Family) -> int:
+        return max(len(draft.texts(name)) for name in list(family.members)[:SAMPLED])
+
     def could_be(family: Family) -> bool:
-        counts = [len(draft.texts(name)) for name in list(family.members)[:20]]
-        # Numbers say nothing about which items they stand for, unless every item has one.
-        fits = family.named or len(family.parts("item")) == (len(names) or len((prices or family).parts("item")))
-        are_sections = set(map(name_key, family.parts("item"))) <= sections and len(family.parts("item")) < len(names)
-        return fits and max(counts) <= MOST_TICK_VALUES and not are_sections
+        count, wanted = len(family.parts("item")), len(names) or len((prices or family).parts("item"))
+        is_close = most_values(family) <= 2 and wanted <= 2 * count <= 4 * wanted
+        fits = family.named or (count == wanted if is_exact else is_close)
+        are_sections = set(map(name_key, family.parts("item"))) <= sections and count < len(names)
+        return fits and 0 < most_values(family) <= MOST_TICK_VALUES and not are_sections
+
+    def rank(family: Family) -> tuple[object, ...]:
+        """Ticks have fewer values than ratings."""
+        return family.pattern == draft.preferred_ticks, most_values(family) <= 2, *_size(family, names)
 
     if "chosen" in draft.given:
         pattern = draft.mapping.chosen
@@ -177,14 +209,33 @@ def _tick_family(draft: Draft, candidates: list[Family], prices: Family | None, 
             (each for each in candidates if pattern == each.pattern or (first and _first_task(each) == first)), None
         )
     worded = [each for each in candidates if vocabulary.CHOSEN_WORD.search(each.pattern) and each.named]
-    family = max(worded or filter(could_be, candidates), key=lambda each: _size(each, names), default=None)
-    if family and not vocabulary.CHOSEN_WORD.search(family.pattern):
-        draft.set(f"The columns {quoted(family.pattern)} are taken as the choices.", chosen=family.pattern)
+    ranked = sorted(worded or filter(could_be, candidates), key=lambda each: _size(each, names), reverse=True)
+    # A family that covers much less than the widest is a part of another, or a single grid of the questionnaire.
+    ranked = sorted((each for each in ranked if 2 * len(each.members) > len(ranked[0].members)), key=rank, reverse=True)
+    if not ranked:
+        return None
+    family = ranked[0]
+    rivals = [each for each in ranked if each.members.keys().isdisjoint(family.members)]
+    draft.rival_ticks = list({frozenset(each.members): each.pattern for each in reversed(rivals)}.values())[::-1]
+    if rivals or not vocabulary.CHOSEN_WORD.search(family.pattern):
+        others = f" It could also be {listed([*map(quoted, draft.rival_ticks)], 3)}." if rivals else ""
+        draft.set(f"The columns {quoted(family.pattern)} are taken as the choices.{others}", chosen=family.pattern)
     return family
 
 
 def _count_tasks(draft: Draft, family: Family) -> None:
-    draft.set(tasks=tuple(str(number + 1) for number in range(len(family.parts("task")))))
+    """Where the prices and the choices are numbered alike, a task that only one of them has is kept, to be named."""
+    asked, priced = family.parts("task"), draft.mapping.tasks
+    sizes = Counter(version for version, _ in draft.screens())
+    designed = _counting(0 if FIXED_VERSION in sizes else min(sizes.values(), default=0))
+    if priced:
+        draft.set(tasks=without_gaps(asked) if {*priced} < {*asked} else priced)
+    else:
+        draft.set(tasks=designed if has_gaps(asked, designed) else _counting(len(asked)))
+
+
+def _counting(count: int) -> tuple[str, ...]:
+    return tuple(str(number + 1) for number in range(count))
 
 
 def _first_task(family: Family) -> str:
@@ -200,23 +251,26 @@ def _for_tasks(draft: Draft, family: Family) -> Columns:
     return tuple(filled(family.pattern, task=task) for task in tasks)
 
 
-def _number_items(draft: Draft, codes: Sequence[str], descriptions: dict[str, str]) -> None:
-    """Gives names to items that the file only numbers."""
-    menu, codes = draft.menu, sorted(set(codes), key=lambda code: (len(code), code))
-    if not codes or not all(map(str.isdecimal, codes)) or (menu and any(code in menu.position for code in codes)):
+def _number_items(draft: Draft, codes: Sequence[str], descriptions: dict[str, str], priced: Sequence[str]) -> None:
+    """Gives names to items that the file only numbers. Without a menu, the items that are `priced` by name serve."""
+    names, codes = draft.menu.names if draft.menu else priced, sorted(set(codes), key=lambda code: (len(code), code))
+    if not codes or not all(map(str.isdecimal, codes)) or any(code in names for code in codes):
         return
-    if menu:
-        finder = ItemFinder(menu.names)
+    if names:
+        finder = ItemFinder(names)
         described = [finder.named_in(descriptions.get(code, "")) for code in codes]
     else:
         described = [descriptions.get(code, "").rpartition(" - ")[2].strip() or None for code in codes]
-    if None not in described and len(set(described)) == len(codes):
-        draft.set(items=dict(zip(codes, described, strict=True)))
-    elif menu is None:
+    found = {code: name for code, name in zip(codes, described, strict=True) if name}
+    # A box such as "None of these" is no item.
+    if len({*found.values()}) == len(found) >= min(len(codes), len(names) or len(codes)):
+        draft.set(items=found)
+    elif not names:
         draft.set(items={code: f"Item {code}" for code in codes})
-    elif are_whole(codes, 1, len(menu)):
-        doubt = f"The items are taken to be numbered in the menu's order, with {quoted(menu.names[0])} as 1."
-        draft.set(doubt, items={code: menu.names[int(code) - 1] for code in codes})
+    elif are_whole(codes, 1, len(names)) or {*codes} > {*_counting(len(names))}:
+        order = "the menu's order" if draft.menu else "the order of their prices"
+        doubt = f"The items are taken to be numbered in {order}, with {quoted(names[0])} as 1."
+        draft.set(doubt, items=dict(zip(_counting(len(names)), names, strict=True)))
 
 
 def _propose_price_codes(draft: Draft, table: Table, columns: Sequence[str]) -> None:
@@ -247,7 +301,11 @@ def _propose_picks(draft: Draft, unticked: list[str], has_ticks: bool) -> None:
     if draft.mapping.rows == "respondent":
         found = families(draft.unclaimed(), ["task"])
         count = len(draft.mapping.tasks)
-        candidates = [each for each in found if len(each.members) == count or not count]
+        candidates = [
+            each
+            for each in found
+            if not count or len(each.members) == count or has_gaps(each.parts("task"), draft.mapping.tasks)
+        ]
     else:
         candidates = [Family(name, {name: {}}, False) for name in draft.unclaimed()]
     menu, groups, doubts = draft.menu, list[Picks](), []
