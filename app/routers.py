@@ -19,7 +19,6 @@ import app.imports.api
 import app.imports.pages
 import app.jobs.api
 import app.jobs.pages
-import app.profiles.answers
 import app.profiles.api
 import app.profiles.designs
 import app.profiles.exports
@@ -62,7 +61,6 @@ API: list[APIRouter] = [
     app.fits.predictions.router,
     app.imports.api.router,
     app.jobs.api.router,
-    app.profiles.answers.router,
     app.profiles.api.router,
     app.profiles.designs.router,
     app.profiles.exports.router,

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli import profiles, text
+from app.cli import text
 from app.cli.options import AnyMenu, Decimal, Json, Responses, check_output, export_of, files_of, selection_of
 from app.cli.text import figure
 
 if TYPE_CHECKING:
-    from menusim.study.counts import Counts
+    from menusim.study.order_counts import Counts
     from menusim.study.overview import Overview
+    from menusim.study.pick_one.counts import PickOneCounts
+    from menusim.study.pick_one.overview import PickOneOverview
     from menusim.study.selection_preview import SelectionPreview
 
 
@@ -24,16 +26,12 @@ def inspect(
     from pydantic_core import to_json
 
     from menusim.importing.reading import read_unattended
-    from menusim.study.overview import Overview, overview_of
-    from menusim.study.pick_one.overview import profile_overview
+    from menusim.study.overview import Overview
     from menusim.study.selection_preview import preview_selection
-    from menusim.study.study import MenuStudy
 
     selection, reading = selection_of(context), read_unattended(files_of(context, responses, menu, decimal_mark))
     study, notes = reading.study, reading.notes
-    overview = (
-        overview_of(study, notes, reading.rows) if isinstance(study, MenuStudy) else profile_overview(study, notes)
-    )
+    overview = study.overview(notes, reading.rows)
     undecided = isinstance(overview, Overview) and overview.broken_rules and not selection.rule_breaks
     preview = None if undecided else preview_selection(study, selection)
     if json:
@@ -43,7 +41,7 @@ def inspect(
     if isinstance(overview, Overview):
         _print_overview(overview)
     else:
-        profiles.print_overview(overview)
+        _print_pick_one_overview(overview)
     if preview:
         _print_preview(preview)
     else:
@@ -91,6 +89,7 @@ def counts(
     sample: Annotated[Literal["all", "estimation", "holdout"], typer.Option(help="Which tasks to count.")] = "all",
     top: Annotated[int, typer.Option(min=1, help="How many baskets and cross-price tests to list.")] = 20,
     significance: Annotated[float, typer.Option(min=0, max=1, help="For the cross-price tests.")] = 0.05,
+    pair: Annotated[list[str] | None, typer.Option(help="Give it twice, to count two attributes together.")] = None,
     json: Json = False,
     out: Annotated[Path | None, typer.Option(help="Also save every table to this .xlsx file.")] = None,
     decimal_mark: Decimal = None,
@@ -98,27 +97,21 @@ def counts(
     """Count what was chosen: by item, price, section and basket, or in a pick-one study by level."""
     from menusim.study.count_sheets import count_sheets
     from menusim.study.counts import count_study
-    from menusim.study.pick_one.counts import ProfileCounts, count_profiles, profile_count_sheet
+    from menusim.study.pick_one.counts import PickOneCounts
     from menusim.study.selection import select
-    from menusim.study.study import MenuStudy
     from menusim.tables.sheets import save_sheets
 
     selection, study = selection_of(context), export_of(context, responses, menu, decimal_mark).study
     selected = select(study, selection)
     text.notes(selected.notes)
-    kept = selected.study
-    result = (
-        count_study(kept, sample, top, significance)
-        if isinstance(kept, MenuStudy)
-        else count_profiles(kept, (), sample)
-    )
+    result = count_study(selected.study, sample, top, significance, pair or ())
     if out:
         check_output(out, responses, menu, context=context)
-        save_sheets(out, [profile_count_sheet(result)] if isinstance(result, ProfileCounts) else count_sheets(result))
+        save_sheets(out, count_sheets(result))
     if json:
         typer.echo(result.model_dump_json(indent=2))
-    elif isinstance(result, ProfileCounts):
-        profiles.print_counts(result)
+    elif isinstance(result, PickOneCounts):
+        _print_level_counts(result)
     else:
         _print_counts(result, top, significance)
 
@@ -170,3 +163,42 @@ def _print_counts(result: Counts, top: int, significance: float) -> None:
         for test in result.cross_prices[:top]
     ]
     text.table(("when this costs more", "this item", "is chosen", "chi-square", "p"), tests, text_columns=3)
+
+
+def _print_pick_one_overview(overview: PickOneOverview) -> None:
+    sizes = " to ".join(map(str, dict.fromkeys((overview.fewest_concepts, overview.most_concepts))))
+    ending = ", and none" if overview.none_option else ", with a dual response" if overview.dual_response else ""
+    text.facts(
+        {
+            "Respondents": f"{overview.respondents:,}, of whom {overview.holdout_respondents:,} are held out",
+            "Tasks": f"{overview.tasks:,}, with {overview.holdout_tasks:,} held out from the other respondents",
+            "Concepts in a task": sizes + ending,
+            "Weights": "yes" if overview.weighted else "none",
+            "Variables": ", ".join(variable.name for variable in overview.variables) or "none",
+        }
+    )
+    text.heading("Attributes")
+    text.facts(
+        {
+            each.name: " | ".join(each.levels) or f"a number from {each.values[0]:g} to {each.values[-1]:g}"
+            for each in overview.attributes
+        }
+    )
+    text.notes(overview.notes, err=False)
+
+
+def _print_level_counts(counts: PickOneCounts) -> None:
+    none = "" if counts.none_share is None else f" In {counts.none_share:.1%}, they would buy nothing."
+    typer.echo(f"{counts.tasks:,} tasks of {counts.respondents:,} respondents.{none}")
+    for table in (*counts.tables, counts.positions, *filter(None, [counts.joint])):
+        text.heading(f"{' × '.join(table.attributes)} (chi-square {table.chi_square:.1f}, p {table.p_value:.3f})")
+        rows = [
+            (
+                " × ".join(each.levels),
+                f"{each.shown:,}",
+                f"{each.chosen:,}",
+                figure(each.share and 100 * each.share, 1, "%"),
+            )
+            for each in table.counts
+        ]
+        text.table(("", "shown", "chosen", "share"), rows)

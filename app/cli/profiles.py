@@ -16,8 +16,6 @@ from app.cli.text import figure
 if TYPE_CHECKING:
     from menusim.evaluation.measures import Measures
     from menusim.forecast.pick_one.insights import Insights, Interval
-    from menusim.study.pick_one.counts import ProfileCounts
-    from menusim.study.pick_one.overview import PickOneOverview
 
 
 def insights(
@@ -93,40 +91,6 @@ def simulate_answers(
     from menusim.tables.sheets import write_csv
 
     write_csv(simulated_answers(*read_design(design, spec_data(spec, None), spec.name), respondents, seed), sys.stdout)
-
-
-def print_overview(overview: PickOneOverview) -> None:
-    sizes = " to ".join(map(str, dict.fromkeys((overview.fewest_concepts, overview.most_concepts))))
-    ending = ", and none" if overview.none_option else ", with a dual response" if overview.dual_response else ""
-    text.facts(
-        {
-            "Respondents": f"{overview.respondents:,}, of whom {overview.holdout_respondents:,} are held out",
-            "Tasks": f"{overview.tasks:,}, with {overview.holdout_tasks:,} held out from the other respondents",
-            "Concepts in a task": sizes + ending,
-            "Weights": "yes" if overview.weighted else "none",
-            "Variables": ", ".join(variable.name for variable in overview.variables) or "none",
-        }
-    )
-    text.heading("Attributes")
-    text.facts(
-        {
-            each.name: " | ".join(each.levels) or f"a number from {each.values[0]:g} to {each.values[-1]:g}"
-            for each in overview.attributes
-        }
-    )
-    text.notes(overview.notes, err=False)
-
-
-def print_counts(counts: ProfileCounts) -> None:
-    none = "" if counts.none_share is None else f" In {counts.none_share:.1%}, they would buy nothing."
-    typer.echo(f"{counts.tasks:,} tasks of {counts.respondents:,} respondents.{none}")
-    for table in (*counts.tables, counts.positions):
-        text.heading(f"{table.attributes[0]} (chi-square {table.chi_square:.1f}, p {table.p_value:.3f})")
-        rows = [
-            (each.levels[0], f"{each.shown:,}", f"{each.chosen:,}", figure(each.share and 100 * each.share, 1, "%"))
-            for each in table.counts
-        ]
-        text.table(("", "shown", "chosen", "share"), rows)
 
 
 def print_measures(measures: Measures) -> None:

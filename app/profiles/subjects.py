@@ -17,7 +17,7 @@ from menusim.models.fit import Fit
 
 
 def pick_one(study: StudyRow) -> StudyRow:
-    if study.kind != "profile":
+    if study.kind != "pick-one":
         raise HTTPException(409, "This needs a pick-one study, and this is a menu study.")
     return study
 

@@ -20,9 +20,9 @@ from menusim.forecast.pick_one.market import MarketResult, ProductMarket
 from menusim.forecast.pick_one.products import check_names
 from menusim.forecast.prices import check_items
 from menusim.forecast.what_if import Forecast
-from menusim.study.pick_one.packing import Frame
+from menusim.study.pick_one.study import Frame
 
-REPORT_TEMPLATES = {"menu": "simulator/report.html", "profile": "profiles/report.html"}
+REPORT_TEMPLATES = {"menu": "simulator/report.html", "pick-one": "profiles/report.html"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def _as_input() -> Iterator[None]:
 
 @_as_input()
 def checked_content(session: Session, study: StudyRow, content: dict[str, Any]) -> dict[str, Any]:
-    if study.kind == "profile":
+    if study.kind == "pick-one":
         market = ProductMarket.model_validate(content)
         check_names(market, Frame.model_validate(study.frame).attributes)
         return market.model_dump(mode="json")
@@ -65,7 +65,7 @@ def checked_content(session: Session, study: StudyRow, content: dict[str, Any]) 
 def report_of(session: Session, fit: FitRow, name: str, content: dict[str, Any]) -> Report:
     study = session.get_one(StudyRow, fit.study_id)
     about = study.name, study.simulated, study.currency, study.locale, fit.name, fit.out_of_date
-    if study.kind == "profile":
+    if study.kind == "pick-one":
         market = ProductMarket.model_validate(content)
         return Report(
             name, market.base_label, market.customers, *about, pick_one_subject(session, fit).forecast(market)

@@ -23,7 +23,7 @@ def simulator_page(
     if row is None:
         running = unfinished_fits(user).where(FitRow.study_id == study.id)
         return render(request, "simulator/waiting.html", study=study, running=session.scalar(running.limit(1)))
-    if study.kind == "profile":
+    if study.kind == "pick-one":
         return market_page(request, pick_one_subject(session, row))
     setup = asdict(setup_of(subject_of(session, row)))
     return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup)

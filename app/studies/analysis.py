@@ -1,18 +1,19 @@
 """The API for a study's counts and for the selection of its answers."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
 from app.accounts.access import VisibleStudy, require_analyst
-from app.studies.store import load_answers, load_study, selection_of
-from app.web.dependencies import Db
-from app.web.rendering import download
+from app.studies.store import load_answers, selection_of
+from app.web.dependencies import Db, Name
+from app.web.rendering import download_table
 from menusim.study.count_sheets import count_sheets
-from menusim.study.counts import SIGNIFICANCE, Counts, Sample, count_study
+from menusim.study.counts import SIGNIFICANCE, Sample, count_study
+from menusim.study.order_counts import Counts
+from menusim.study.pick_one.counts import PickOneCounts
 from menusim.study.selection import Selection, select
 from menusim.study.selection_preview import SelectionPreview, preview_selection
-from menusim.tables.sheets import workbook_bytes
 
 router = APIRouter(prefix="/studies/{study_id}", tags=["studies"], dependencies=[Depends(require_analyst)])
 
@@ -23,22 +24,27 @@ def _counts(
     sample: Sample = "all",
     top: Annotated[int, Query(ge=1, le=5000, description="How many baskets to list")] = 50,
     significance: Annotated[float, Query(gt=0, le=1, description="For the cross-price tests")] = SIGNIFICANCE,
-) -> Counts:
-    return count_study(select(load_study(session, study.id), selection_of(study)).study, sample, top, significance)
+    pair: Annotated[list[Name], Query(max_length=2, description="Two attributes to count together")] = [],  # noqa: B006
+) -> Counts | PickOneCounts:
+    answers = select(load_answers(session, study.id), selection_of(study)).study
+    return count_study(answers, sample, top, significance, pair)
 
 
-StudyCounts = Annotated[Counts, Depends(_counts)]
+StudyCounts = Annotated[Counts | PickOneCounts, Depends(_counts)]
 
 
+@router.get("/level-counts")
 @router.get("/counts")
-def read_counts(counts: StudyCounts) -> Counts:
+def read_counts(counts: StudyCounts) -> Counts | PickOneCounts:
     """Of the answers that the study's selection keeps."""
     return counts
 
 
-@router.get("/counts.xlsx")
-def download_counts(study: VisibleStudy, counts: StudyCounts) -> Response:
-    return download(workbook_bytes(count_sheets(counts)), f"{study.name} counts.xlsx")
+@router.get("/level-counts.{format}", response_class=Response)
+@router.get("/counts.{format}", response_class=Response)
+def download_counts(study: VisibleStudy, counts: StudyCounts, format: Literal["csv", "xlsx"]) -> Response:
+    """The CSV holds the workbook's first table."""
+    return download_table(count_sheets(counts), f"{study.name} counts.{format}")
 
 
 @router.get("/selection")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import Field, StrictFloat
 from sqlalchemy import delete, select
 
@@ -22,7 +22,7 @@ from menusim.importing.writing import menu_sheet
 from menusim.study.menu import MAX_ITEMS, Menu
 from menusim.study.menu_file import not_on_menu
 from menusim.study.overview import Overview
-from menusim.study.pick_one.overview import PickOneOverview
+from menusim.study.pick_one.overview import PickOneOverview, ShownTask
 from menusim.tables.sheets import csv_bytes, workbook_bytes
 
 router = APIRouter(prefix="/studies", tags=["studies"])
@@ -115,6 +115,7 @@ def list_respondents(session: Db, _: Analyst, study: VisibleStudy, paging: Pagin
     return respondents_page(session, study, paging)
 
 
+@router.get("/{study_id}/choice-tasks")
 @router.get("/{study_id}/tasks")
 def list_tasks(
     session: Db,
@@ -122,7 +123,6 @@ def list_tasks(
     study: VisibleStudy,
     paging: Paging,
     respondent: Annotated[str | None, Query(description="Only the tasks of the respondent with this id")] = None,
-) -> Page[TaskView]:
-    if study.kind != "menu":
-        raise HTTPException(409, "A pick-one study lists its tasks at choice-tasks.")
-    return tasks_page(session, study, load_menu(session, study.id), paging, respondent)
+) -> Page[TaskView] | Page[ShownTask]:
+    """Each order of a menu study, or the concepts of each task of a pick-one study."""
+    return tasks_page(session, study, paging, respondent)

@@ -59,14 +59,13 @@ def respondents(request: Request, session: Db, _: Analyst, study: VisibleStudy, 
 def tasks(
     request: Request, session: Db, _: Analyst, study: VisibleStudy, paging: Paging, respondent: str | None = None
 ) -> Response:
-    if study.kind == "profile":
-        return redirect(f"/studies/{study.id}/choice-tasks?{request.url.query}")
     if respondent is not None:
         paging.limit = 500
-    page = tasks_page(session, study, load_menu(session, study.id), paging, respondent)
-    return render(request, "studies/tasks.html", study=study, page=page, respondent=respondent)
+    page = tasks_page(session, study, paging, respondent)
+    return render(request, f"studies/{study.kind}/tasks.html", study=study, page=page, respondent=respondent)
 
 
+@router.get("/studies/{study_id}/level-counts")
 @router.get("/studies/{study_id}/counts")
 def counts_page(
     request: Request,
@@ -76,7 +75,14 @@ def counts_page(
     sample: Sample = "all",
     significance: float = SIGNIFICANCE,
 ) -> Response:
-    return render(request, "studies/counts.html", study=study, counts=counts, sample=sample, significance=significance)
+    return render(
+        request,
+        f"studies/{study.kind}/counts.html",
+        study=study,
+        counts=counts,
+        sample=sample,
+        significance=significance,
+    )
 
 
 @router.get("/studies/{study_id}/cleaning")

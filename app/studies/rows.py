@@ -11,7 +11,7 @@ class StudyRow(Row):
     __tablename__ = "studies"
 
     name: Mapped[str]
-    kind: Mapped[str] = mapped_column(default="menu", server_default="menu")  # or "profile", for a pick-one study
+    kind: Mapped[str] = mapped_column(default="menu", server_default="menu")  # a `Kind`
     # A pick-one study's attributes and concept names, which its tasks' bytes refer to.
     frame: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
     currency: Mapped[str] = mapped_column(default=DEFAULT_CURRENCY, server_default=DEFAULT_CURRENCY)
@@ -19,7 +19,7 @@ class StudyRow(Row):
     simulated: Mapped[bool] = mapped_column(default=False, server_default="0")
     # The `Selection` that new fits start from.
     selection: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
-    # The `Overview` or `ProfileOverview` of the answers.
+    # The `Overview` or `PickOneOverview` of the answers.
     overview: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
 
     @property
@@ -77,9 +77,8 @@ class TaskRow(Base):
     label: Mapped[str]
     holdout: Mapped[bool]
     seconds: Mapped[float | None] = mapped_column(Double)
-    # In menu order: a little-endian double for each item, NaN where it was not shown, and a bit for each choice.
-    # In a pick-one study: the concepts, as `menusim.profiles.packing` lays them out, and a bit for each.
-    prices: Mapped[bytes]
+    # As `Study.pack` lays them out.
+    shown: Mapped[bytes]
     chosen: Mapped[bytes]
 
     person: Mapped[RespondentRow] = relationship(viewonly=True)

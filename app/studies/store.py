@@ -12,18 +12,16 @@ from sqlalchemy.orm import Session
 from app.database import Base
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE
 from app.studies.rows import ItemRow, LimitRow, RespondentRow, StudyRow, TaskRow
-from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
 from menusim.study.menu import Item, Menu, PickLimit
-from menusim.study.overview import Overview, known, overview_of
-from menusim.study.pick_one.overview import PickOneOverview, profile_overview
-from menusim.study.pick_one.packing import pack, unpack
+from menusim.study.overview import Overview, known
+from menusim.study.pick_one.overview import PickOneOverview
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
-from menusim.study.study import MenuStudy, MenuTasks, Respondents, Tasks
+from menusim.study.study import MenuStudy, Packed, Respondents, Tasks
 
 ROWS_IN_BATCH = 5000
-PRICE_TYPE = "<f8"
+OVERVIEWS: dict[str, type[Overview | PickOneOverview]] = {"menu": Overview, "pick-one": PickOneOverview}
 
 
 def store_study(
@@ -39,45 +37,39 @@ def store_study(
 ) -> StudyRow:
     row = StudyRow(
         name=name,
-        kind="menu" if isinstance(study, MenuStudy) else "profile",
+        kind=study.kind,
         simulated=simulated,
         currency=currency,
         locale=locale,
         selection=(selection or Selection()).model_dump(),
-        overview=(overview or overview_of_any(study)).model_dump(),
+        overview=(overview or study.overview()).model_dump(),
     )
     session.add(row)
     session.flush()
-    if isinstance(study, MenuStudy):
-        _insert(session, ItemRow, row.id, _numbered(study.menu.items))
-        _insert(session, LimitRow, row.id, _numbered(study.menu.limits))
     _insert_answers(session, row, study)
     return row
 
 
-def overview_of_any(study: MenuStudy | PickOneStudy) -> Overview | PickOneOverview:
-    return overview_of(study) if isinstance(study, MenuStudy) else profile_overview(study)
-
-
 def stored_overview(row: StudyRow) -> Overview | PickOneOverview:
-    return (Overview if row.kind == "menu" else PickOneOverview).model_validate(row.overview)
+    return OVERVIEWS[row.kind].model_validate(row.overview)
 
 
 def replace_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
-    """Stores other respondents and tasks for the same study, with their overview. A menu stays as it is."""
-    session.execute(delete(RespondentRow).filter_by(study_id=row.id))
+    """Stores other respondents and tasks for the same study, with their menu and overview."""
+    for table in (RespondentRow, ItemRow, LimitRow):
+        session.execute(delete(table).filter_by(study_id=row.id))
     _insert_answers(session, row, study)
-    row.overview = overview_of_any(study).model_dump()
+    row.overview = study.overview().model_dump()
 
 
 def _insert_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
-    shown: Iterable[bytes]
     if isinstance(study, MenuStudy):
-        shown = map(np.ndarray.tobytes, study.tasks.prices.astype(PRICE_TYPE, copy=False))
-    else:
-        row.frame, shown = pack(study)
+        _insert(session, ItemRow, row.id, _numbered(study.menu.items))
+        _insert(session, LimitRow, row.id, _numbered(study.menu.limits))
+    packed = study.pack()
+    row.frame = packed.frame
     _insert(session, RespondentRow, row.id, _respondent_rows(study.respondents))
-    _insert_tasks(session, row.id, study.tasks, shown, study.tasks.chosen)
+    _insert_tasks(session, row.id, study.tasks, packed)
 
 
 def _numbered(parts: Sequence[Item | PickLimit]) -> Iterable[dict[str, Any]]:
@@ -95,7 +87,7 @@ def _respondent_rows(people: Respondents) -> Iterable[dict[str, Any]]:
         }
 
 
-def _insert_tasks(session: Session, study_id: int, tasks: Tasks, shown: Iterable[bytes], chosen: Bools) -> None:
+def _insert_tasks(session: Session, study_id: int, tasks: Tasks, packed: Packed) -> None:
     """Straight through the driver, as binding each value would take most of an import's time."""
     columns: dict[str, Iterable[Any]] = {
         "study_id": repeat(study_id, len(tasks)),
@@ -104,8 +96,8 @@ def _insert_tasks(session: Session, study_id: int, tasks: Tasks, shown: Iterable
         "label": tasks.ids,
         "holdout": tasks.holdout.tolist(),
         "seconds": map(known, tasks.seconds.tolist()),
-        "prices": shown,
-        "chosen": map(np.ndarray.tobytes, np.packbits(chosen, axis=1)),
+        "shown": packed.shown,
+        "chosen": packed.chosen,
     }
     connection, rows = session.connection(), zip(*columns.values(), strict=True)
     marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(columns))
@@ -146,7 +138,7 @@ def load_answers(session: Session, study_id: int) -> MenuStudy | PickOneStudy:
     """Every answer as it was imported."""
     frame, connection = session.scalar(select(StudyRow.frame).filter_by(id=study_id)), session.connection()
     people = connection.execute(select(RespondentRow).filter_by(study_id=study_id).order_by("position")).all()
-    columns = (TaskRow.respondent, TaskRow.label, TaskRow.holdout, TaskRow.seconds, TaskRow.prices, TaskRow.chosen)
+    columns = (TaskRow.respondent, TaskRow.label, TaskRow.holdout, TaskRow.seconds, TaskRow.shown, TaskRow.chosen)
     rows = connection.execute(select(*columns).filter_by(study_id=study_id).order_by("respondent", TaskRow.turn)).all()
     if not rows:
         raise InputError("The study has been deleted.")
@@ -156,18 +148,18 @@ def load_answers(session: Session, study_id: int) -> MenuStudy | PickOneStudy:
         weights=np.array([person.weight for person in people]),
         variables={name: tuple(person.variables[name] for person in people) for name in people[0].variables},
     )
-    owners, labels, holdout, seconds, prices, chosen = zip(*rows, strict=True)
+    owners, labels, holdout, seconds, shown, chosen = zip(*rows, strict=True)
     positions = np.searchsorted([person.position for person in people], owners)
-    common = (positions, labels, np.array(holdout), np.array(seconds, float))
-    if frame:
-        return unpack(frame, respondents, Tasks(*common), prices, chosen)
-    return MenuStudy(load_menu(session, study_id), respondents, MenuTasks(*common, *unpack_answers(prices, chosen)))
+    tasks = Tasks(positions, labels, np.array(holdout), np.array(seconds, float))
+    return unpacked(session, study_id, respondents, tasks, Packed(shown, chosen, frame))
 
 
-def unpack_answers(prices: Sequence[bytes], chosen: Sequence[bytes]) -> tuple[Floats, Bools]:
-    price_rows = np.frombuffer(bytearray().join(prices), PRICE_TYPE).reshape(len(prices), -1)
-    bits = np.frombuffer(b"".join(chosen), np.uint8).reshape(len(chosen), -1)
-    return price_rows, np.unpackbits(bits, axis=1, count=price_rows.shape[1]).view(bool)
+def unpacked(
+    session: Session, study_id: int, respondents: Respondents, tasks: Tasks, packed: Packed
+) -> MenuStudy | PickOneStudy:
+    if packed.frame:
+        return PickOneStudy.unpack(respondents, tasks, packed)
+    return MenuStudy.unpack(load_menu(session, study_id), respondents, tasks, packed)
 
 
 def selection_of(study: StudyRow) -> Selection:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from menusim.study.counts import BasketCount, Counts, LevelCount, PriceTest, SectionCount, SizeCount, SpendCount
+from menusim.study.order_counts import BasketCount, Counts, LevelCount, PriceTest, SectionCount, SizeCount, SpendCount
+from menusim.study.pick_one.counts import PickOneCounts
 from menusim.tables.sheets import DECIMAL, MONEY, PERCENT, Sheet
 
 FORMATS = {
@@ -19,7 +20,9 @@ def sheet_of(name: str, kind: type[BaseModel], records: Sequence[BaseModel]) -> 
     return Sheet(name, list(kind.model_fields), [[value for _, value in record] for record in records], FORMATS)
 
 
-def count_sheets(counts: Counts) -> list[Sheet]:
+def count_sheets(counts: Counts | PickOneCounts) -> list[Sheet]:
+    if isinstance(counts, PickOneCounts):
+        return [_level_sheet(counts)]
     items = [(item.item, item.section, item.shown, item.chosen, item.share) for item in counts.items]
     levels = [(item.item, *dict(level).values()) for item in counts.items for level in item.levels]
     baskets = [(basket_name(each.items), each.orders, each.share, each.cumulative_share) for each in counts.top_baskets]
@@ -37,3 +40,12 @@ def count_sheets(counts: Counts) -> list[Sheet]:
 
 def basket_name(items: Sequence[str]) -> str:
     return " + ".join(items) or "(nothing)"
+
+
+def _level_sheet(counts: PickOneCounts) -> Sheet:
+    rows = [
+        (" × ".join(table.attributes), " × ".join(each.levels), each.shown, each.chosen, each.share, table.p_value)
+        for table in (*counts.tables, counts.positions, *([counts.joint] if counts.joint else []))
+        for each in table.counts
+    ]
+    return Sheet("Counts", ("attribute", "level", "shown", "chosen", "share", "p_value"), rows, {"share": PERCENT})

@@ -1,11 +1,17 @@
 """What an analyst should know about a study before trusting a fit of it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
 from menusim.core.wording import listed
 from menusim.study.menu import NO_PARENT
-from menusim.study.study import MenuStudy
+
+if TYPE_CHECKING:
+    from menusim.study.study import MenuStudy
 
 LEVEL_TOLERANCE = 0.005
 # Fewer choices than this can all fall on one price by chance.

@@ -1,6 +1,9 @@
 """A study in a few figures, and a task as it was understood."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -9,7 +12,9 @@ from menusim.core.arrays import Bools, Floats, Ints
 from menusim.study.menu import Menu
 from menusim.study.notes import study_notes
 from menusim.study.rules import RuleKind, broken_tasks, rule_breaks
-from menusim.study.study import MenuStudy, Respondents
+
+if TYPE_CHECKING:
+    from menusim.study.study import MenuStudy, Respondents
 
 EXAMPLES = 5
 

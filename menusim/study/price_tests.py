@@ -1,12 +1,17 @@
 """Pearson's chi-square tests of whether a choice depends on a price."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import chdtrc
 
 from menusim.core.arrays import Bools, Floats, Ints
-from menusim.study.study import MenuStudy
+
+if TYPE_CHECKING:
+    from menusim.study.study import MenuStudy
 
 MOST_LEVELS = 8
 PRICE_BANDS = 5

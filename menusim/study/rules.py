@@ -1,14 +1,18 @@
 """Answers that break the menu's rules."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from menusim.core.arrays import Bools, Ints
 from menusim.study.menu import NO_PARENT, Menu
-from menusim.study.study import MenuStudy
+
+if TYPE_CHECKING:
+    from menusim.study.study import MenuStudy
 
 RuleKind = Literal["not_shown", "requires", "bundle", "min_picks", "max_picks"]
 

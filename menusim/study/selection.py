@@ -6,6 +6,7 @@ from typing import Generic, Literal, cast
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from menusim.core.arrays import Bools
 from menusim.core.errors import InputError, Problem
 from menusim.core.wording import counted, listed
 from menusim.study.cleaning import USUAL_EMPTY_FRACTION, USUAL_SPEEDER_FRACTION, judge_respondents
@@ -58,9 +59,8 @@ def select(study: StudyOfKind, selection: Selection) -> Selected[StudyOfKind]:
         who = counted((cleaning.non_choosers & ~cleaning.speeders).sum(), "respondent")
         notes.append(f"Left out {who} who chose nothing in at least {selection.empty_fraction:.0%} of tasks.")
     # Drawn from the whole study, so that fits with different cleaning hold out the same tasks.
-    study = _hold_out(study, selection, notes)
-    if cleaning.removed.any():
-        study = study.keep_tasks(~cleaning.removed[study.tasks.respondent])
+    study = _hold_out(study, selection, ~cleaning.removed, notes)
+    study = study.keep_tasks(~cleaning.removed[study.tasks.respondent])
     if isinstance(study, MenuStudy):
         study = cast(StudyOfKind, _settle_rules(study, selection.rule_breaks, notes))
     if not len(study.tasks):
@@ -68,13 +68,14 @@ def select(study: StudyOfKind, selection: Selection) -> Selected[StudyOfKind]:
     return Selected(study, tuple(notes))
 
 
-def _hold_out(study: StudyOfKind, selection: Selection, notes: list[str]) -> StudyOfKind:
+def _hold_out(study: StudyOfKind, selection: Selection, kept: Bools, notes: list[str]) -> StudyOfKind:
+    """The notes count only the respondents who are `kept`."""
     people, tasks = study.respondents, study.tasks
     if selection.hold_out_respondents:
         fitted = np.random.default_rng(1).permutation(np.flatnonzero(~people.holdout))
         drawn = fitted[: max(1, round(selection.hold_out_respondents * len(fitted)))]
         people = replace(people, holdout=people.holdout | np.isin(np.arange(len(people)), drawn))
-        notes.append(f"Held out {counted(len(drawn), 'respondent')} at random.")
+        notes.append(f"Held out {counted(kept[drawn].sum(), 'respondent')} at random.")
     if selection.hold_out_tasks:
         order = np.lexsort((np.random.default_rng(2).random(len(tasks)), tasks.holdout, tasks.respondent))
         rank = np.empty(len(tasks), dtype=int)
@@ -82,7 +83,8 @@ def _hold_out(study: StudyOfKind, selection: Selection, notes: list[str]) -> Stu
         spare = np.bincount(tasks.respondent[~tasks.holdout], minlength=len(people)) - 1
         held = rank < np.minimum(selection.hold_out_tasks, spare * ~people.holdout)[tasks.respondent]
         tasks = replace(tasks, holdout=tasks.holdout | held)
-        notes.append(f"Held out {counted(held.sum(), 'task')} at random, leaving each respondent at least one.")
+        count = counted(held[kept[tasks.respondent]].sum(), "task")
+        notes.append(f"Held out {count} at random, leaving each respondent at least one.")
     return study.with_answers(people, tasks)
 
 

@@ -1,12 +1,23 @@
-"""A menu study: who answered, what each task showed and what was ordered."""
+"""A study: who answered, what each task showed and what was chosen. What every kind shares, and the menu study."""
 
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Array, Bools, Floats, Ints
 from menusim.study.menu import Menu
+from menusim.study.notes import study_notes
+from menusim.study.overview import Overview, overview_of
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Kind = Literal["menu", "pick-one"]
+PRICE_TYPE = "<f8"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +65,25 @@ class Tasks:
 
 
 @dataclass(frozen=True, eq=False)
+class Packed:
+    """What a study's tasks showed and what was chosen, as a few bytes for each task. A database keeps these."""
+
+    shown: Sequence[bytes]
+    chosen: Sequence[bytes]
+    frame: dict[str, Any] | None = None  # JSON that the bytes refer to, where a menu does not say it
+
+
+def packed_choices(chosen: Bools) -> list[bytes]:
+    """A bit for each offer of each task."""
+    return [row.tobytes() for row in np.packbits(chosen, axis=1)]
+
+
+def unpacked_choices(chosen: Sequence[bytes], offers: int) -> Bools:
+    bits = np.frombuffer(b"".join(chosen), np.uint8).reshape(len(chosen), -1)
+    return np.unpackbits(bits, axis=1, count=offers).view(bool)
+
+
+@dataclass(frozen=True, eq=False)
 class MenuTasks(Tasks):
     prices: Floats  # [task, item], float64, NaN where the item was not shown
     chosen: Bools  # [task, item]
@@ -62,11 +92,34 @@ class MenuTasks(Tasks):
 TasksOfKind = TypeVar("TasksOfKind", bound=Tasks)
 
 
-class Study(Generic[TasksOfKind]):
+class Study(ABC, Generic[TasksOfKind]):
     """What menu studies and pick-one studies share. Each is a dataclass with these two fields."""
 
+    kind: ClassVar[Kind]
     respondents: Respondents
     tasks: TasksOfKind
+
+    @abstractmethod
+    def overview(self, reading_notes: Sequence[str] = (), rows: Ints | None = None) -> "BaseModel":
+        """The study in a few figures. `rows` says where each task is in the file that was read."""
+
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """What an analyst should know before trusting a fit. Judged on the tasks that a fit would use."""
+
+    @abstractmethod
+    def pack(self) -> Packed: ...
+
+    @abstractmethod
+    def _answers(self) -> Sequence[Array]:
+        """What was shown and what was chosen."""
+
+    def digest(self) -> str:
+        """SHA-256 of the answers."""
+        digest = hashlib.sha256()
+        for array in (self.tasks.respondent.astype("<i8"), *self._answers()):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
 
     def with_answers(self, respondents: Respondents, tasks: TasksOfKind) -> Self:
         return replace(self, respondents=respondents, tasks=tasks)  # type: ignore[type-var]
@@ -93,6 +146,28 @@ StudyOfKind = TypeVar("StudyOfKind", bound=Study[Any])
 
 @dataclass(frozen=True, eq=False)
 class MenuStudy(Study[MenuTasks]):
+    kind = "menu"
+
     menu: Menu
     respondents: Respondents
     tasks: MenuTasks
+
+    def overview(self, reading_notes: Sequence[str] = (), rows: Ints | None = None) -> Overview:
+        return overview_of(self, tuple(reading_notes), rows)
+
+    def notes(self) -> list[str]:
+        return study_notes(self)
+
+    def _answers(self) -> Sequence[Array]:
+        return self.tasks.prices, self.tasks.chosen
+
+    def pack(self) -> Packed:
+        """In menu order: a little-endian double for each item's price, NaN where it was not shown."""
+        prices = self.tasks.prices.astype(PRICE_TYPE, copy=False)
+        return Packed([row.tobytes() for row in prices], packed_choices(self.tasks.chosen))
+
+    @classmethod
+    def unpack(cls, menu: Menu, respondents: Respondents, tasks: Tasks, packed: Packed) -> Self:
+        prices = np.frombuffer(bytearray().join(packed.shown), PRICE_TYPE).reshape(len(tasks), -1)
+        chosen = unpacked_choices(packed.chosen, len(menu))
+        return cls(menu, respondents, MenuTasks(**vars(tasks), prices=prices, chosen=chosen))

@@ -43,14 +43,14 @@ NEEDS = {
         POST ~/fits/{fit_id}/links, GET ~/studies/{study_id}/links, DELETE ~/links/{link_id}
     """,
     "analyst": """
-        GET /studies/{study_id}/respondents, GET /studies/{study_id}/tasks, GET /studies/{study_id}/choice-tasks,
+        GET /studies/{study_id}/respondents, GET /studies/{study_id}/tasks,
         GET /studies/{study_id}/counts, GET /studies/{study_id}/level-counts, GET /studies/{study_id}/cleaning,
         GET /studies/{study_id}/fits, GET /fits/{fit_id},
         GET /studies/{study_id}/comparisons, GET /comparisons/{comparison_id},
         GET /designs, GET /designs/new, GET /designs/{design_id},
         PATCH ~/studies/{study_id}, PATCH ~/studies/{study_id}/menu, GET ~/studies/{study_id}/overview,
         GET ~/studies/{study_id}/respondents, GET ~/studies/{study_id}/tasks, GET ~/studies/{study_id}/choice-tasks,
-        GET ~/studies/{study_id}/counts, GET ~/studies/{study_id}/counts.xlsx,
+        GET ~/studies/{study_id}/counts, GET ~/studies/{study_id}/counts.{format},
         GET ~/studies/{study_id}/level-counts, GET ~/studies/{study_id}/level-counts.{format},
         GET ~/studies/{study_id}/selection, PUT ~/studies/{study_id}/selection,
         POST ~/studies/{study_id}/selection/preview,

@@ -224,7 +224,7 @@ def test_a_scenario_file_gives_lineups_and_names_the_cell_of_a_fault():
 
 def test_prices_with_three_decimals_carry_over_to_a_design():
     rows = [row | {"price": f"{row['price'] + 0.125:.4f}"} if "price" in row else row for row in survey(30, 5)]
-    assert build_coding(next_design(fit_of(rows))).attributes[-1].values == (10.125, 15.125, 20.125, 25.125)
+    assert build_coding(next_design(fit_of(rows))).attributes[-1].amounts == (10.125, 15.125, 20.125, 25.125)
 
 
 def test_an_export_reads_back_when_attributes_have_the_names_of_its_columns():

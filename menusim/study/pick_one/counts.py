@@ -10,10 +10,8 @@ from scipy.special import chdtrc
 from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.errors import refusal
 from menusim.core.numbers import number_text
-from menusim.study.counts import Sample
 from menusim.study.pick_one.study import Attribute, PickOneStudy, attribute_named
 from menusim.study.price_tests import price_levels
-from menusim.tables.sheets import PERCENT, Sheet
 
 
 class LevelCount(BaseModel):
@@ -31,7 +29,7 @@ class CountTable(BaseModel):
     p_value: float = Field(description="Of choosing at random among a task's concepts, if all tasks were independent")
 
 
-class ProfileCounts(BaseModel):
+class PickOneCounts(BaseModel):
     respondents: int
     tasks: int
     none_share: float | None = Field(description="Of the tasks in which buying nothing was an answer")
@@ -40,13 +38,9 @@ class ProfileCounts(BaseModel):
     joint: CountTable | None = Field(description="For the pair of attributes that was asked for")
 
 
-def count_profiles(study: PickOneStudy, pair: Sequence[str] = (), sample: Sample = "all") -> ProfileCounts:
+def count_profiles(study: PickOneStudy, pair: Sequence[str] = ()) -> PickOneCounts:
     """Numbers with many values are put in bands."""
-    if sample != "all":
-        study = study.keep_tasks(study.held_out == (sample == "holdout"))
     tasks = study.tasks
-    if not len(tasks):
-        raise refusal(f"The study has no {sample} tasks. Count all of them.", "sample")
     shown, could_decline = tasks.shown, tasks.could_decline
     task, place = np.nonzero(shown)
     chosen, by_chance = tasks.chosen[shown], (tasks.chosen.any(axis=1) / shown.sum(axis=1))[task]
@@ -59,7 +53,7 @@ def count_profiles(study: PickOneStudy, pair: Sequence[str] = (), sample: Sample
         (first, labels), (second, others) = (coded[at] for at in both)
         cells = np.where((first < 0) | (second < 0), -1, first * len(others) + second)
         joint = _table([names[at] for at in both], list(product(labels, others)), cells, chosen, by_chance)
-    return ProfileCounts(
+    return PickOneCounts(
         respondents=len(study.respondents),
         tasks=len(tasks),
         none_share=float(tasks.declined[could_decline].mean()) if could_decline.any() else None,
@@ -101,12 +95,3 @@ def _table(
         degrees_of_freedom=degrees,
         p_value=float(chdtrc(degrees, statistic)) if degrees else 1.0,
     )
-
-
-def profile_count_sheet(counts: ProfileCounts) -> Sheet:
-    rows = [
-        (" × ".join(table.attributes), " × ".join(each.levels), each.shown, each.chosen, each.share, table.p_value)
-        for table in (*counts.tables, counts.positions, *([counts.joint] if counts.joint else []))
-        for each in table.counts
-    ]
-    return Sheet("Counts", ("attribute", "level", "shown", "chosen", "share", "p_value"), rows, {"share": PERCENT})

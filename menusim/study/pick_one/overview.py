@@ -1,6 +1,9 @@
 """A pick-one study in a few figures, and a task as it was understood."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -9,7 +12,9 @@ from menusim.core.arrays import Floats
 from menusim.core.names import quoted
 from menusim.core.wording import listed
 from menusim.study.overview import Variable, variables_of
-from menusim.study.pick_one.study import NO_CONCEPT, NOT_ASKED, Attribute, PickOneStudy, amounts_of
+
+if TYPE_CHECKING:
+    from menusim.study.pick_one.study import Attribute, PickOneStudy
 
 MOST_VALUES_LISTED = 12
 
@@ -68,8 +73,8 @@ def profile_overview(study: PickOneStudy, reading_notes: Sequence[str] = ()) -> 
         holdout_tasks=int((tasks.holdout & ~people.holdout[tasks.respondent]).sum()),
         fewest_concepts=int(sizes.min()),
         most_concepts=int(sizes.max()),
-        none_option=bool((tasks.none != NO_CONCEPT).any()),
-        dual_response=bool((tasks.would_buy != NOT_ASKED).any()),
+        none_option=bool(tasks.has_none.any()),
+        dual_response=bool(tasks.is_dual.any()),
         none_share=float(tasks.declined[could_decline].mean()) if could_decline.any() else None,
         weighted=bool(np.ptp(people.weights) > 0),
         timed=not np.isnan(tasks.seconds).all(),
@@ -86,7 +91,7 @@ def _summary(attribute: Attribute, values: Floats) -> AttributeSummary:
     return AttributeSummary(
         name=attribute.name,
         levels=list(attribute.levels),
-        amounts=bool(amounts_of(attribute)),
+        amounts=attribute.holds_amounts,
         values=listed_values if attribute.numeric else [],
         distinct_values=len(distinct),
         shown=len(given) / len(values),
@@ -105,9 +110,9 @@ def shown_task(study: PickOneStudy, row: int) -> ShownTask:
             },
             chosen=bool(tasks.chosen[row, place]),
         )
-        for place in np.flatnonzero(tasks.concepts[row] != NO_CONCEPT)
+        for place in np.flatnonzero(tasks.shown[row])
     ]
-    if tasks.none[row] != NO_CONCEPT:
+    if tasks.has_none[row]:
         name = study.concept_names[tasks.none[row]]
         concepts.append(ShownConcept(concept=name, attributes={}, chosen=not tasks.chosen[row].any(), none=True))
     return ShownTask(
@@ -115,7 +120,7 @@ def shown_task(study: PickOneStudy, row: int) -> ShownTask:
         task=tasks.ids[row],
         holdout=bool(tasks.holdout[row]),
         concepts=concepts,
-        would_buy=None if tasks.would_buy[row] == NOT_ASKED else bool(tasks.would_buy[row]),
+        would_buy=bool(tasks.would_buy[row]) if tasks.is_dual[row] else None,
     )
 
 

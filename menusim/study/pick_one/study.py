@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
+from pydantic import BaseModel
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Array, Bools, Floats, Ints
 from menusim.core.names import position_of
 from menusim.core.numbers import marks_in_use, readings
-from menusim.study.study import Respondents, Study, Tasks
+from menusim.study.attributes import DesignRules
+from menusim.study.pick_one.overview import PickOneOverview, profile_notes, profile_overview
+from menusim.study.study import Packed, Respondents, Study, Tasks, packed_choices, unpacked_choices
 
 MAX_ATTRIBUTES = 200
 MAX_LEVELS = 200
@@ -30,6 +33,10 @@ class Attribute:
     @property
     def numeric(self) -> bool:
         return not self.levels
+
+    @property
+    def holds_amounts(self) -> bool:
+        return bool(amounts_of(self))
 
 
 def amounts_of(attribute: Attribute) -> tuple[float, ...]:
@@ -65,21 +72,77 @@ class PickOneTasks(Tasks):
         return np.asarray(self.concepts != NO_CONCEPT)
 
     @property
+    def has_none(self) -> Bools:
+        """[task]: whether the none option was among the concepts."""
+        return np.asarray(self.none != NO_CONCEPT)
+
+    @property
+    def is_dual(self) -> Bools:
+        """[task]: whether a second question asked if they would buy."""
+        return np.asarray(self.would_buy != NOT_ASKED)
+
+    @property
     def could_decline(self) -> Bools:
         """[task]: whether buying nothing was an answer, as an option or as a second question."""
-        return np.asarray((self.none != NO_CONCEPT) | (self.would_buy != NOT_ASKED))
+        return self.has_none | self.is_dual
 
     @property
     def declined(self) -> Bools:
         return np.asarray(~self.chosen.any(axis=1) | (self.would_buy == 0))
 
 
+class Frame(BaseModel):
+    """What the bytes of packed tasks refer to."""
+
+    attributes: tuple[Attribute, ...]
+    concept_names: tuple[str, ...]
+    most_concepts: int
+    design_rules: DesignRules | None = None
+
+    def record(self) -> np.dtype[Any]:
+        values = ("values", "<f8", (self.most_concepts, len(self.attributes)))
+        return np.dtype([values, ("concepts", "<i4", (self.most_concepts,)), ("none", "<i4"), ("would_buy", "i1")])
+
+
 @dataclass(frozen=True, eq=False)
 class PickOneStudy(Study[PickOneTasks]):
+    kind = "pick-one"
+
     attributes: tuple[Attribute, ...]
     concept_names: tuple[str, ...]
     respondents: Respondents
     tasks: PickOneTasks
+    design_rules: DesignRules | None = None
+
+    def overview(self, reading_notes: Sequence[str] = (), rows: Ints | None = None) -> PickOneOverview:
+        return profile_overview(self, reading_notes)
+
+    def notes(self) -> list[str]:
+        return profile_notes(self)
+
+    def _answers(self) -> Sequence[Array]:
+        return self.tasks.values, self.tasks.declined, self.tasks.chosen
+
+    def pack(self) -> Packed:
+        tasks = self.tasks
+        frame = Frame(
+            attributes=self.attributes,
+            concept_names=self.concept_names,
+            most_concepts=tasks.chosen.shape[1],
+            design_rules=self.design_rules,
+        )
+        records = np.empty(len(tasks), frame.record())
+        for name in records.dtype.names or ():
+            records[name] = getattr(tasks, name)
+        return Packed([each.tobytes() for each in records], packed_choices(tasks.chosen), frame.model_dump(mode="json"))
+
+    @classmethod
+    def unpack(cls, respondents: Respondents, tasks: Tasks, packed: Packed) -> Self:
+        frame = Frame.model_validate(packed.frame)
+        records = np.frombuffer(b"".join(packed.shown), frame.record())
+        shown: dict[str, Any] = {name: np.ascontiguousarray(records[name]) for name in records.dtype.names or ()}
+        answers = PickOneTasks(**vars(tasks), **shown, chosen=unpacked_choices(packed.chosen, frame.most_concepts))
+        return cls(frame.attributes, frame.concept_names, respondents, answers, frame.design_rules)
 
 
 class Named(Protocol):
