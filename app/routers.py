@@ -19,15 +19,12 @@ import app.imports.api
 import app.imports.pages
 import app.jobs.api
 import app.jobs.pages
-import app.profiles.api
-import app.profiles.designs
-import app.profiles.exports
-import app.profiles.pages
 import app.scenarios.api
 import app.scenarios.links
 import app.scenarios.pages
 import app.simulator.api
 import app.simulator.exports
+import app.simulator.markets
 import app.simulator.pages
 import app.simulator.searches
 import app.studies.analysis
@@ -46,7 +43,6 @@ PAGES: list[APIRouter] = [
     app.fits.pages.router,
     app.imports.pages.router,
     app.jobs.pages.router,
-    app.profiles.pages.router,
     app.scenarios.pages.router,
     app.simulator.pages.router,
     app.studies.pages.router,
@@ -61,13 +57,11 @@ API: list[APIRouter] = [
     app.fits.predictions.router,
     app.imports.api.router,
     app.jobs.api.router,
-    app.profiles.api.router,
-    app.profiles.designs.router,
-    app.profiles.exports.router,
     app.scenarios.api.router,
     app.scenarios.links.router,
     app.simulator.api.router,
     app.simulator.exports.router,
+    app.simulator.markets.router,
     app.simulator.searches.router,
     app.studies.api.router,
     app.studies.analysis.router,

@@ -61,8 +61,10 @@ def compared(simulator: Simulator, case: str, goal: PriceGoal) -> list[Row]:
     found = optimise(simulator, goal)
     taken = time.process_time() - started
     print(f"{case}: menusim took {time.perf_counter() - on_the_clock:.1f} s on the clock", flush=True)
-    draws, start = halves(simulator), simulator.menu.base_prices
-    problem = pricing(draws.search.thinned(found.search_draws), start, goal, simulator.sales(start).shares.value[:-1])
+    draws, scenario = halves(simulator), simulator.scenario()
+    problem = pricing(
+        draws.search.thinned(found.search_draws), scenario, goal, simulator.sales(scenario).shares.value[:-1]
+    )
     prices = np.array(list(found.prices.values())), evolved(problem, TIME_FACTOR * taken)
     rows = [Row(f"{case}: processor time", taken, time.process_time() - started - taken, "Evolution")]
     for name, judge in (("search", problem), ("other", problem.on(draws.evaluation))):
@@ -75,7 +77,7 @@ def main() -> None:
     simulator = Simulator(fit_from_arguments(__doc__))
     threadpool_limits(1)  # as every menusim command does
     menu = simulator.menu
-    objective = "revenue" if np.isnan(simulator.costs).any() else "profit"
+    objective = "revenue" if np.isnan(simulator.scenario().costs).any() else "profit"
     by_price = [sorted(menu.picks(section), key=lambda item: menu.base_prices[item]) for section in menu.sections]
     ladders = [(menu.names[items[0]], menu.names[items[-1]]) for items in by_price if np.ptp(menu.base_prices[items])]
     ruled = PriceGoal(objective=objective, step=0.05, ladders=tuple(ladders), max_average_rise=0.03, min_orders=0.999)

@@ -10,13 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import MENUSIM, Row, print_ratios, run_command, seconds
 from menusim.forecast.pick_one.market import ProductMarket, simulate_market
-from menusim.forecast.pick_one.products import example_lineup, offer_of
-from menusim.forecast.pick_one.tastes import tastes_of
+from menusim.forecast.pick_one.products import example_lineup, product_scenario
+from menusim.forecast.pick_one.sheets import product_sheet
 from menusim.forecast.pick_one.variations import sensitivity
 from menusim.models.fit_file import save_fit
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
-from menusim.optimisation.pick_one_sheets import product_sheet
 from menusim.optimisation.products import ProductSearch, best_products
 from menusim.study.pick_one.study import NO_CONCEPT, NOT_ASKED, Attribute, PickOneStudy, PickOneTasks
 from menusim.study.study import Respondents
@@ -82,15 +81,21 @@ def through_interfaces(study, fit, market):
 def rows_for(people, attributes):
     study = simulated_study(people, attributes)
     fit = fit_study(study, Spec(model="profiles", burn_in=200, iterations=200))
-    tastes = tastes_of(fit)
-    market = ProductMarket(**dict(example_lineup(tastes.coding)))
-    plain = np.array(tastes.draws, dtype=float).swapaxes(1, 2), tastes.coding, offer_of(tastes.coding, market).values
+    predictor = fit.predictor
+    market = ProductMarket(**dict(example_lineup(predictor.coding)))
+    plain = (
+        np.array(predictor.coefficients, dtype=float).swapaxes(1, 2),
+        predictor.coding,
+        product_scenario(predictor.coding, market).attributes,
+    )
     shares = [each.share.value for each in simulate_market(fit, market).products]
     np.testing.assert_allclose(plain_shares(*plain), shares, rtol=1e-4)
     baseline = seconds(partial(plain_shares, *plain))
 
     def row(case, taken, forecasts=1):
-        return Row(f"{people:,} × {tastes.coding.size}: {case}", 1000 * taken, 1000 * baseline * forecasts, PLAIN, "ms")
+        return Row(
+            f"{people:,} × {predictor.coding.size}: {case}", 1000 * taken, 1000 * baseline * forecasts, PLAIN, "ms"
+        )
 
     search = partial(best_products, fit, ProductSearch(**dict(market), product="Product A"))
     vary, tried = partial(sensitivity, fit, market, "Product A"), search().tried

@@ -71,7 +71,7 @@ def main() -> None:
     threadpool_limits(1)  # as every menusim command does
     simulator, prices, items = Simulator(fit), new_prices(fit), len(fit.menu)
     plain, first = PlainBasket(fit, len(simulator.market.draws)), np.array(list(next(prices).values()))
-    np.testing.assert_allclose(plain.shares(first), simulator.sales(first).shares.value[:-1], rtol=1e-3)
+    np.testing.assert_allclose(plain.shares(first), simulator.market.shares(first).value[:-1], rtol=1e-3)
     baseline = seconds(lambda: plain.shares(first), 3, warm_up=False)
     scenarios = {str(number): next(prices) for number in range(BATCH)}
 

@@ -2,6 +2,7 @@ from .core.errors import InputError as InputError
 from .core.running import Run as Run
 from .design.writing import design_sheets as design_sheets
 from .evaluation.measures import measure as measure
+from .evaluation.prediction import predict as predict
 from .forecast.batch import simulate_many as simulate_many
 from .forecast.calibration import KnownSales as KnownSales
 from .forecast.calibration import calibrate as calibrate
@@ -33,7 +34,6 @@ from .shortcuts import Note as Note
 from .shortcuts import compare as compare
 from .shortcuts import fit as fit
 from .shortcuts import generate_design as generate_design
-from .shortcuts import predict as predict
 from .shortcuts import read_study as read_study
 from .shortcuts import read_tasks as read_tasks
 from .study.counts import count_study as count_study

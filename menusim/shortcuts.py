@@ -4,19 +4,16 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from menusim.core.arrays import Floats
 from menusim.core.running import Run
 from menusim.design.designs import Design
 from menusim.design.generate import generate
 from menusim.design.spec_files import parse_spec, spec_data
-from menusim.evaluation import comparing, configurations, prediction
+from menusim.evaluation import comparing, configurations
 from menusim.evaluation.leaderboard import Entry
-from menusim.evaluation.pick_one_prediction import predict_concepts
 from menusim.evaluation.task_file import tasks_in
 from menusim.importing.reading import open_files, read_export
-from menusim.models.fit import NOT_CONVERGED, Fit
-from menusim.models.fitting import fit_study
-from menusim.models.spec import Spec
+from menusim.models.fit import Fit
+from menusim.models.fitting import fit_study, spec_for
 from menusim.study.menu import Menu
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
@@ -42,9 +39,8 @@ def read_study(responses: Source, menu: Source | Menu | None = None, **options: 
 
 def fit(study: MenuStudy | PickOneStudy, *, run: Run | None = None, **options: Any) -> Fit:
     """The options are the fields of `Spec`, such as `model`, `method` and `seed`."""
-    model = {"model": "profiles"} if isinstance(study, PickOneStudy) else {}
-    result = fit_study(study, Spec(**model | options), run)
-    _warn([*result.summary.notes, *([] if result.summary.converged else [NOT_CONVERGED])])
+    result = fit_study(study, spec_for(study.kind, options), run)
+    _warn([*result.summary.notes, *result.warnings])
     return result
 
 
@@ -52,17 +48,12 @@ def read_tasks(
     fit: Fit, responses: Source, *, design: Source | None = None, **options: Any
 ) -> MenuStudy | PickOneStudy:
     """Tasks to predict, whose choices need not be there. The options are `mapping` and `decimal_mark`."""
-    return tasks_in(fit, open_files(responses, fit.menu or None, {"design": design}, **options))
+    return tasks_in(fit, open_files(responses, fit.menu_if_any, {"design": design}, **options))
 
 
-def predict(fit: Fit, tasks: MenuStudy | PickOneStudy, new_respondents: bool = False, run: Run | None = None) -> Floats:
-    """Probabilities as [task, item], or as [task, concept] with the none option last."""
-    if isinstance(tasks, MenuStudy):
-        return prediction.predict(fit, tasks, new_respondents, run)
-    return predict_concepts(fit, tasks, new_respondents, run)
-
-
-def compare(study: MenuStudy, *, published: bool = False, quick: bool = False, run: Run | None = None) -> list[Entry]:
+def compare(
+    study: MenuStudy | PickOneStudy, *, published: bool = False, quick: bool = False, run: Run | None = None
+) -> list[Entry]:
     """The usual models, or the 28 published configurations, with the best on the holdouts first."""
     selection = configurations.with_holdouts(study, Selection())
     offered = (configurations.published if published else configurations.usual)(study, selection, quick)

@@ -31,8 +31,7 @@ def _simulator(work: Work, search: Search) -> Simulator:
         if row is None:
             raise InputError("The fit was deleted before the search began.")
         subject = subject_of(session, row)
-    simulator = subject.simulator(search)
-    return simulator.on_draws(simulator.market.draws, work.run)
+    return subject.simulator(search).with_run(work.run)
 
 
 def _store(work: Work, found: object) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import text
-from app.cli.options import Decimal, MenuFile, Responses, check_output, export_of, selection_of
+from app.cli.options import AnyMenu, Decimal, Responses, check_output, export_of, selection_of
 from app.cli.progress import Threads, progress_bar
 from menusim.core.errors import InputError, Problem
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def compare(
     context: typer.Context,
     responses: Responses,
-    menu: MenuFile,
+    menu: AnyMenu = None,
     published: Annotated[
         bool, typer.Option("--published", help="The 28 configurations of Wynimko (2022), and the basket model.")
     ] = False,
@@ -37,18 +37,16 @@ def compare(
     decimal_mark: Decimal = None,
     threads: Threads = None,
 ) -> None:
-    """Fit several models to a menu study, and print how well each forecasts the holdouts."""
+    """Fit several models to a study, and print how well each forecasts the holdouts."""
     from menusim.evaluation import comparing, configurations
     from menusim.evaluation.leaderboard import leaderboard_sheet
     from menusim.models.fit_file import save_fit
     from menusim.study.selection import select
-    from menusim.study.study import MenuStudy
     from menusim.tables.sheets import save_sheets, write_csv
 
     if out:
         check_output(out, responses, menu, context=context)
     study = export_of(context, responses, menu, decimal_mark).study
-    assert isinstance(study, MenuStudy)
     selection = configurations.with_holdouts(study, selection_of(context))
     text.notes([*select(study, selection).notes, *([configurations.QUICK_NOTE] if quick else [])])
     offered = (configurations.published if published else configurations.usual)(study, selection, quick)

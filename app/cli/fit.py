@@ -19,22 +19,18 @@ def fit(
     threads: Threads = None,
 ) -> None:
     """Fit a model to a study, and save it."""
-    from app.cli.report import convergence_warning
     from menusim.models.fit_file import save_fit
     from menusim.models.fitting import fit_study
-    from menusim.study.notes import study_notes
-    from menusim.study.pick_one.overview import profile_notes
-    from menusim.study.study import MenuStudy
 
     spec = spec_of(context) if menu else spec_of(context, model="profiles")
     check_output(out, responses, menu, context=context)
     study = export_of(context, responses, menu, decimal_mark).study
-    early_notes = study_notes(study) if isinstance(study, MenuStudy) else profile_notes(study)
+    early_notes = study.notes()
     text.notes(early_notes)
     with progress_bar(threads) as run:
         result = fit_study(study, spec, run)
     save_fit(result, out)
-    text.notes([*(note for note in result.summary.notes if note not in early_notes), *convergence_warning(result)])
+    text.notes([*(note for note in result.summary.notes if note not in early_notes), *result.warnings])
     typer.echo(
         f"{spec.label}: fitted {result.task_count:,} tasks of {len(result.respondents):,} respondents "
         f"in {result.seconds:.1f} s. Saved to {out}.",

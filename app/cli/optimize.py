@@ -38,7 +38,9 @@ def optimize(
     lock: Annotated[
         list[str] | None, typer.Option(metavar="ITEM", help="Leave this item as it is. Repeat for more.")
     ] = None,
-    ending: Annotated[list[float] | None, typer.Option(help="An allowed ending, such as .95. Repeat for more.")] = None,
+    ending: Annotated[
+        list[float] | None, typer.Option(help="An allowed ending, such as .95, or 80 for 580. Repeat for more.")
+    ] = None,
     step: Annotated[float | None, typer.Option(help="Prices are multiples of this.")] = None,
     ladder: Annotated[
         list[str] | None, typer.Option(metavar="A|B|C", help="Each is dearer than the one before. Repeat for more.")
@@ -73,7 +75,7 @@ def optimize(
     if sum(searches) > 1 or (reach is not None and lock) or (section and reach is None):
         raise InputError("Ask for one search: prices with their rules, --drop with --lock, or --reach with --section.")
     result = load_fit(fit)
-    if not result.menu:
+    if result.kind == "pick-one":
         raise InputError("This is a fit of a pick-one study. Use 'menusim best-product'.")
     prices = _start(result, start, decimal_mark)
     found: BestPrices | BestDrop | BestReach
@@ -128,15 +130,14 @@ def _rules(
 
 
 def _start(fit: Fit, path: Path | None, mark: DecimalMark | None) -> Prices:
-    from menusim.forecast.prices import highest_price, named_prices
-    from menusim.forecast.scenario_file import read_scenarios
+    from menusim.forecast.scenario_file import read_price_lists
 
     if path is None:
         return {}
-    scenarios = read_scenarios(path, fit.menu, mark, highest_price(fit))
+    scenarios = read_price_lists(path, fit, mark)
     if len(scenarios) != 1:
         raise InputError(Problem(f"Keep one scenario to start from. It has {listed(list(scenarios))}.", str(path)))
-    return named_prices(fit.menu, *scenarios.values())
+    return next(iter(scenarios.values()))
 
 
 def _print(found: BestPrices | BestDrop | BestReach) -> None:

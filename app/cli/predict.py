@@ -22,28 +22,19 @@ def predict(
     threads: Threads = None,
 ) -> None:
     """Print each item's or concept's probability in each task of a file. The choices need not be there."""
-    from app.cli.report import convergence_warning
-    from menusim.evaluation import pick_one_prediction as concepts
     from menusim.evaluation import prediction
     from menusim.evaluation.task_file import tasks_in
-    from menusim.forecast.pick_one.tastes import tastes_of
     from menusim.models.fit_file import load_fit
-    from menusim.study.study import MenuStudy
     from menusim.tables.sheets import write_csv
 
     result = load_fit(fit)
-    study = tasks_in(result, files_of(context, responses, result.menu or None, decimal_mark))
+    study = tasks_in(result, files_of(context, responses, result.menu_if_any, decimal_mark))
     people = study.respondents
-    text.notes(convergence_warning(result))
-    if (result.predictor if result.menu else tastes_of(result)).people > 1:
+    text.notes(result.warnings)
+    if result.predictor.people > 1:
         known = 0 if new_respondents else (prediction.match_respondents(result, people) != prediction.STRANGER).sum()
         who = f"{counted(known, 'respondent')} from their own fitted answers"
         text.notes([f"Predicting {who}, and {len(people) - known:,} from the population."])
     with progress_bar(threads) as run:
-        if isinstance(study, MenuStudy):
-            sheet = prediction.prediction_sheet(study, prediction.predict(result, study, new_respondents, run))
-        else:
-            sheet = concepts.concept_prediction_sheet(
-                study, concepts.predict_concepts(result, study, new_respondents, run)
-            )
+        sheet = prediction.prediction_sheet(study, prediction.predict(result, study, new_respondents, run))
     write_csv(sheet, sys.stdout)

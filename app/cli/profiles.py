@@ -1,4 +1,4 @@
-"""The commands for pick-one studies, and the pick-one side of those that serve both kinds."""
+"""The commands that read a pick-one fit's utilities: `insights` and `next-design`."""
 
 from __future__ import annotations
 
@@ -10,28 +10,28 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import text
+from app.cli.market import Segments, segment_of
 from app.cli.options import FitFile, Json, check_output
-from app.cli.text import figure
 
 if TYPE_CHECKING:
-    from menusim.evaluation.measures import Measures
     from menusim.forecast.pick_one.insights import Insights, Interval
 
 
 def insights(
     fit: FitFile,
     json: Json = False,
+    segment: Segments = None,
     out: Annotated[Path | None, typer.Option(help="Also save the table to this .csv or .xlsx file.")] = None,
 ) -> None:
     """Print a pick-one fit's utilities, importances and willingness to pay."""
     from pydantic_core import to_json
 
     from menusim.forecast.pick_one import insights as library
+    from menusim.forecast.pick_one.sheets import insight_sheet
     from menusim.models.fit_file import load_fit
-    from menusim.optimisation.pick_one_sheets import insight_sheet
     from menusim.tables.sheets import save_sheets
 
-    found = library.insights(load_fit(fit))
+    found = library.insights(load_fit(fit), segment_of(segment))
     text.notes([*found.source.warnings, *found.notes])
     if out:
         check_output(out, fit)
@@ -69,12 +69,11 @@ def _print_insights(found: Insights) -> None:
 
 def next_design(fit: FitFile) -> None:
     """Print a design spec, as JSON, whose prior is a pick-one fit. 'menusim design' takes it."""
-    from app.cli.report import convergence_warning
     from menusim.forecast.pick_one import next_design as prior
     from menusim.models.fit_file import load_fit
 
     result = load_fit(fit)
-    text.notes(convergence_warning(result))
+    text.notes(result.warnings)
     typer.echo(prior.next_design(result).model_dump_json(indent=2, exclude_unset=True))
 
 
@@ -91,16 +90,3 @@ def simulate_answers(
     from menusim.tables.sheets import write_csv
 
     write_csv(simulated_answers(*read_design(design, spec_data(spec, None), spec.name), respondents, seed), sys.stdout)
-
-
-def print_measures(measures: Measures) -> None:
-    text.heading(f"On {measures.holdout_orders:,} answers from the {measures.orders_judged_on}")
-    hits, chance = (figure(each, 1, "%") for each in (measures.first_choice_hit_rate, measures.chance_hit_rate))
-    text.facts(
-        {
-            "Likeliest answer was given": f"{hits}, against {chance} by chance",
-            "Probability of the answer given": figure(measures.hit_rate, 1, "%"),
-            "Log-likelihood of an answer": figure(measures.holdout_log_likelihood, 3),
-            "Mean absolute error of shares": f"{figure(measures.mae)} points, on the {measures.shares_judged_on}",
-        }
-    )

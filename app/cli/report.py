@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli import profiles, text
+from app.cli import text
 from app.cli.options import Decimal, FitFile, Json, check_output, export_of
 from app.cli.progress import Threads, progress_bar
 from app.cli.text import figure
@@ -45,24 +45,18 @@ def report(
     result = load_fit(fit)
     _export(result, coefficients, utilities, (fit, responses))
     if draws:
-        text.notes(convergence_warning(result))
+        text.notes(result.warnings)
         write_csv(_draw_sheet(result), sys.stdout)
         return
     measures = fit_measures(result)
     if responses:
-        study = export_of(context, responses, result.menu or None, decimal_mark).study
+        study = export_of(context, responses, result.menu_if_any, decimal_mark).study
         with progress_bar(threads) as run:
             measures = measure(result, study, run)
     if json:
         typer.echo(to_json(_as_json(result, measures), indent=2, inf_nan_mode="null"))
     else:
         _print_report(result, measures)
-
-
-def convergence_warning(fit: Fit) -> list[str]:
-    from menusim.models.fit import NOT_CONVERGED
-
-    return [] if fit.summary.converged else [NOT_CONVERGED]
 
 
 def _export(fit: Fit, coefficients: Path | None, utilities: Path | None, inputs: tuple[Path | None, ...]) -> None:
@@ -113,6 +107,7 @@ def _as_json(fit: Fit, measures: Measures) -> dict[str, Any]:
         "data_digest": fit.data_digest,
         "share_rule": summary.share_rule,
         "notes": summary.notes,
+        "warnings": fit.warnings,
         "spec": fit.spec,
         "measures": measures,
         "coefficients": {each.name: each.mean for each in summary.coefficients},
@@ -149,9 +144,9 @@ def _print_report(fit: Fit, measures: Measures) -> None:
             "Share rule": summary.share_rule,
         }
     )
-    text.notes([*convergence_warning(fit), *summary.notes, *measures.notes], err=False)
+    text.notes([*fit.warnings, *summary.notes, *measures.notes], err=False)
     if measures.shares_judged_on:
-        (_print_holdout_measures if fit.menu else profiles.print_measures)(measures)
+        (_print_order_measures if measures.chance_hit_rate is None else _print_choice_measures)(measures)
     text.heading("Coefficients")
     text.table(
         ("", "mean", "std. error", "deviation"),
@@ -162,7 +157,7 @@ def _print_report(fit: Fit, measures: Measures) -> None:
     )
 
 
-def _print_holdout_measures(measures: Measures) -> None:
+def _print_order_measures(measures: Measures) -> None:
     text.heading(f"Mean absolute error of shares, in points, on the {measures.shares_judged_on}")
     groups = [(group.name, figure(group.mae)) for group in (*measures.mae_by_frequency, *measures.mae_by_section)]
     text.table((), [("All items", figure(measures.mae)), *groups])
@@ -174,5 +169,18 @@ def _print_holdout_measures(measures: Measures) -> None:
             "Items per order": f"{figure(measures.predicted_items)}, and {figure(measures.observed_items)} observed",
             "Log-likelihood of an order": figure(measures.holdout_log_likelihood, 3),
             "The same, item by item": figure(measures.holdout_item_log_likelihood, 3),
+        }
+    )
+
+
+def _print_choice_measures(measures: Measures) -> None:
+    text.heading(f"On {measures.holdout_orders:,} answers from the {measures.orders_judged_on}")
+    hits, chance = (figure(each, 1, "%") for each in (measures.first_choice_hit_rate, measures.chance_hit_rate))
+    text.facts(
+        {
+            "Likeliest answer was given": f"{hits}, against {chance} by chance",
+            "Probability of the answer given": figure(measures.hit_rate, 1, "%"),
+            "Log-likelihood of an answer": figure(measures.holdout_log_likelihood, 3),
+            "Mean absolute error of shares": f"{figure(measures.mae)} points, on the {measures.shares_judged_on}",
         }
     )

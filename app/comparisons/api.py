@@ -8,9 +8,9 @@ from app.accounts.access import Analyst, VisibleStudy, require_analyst
 from app.comparisons import store
 from app.comparisons.rows import ComparisonRow
 from app.fits.api import FitView, NewFit
-from app.fits.store import selection_with
+from app.fits.store import selection_with, spec_in
 from app.jobs.queue import cancel_job
-from app.studies.store import load_study
+from app.studies.store import load_answers
 from app.web.dependencies import Body, Db, Id, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download_table
@@ -30,7 +30,7 @@ class NewComparison(Body):
     name: Name | None = None
     preset: Literal["usual", "published"] | None = Field(
         None,
-        description="A few usual models, or the 28 of Wynimko (2022) and the basket model. "
+        description="A few usual models, or for a menu the 28 of Wynimko (2022) and the basket model. "
         "Empty: the usual ones, unless there are `configurations`",
     )
     configurations: list[NewFit] = Field([], max_length=MAX_CONFIGURATIONS, description="Run beside the preset's")
@@ -56,7 +56,10 @@ class ComparisonView(View):
 
 
 class ComparisonDetail(ComparisonView):
-    fits: list[ComparedFit] = Field(validation_alias="ranked", description="The lowest MAE first")
+    fits: list[ComparedFit] = Field(
+        validation_alias="ranked", description="The lowest MAE first. Those of other answers than the newest come last"
+    )
+    outdated: list[int] = Field(description="The ids of its fits that are not ranked, as they had other answers")
     refused: list[Refusal] = Field(description="The configurations that this study does not suit")
 
 
@@ -72,7 +75,7 @@ def start_comparison(
     session: Db, user: Analyst, study: VisibleStudy, new: NewComparison | None = None
 ) -> ComparisonDetail:
     """Queues a fit for each configuration, all on the same answers."""
-    new, answers = new or NewComparison(), load_study(session, study.id)
+    new, answers = new or NewComparison(), load_answers(session, study.id)
     selection = with_holdouts(answers, selection_with(study, new.selection))
     preset = new.preset or (None if new.configurations else "usual")
     configurations = list(PRESETS[preset](answers, selection, new.quick)) if preset else []
@@ -80,7 +83,7 @@ def start_comparison(
         if each.spec.selection != Selection():
             message = "Compared fits use the same answers. Set the comparison's own selection."
             raise InputError(Problem(message, field=f"configurations.{index}.spec.selection"))
-        spec = each.spec.model_copy(update={"selection": selection})
+        spec = spec_in(study, each.spec, selection)
         configurations.append(Configuration(each.name or spec.label, shortened(spec) if new.quick else spec))
     name = new.name or f"Comparison of {len(configurations)} models"
     row = store.queue_comparison(session, study, answers, configurations, name=name, quick=new.quick, user=user)

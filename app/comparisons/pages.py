@@ -4,7 +4,7 @@ from app.accounts.access import Analyst, VisibleStudy, get_study, require_analys
 from app.comparisons.api import PRESETS, ComparisonInPath
 from app.comparisons.store import comparisons_of
 from app.fits.form import form_fields
-from app.studies.store import load_study, selection_of
+from app.studies.store import load_answers, selection_of
 from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import render
@@ -15,13 +15,14 @@ router = APIRouter(dependencies=[Depends(require_analyst)])
 
 @router.get("/studies/{study_id}/comparisons")
 def comparisons_page(request: Request, session: Db, study: VisibleStudy, paging: Paging) -> Response:
-    answers, selection = load_study(session, study.id), selection_of(study)
+    answers, selection = load_answers(session, study.id), selection_of(study)
     presets = {
         preset: [
             {"name": each.name, "spec": each.spec.model_dump(mode="json", exclude={"selection"}, exclude_defaults=True)}
             for each in configurations(answers, selection)
         ]
         for preset, configurations in PRESETS.items()
+        if preset == "usual" or study.kind == "menu"
     }
     return render(
         request,
@@ -30,7 +31,7 @@ def comparisons_page(request: Request, session: Db, study: VisibleStudy, paging:
         comparisons=paging.of(session, comparisons_of(study), lambda row: row),
         presets=presets,
         has_holdouts=has_holdouts(answers, selection),
-        fields=form_fields(),
+        fields=form_fields(study.kind),
     )
 
 

@@ -16,13 +16,14 @@ from menusim.evaluation.configurations import Configuration, costliest_first, sc
 from menusim.evaluation.leaderboard import Entry
 from menusim.evaluation.measures import Measures
 from menusim.models.spec import Spec
+from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy
 
 
 def queue_comparison(
     session: Session,
     study: StudyRow,
-    answers: MenuStudy,
+    answers: MenuStudy | PickOneStudy,
     configurations: Sequence[Configuration],
     *,
     name: str,
@@ -50,8 +51,7 @@ def comparisons_of(study: StudyRow) -> Select[ComparisonRow]:
 def entries_of(row: ComparisonRow) -> list[Entry]:
     return [
         Entry(fit.name, Spec.model_validate(fit.spec), bool(fit.converged), Measures.model_validate(fit.measures))
-        for fit in row.fits
-        if fit.is_done
+        for fit in row.comparable
     ]
 
 

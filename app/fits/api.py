@@ -67,9 +67,7 @@ def start_fit(session: Db, user: Analyst, study: VisibleStudy, new: NewFit | Non
 @router.post("/studies/{study_id}/fits/check", dependencies=ANALYSTS)
 def check_fit(session: Db, study: VisibleStudy, new: NewFit) -> NewFit:
     """Queues nothing. Gives the name and specification that the fit would have, or the reason to refuse it."""
-    spec = new.spec.model_copy(update={"selection": store.selection_with(study, new.spec.selection)})
-    if study.kind == "pick-one" and "model" not in new.spec.model_fields_set:
-        spec = spec.model_copy(update={"model": "profiles"})
+    spec = store.spec_in(study, new.spec, store.selection_with(study, new.spec.selection))
     store.check_spec(load_answers(session, study.id), spec, "spec")
     return NewFit(name=new.name or spec.label, spec=spec)
 

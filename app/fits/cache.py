@@ -1,9 +1,10 @@
 """Loaded fits. A fit never changes, so each process keeps those last used, within a memory limit."""
 
-from collections import OrderedDict
 from collections.abc import Hashable
-from threading import Lock
+from threading import Condition
+from typing import NamedTuple
 
+from cachetools import Cache, LRUCache, cached
 from sqlalchemy.orm import Session
 
 from app.blobs import read_blob
@@ -11,49 +12,44 @@ from app.database import settings_of
 from app.fits.lookup import finished
 from app.fits.rows import FitChunk, FitRow
 from app.settings import MEGABYTE
+from menusim.forecast.simulator import Simulator
 from menusim.models.fit import Fit
 from menusim.models.fit_file import read_fit
 
 # A fit's predictor holds a second, rearranged copy of its draws.
 COPIES_IN_MEMORY = 2
 
-_fits: OrderedDict[Hashable, Fit] = OrderedDict()
-_changing = Lock()
-_loading = Lock()
+
+class _Loaded(NamedTuple):
+    simulator: Simulator
+    part_of_limit: float  # at most 1, so that a fit larger than the limit is kept too, alone
+
+
+_loaded = LRUCache[Hashable, _Loaded](1, getsizeof=lambda each: each.part_of_limit)
+_changed = Condition()
+
+
+# With a condition, a crowd that opens the same study reads it once, and kept fits answer meanwhile.
+@cached(_loaded, key=lambda session, row: (row.id, row.created_at), condition=_changed)
+def _load(session: Session, row: FitRow) -> _Loaded:
+    with read_blob(session, FitChunk, row.id) as file:
+        fit = read_fit(file, row.name)
+    return _Loaded(Simulator(fit), min(_size(fit) / max(settings_of(session).fit_cache_mb * MEGABYTE, 1), 1))
+
+
+def loaded_simulator(session: Session, row: FitRow) -> Simulator:
+    """Its segments, calibrations and recent forecasts are kept with it, and go with it."""
+    return _load(session, finished(row)).simulator
 
 
 def loaded_fit(session: Session, row: FitRow) -> Fit:
-    """The same object for as long as it is kept, so a `WeakKeyDictionary` can hold what is derived from it."""
-    key = (finished(row).id, row.created_at)
-    if fit := _kept(key):
-        return fit
-    # One load at a time: a crowd that opens the same study reads it once, and kept fits answer meanwhile.
-    with _loading:
-        if fit := _kept(key):
-            return fit
-        with read_blob(session, FitChunk, row.id) as file:
-            fit = read_fit(file, row.name)
-        _keep(key, fit, settings_of(session).fit_cache_mb * MEGABYTE)
-        return fit
+    return loaded_simulator(session, row).fit
 
 
 def cached_bytes() -> int:
-    with _changing:
-        return sum(map(_size, _fits.values()))
-
-
-def _kept(key: Hashable) -> Fit | None:
-    with _changing:
-        if key in _fits:
-            _fits.move_to_end(key)
-        return _fits.get(key)
-
-
-def _keep(key: Hashable, fit: Fit, limit: int) -> None:
-    with _changing:
-        _fits[key] = fit
-        while len(_fits) > 1 and sum(map(_size, _fits.values())) > limit:
-            _fits.popitem(last=False)
+    with _changed:
+        # `Cache.__getitem__` does not count as a use.
+        return sum(_size(Cache.__getitem__(_loaded, key).simulator.fit) for key in _loaded)
 
 
 def _size(fit: Fit) -> int:

@@ -22,8 +22,10 @@ def visible_fits(user: User) -> Select[FitRow]:
     return query.join(Publication).where(FitRow.study_id.in_(visible_studies(user).with_only_columns(StudyRow.id)))
 
 
-def unfinished_fits(user: User) -> Select[FitRow]:
-    return visible_fits(user).where(FitRow.job.has(Job.state.in_(ACTIVE_STATES)))
+def first_fits_running() -> Select[FitRow]:
+    """Those that a study with no published fit would get. Viewers may know only that one exists."""
+    active = FitRow.job.has(Job.state.in_(ACTIVE_STATES))
+    return select(FitRow).where(active, FitRow.comparison_id.is_(None)).order_by(FitRow.id.desc())
 
 
 def get_fit(session: Session, user: User, fit_id: int) -> FitRow:

@@ -10,6 +10,8 @@ from app.web.dependencies import Db
 from app.web.pagination import Paging
 from app.web.rendering import render
 from menusim.inference.diagnostics import MAX_R_HAT, MIN_EFFECTIVE_SAMPLE_SIZE
+from menusim.models.fit import fit_warnings
+from menusim.models.spec import Spec
 
 router = APIRouter()
 
@@ -23,13 +25,15 @@ def fits_page(request: Request, session: Db, user: Analyst, study: VisibleStudy,
 
 @router.get("/fits/{fit_id}")
 def fit_page(request: Request, session: Db, user: Analyst, fit: VisibleFit) -> Response:
+    summary = summary_of(fit) if fit.is_done else None
     return render(
         request,
         "fits/fit.html",
         study=get_study(session, user, fit.study_id),
         fit=fit,
         settings=settings_used(fit.spec),
-        summary=summary_of(fit) if fit.is_done else None,
+        summary=summary,
+        warnings=fit_warnings(Spec.model_validate(fit.spec), summary) if summary else (),
         measured=measures_of(fit).model_dump() if fit.is_done else None,
         max_r_hat=MAX_R_HAT,
         min_sample_size=MIN_EFFECTIVE_SAMPLE_SIZE,

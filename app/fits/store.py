@@ -1,6 +1,5 @@
 """Queueing a fit, keeping its results, publishing it and deleting it."""
 
-from dataclasses import replace
 from typing import IO
 
 from pydantic import TypeAdapter
@@ -16,11 +15,11 @@ from app.jobs.queue import queue_job
 from app.jobs.rows import Job
 from app.studies.rows import StudyRow
 from app.studies.store import selection_of
-from menusim.core.errors import InputError
+from menusim.core.errors import problems_under
 from menusim.evaluation.measures import Measures
 from menusim.models.fit import Fit, Summary
 from menusim.models.fit_file import write_fit
-from menusim.models.fitting import check_fit
+from menusim.models.fitting import check_fit, spec_for
 from menusim.models.spec import Spec
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
@@ -34,13 +33,15 @@ def selection_with(study: StudyRow, changes: Selection) -> Selection:
     return selection_of(study).model_copy(update=changes.model_dump(exclude_unset=True))
 
 
+def spec_in(study: StudyRow, spec: Spec, selection: Selection) -> Spec:
+    """A request's specification. If it names no model, it gets the one that suits the study."""
+    return spec_for(study.kind, spec.model_dump(exclude_unset=True) | {"selection": selection})
+
+
 def check_spec(answers: MenuStudy | PickOneStudy, spec: Spec, field: str) -> None:
     """`field` is where the request holds the specification."""
-    try:
+    with problems_under(field):
         check_fit(answers, spec)
-    except InputError as error:
-        problems = [replace(each, field=each.field and f"{field}.{each.field}") for each in error.problems]
-        raise InputError(problems) from error
 
 
 def queue_fit(
@@ -72,14 +73,14 @@ def fit_file(fit: Fit) -> IO[bytes]:
 
 
 def store_results(session: Session, row: FitRow, fit: Fit, file: IO[bytes], measures: Measures) -> None:
-    """A study with no published fit gets this one, unless it is merely the first of a comparison to end."""
+    """A study with no published fit gets this one if it has converged, and is not merely part of a comparison."""
     row.converged, row.seconds, row.data_digest = fit.summary.converged, fit.seconds, fit.data_digest
     row.respondents, row.tasks = len(fit.respondents), fit.task_count
     row.summary = SUMMARY.dump_python(fit.summary, mode="json")
     row.measures = measures.model_dump(mode="json", exclude={"points"})
     row.share_points = [point.model_dump(mode="json") for point in measures.points]
     write_blob(session, FitChunk, row.id, file)
-    if row.comparison_id is None and _locked_publication(session, row.study_id) is None:
+    if row.converged and row.comparison_id is None and _locked_publication(session, row.study_id) is None:
         session.add(Publication(study_id=row.study_id, fit_id=row.id))
         audit(session, "fit.published", row.study_id, f"{_described(row)}, as the study had none")
 

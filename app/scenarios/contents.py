@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
+from app.accounts.rows import User
 from app.fits.rows import FitRow
-from app.profiles.subjects import pick_one_subject
 from app.simulator.bodies import WhatIf
 from app.simulator.subjects import subject_of
 from app.studies.rows import StudyRow
@@ -39,6 +39,8 @@ class Report:
     fit_name: str
     out_of_date: bool
     forecast: Forecast | MarketResult
+    facts: dict[str, str]  # all that the numbers rest on
+    warnings: tuple[str, ...]
 
 
 @contextmanager
@@ -62,13 +64,24 @@ def checked_content(session: Session, study: StudyRow, content: dict[str, Any]) 
 
 
 @_as_input()
-def report_of(session: Session, fit: FitRow, name: str, content: dict[str, Any]) -> Report:
-    study = session.get_one(StudyRow, fit.study_id)
-    about = study.name, study.simulated, study.currency, study.locale, fit.name, fit.out_of_date
+def report_of(
+    session: Session, fit: FitRow, name: str, content: dict[str, Any], user: User | None = None, with_costs: bool = True
+) -> Report:
+    """Without costs, the forecast is made as if none were known."""
+    subject = subject_of(session, fit, user)
+    study = subject.study
+    asked: WhatIf | ProductMarket
+    forecast: Forecast | MarketResult
     if study.kind == "pick-one":
-        market = ProductMarket.model_validate(content)
-        return Report(
-            name, market.base_label, market.customers, *about, pick_one_subject(session, fit).forecast(market)
-        )
-    what_if = WhatIf.model_validate(content)
-    return Report(name, what_if.base_label, what_if.customers, *about, subject_of(session, fit).forecast(what_if))
+        asked = ProductMarket.model_validate(content)
+        forecast = subject.forecast_market(asked if with_costs else asked.without_costs())
+    else:
+        asked = WhatIf.model_validate(content)
+        if not with_costs:
+            subject = replace(subject, costs=dict.fromkeys(subject.fit.menu.names))
+            asked = asked.model_copy(update={"costs": {}})
+        forecast = subject.forecast(asked)
+    about = study.name, study.simulated, study.currency, study.locale, fit.name, fit.out_of_date
+    return Report(
+        name, asked.base_label, asked.customers, *about, forecast, forecast.source.facts, forecast.source.warnings
+    )

@@ -1,10 +1,13 @@
 """What a client needs to know before its first what-if."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from app.simulator.subjects import Subject
-from menusim.forecast.prices import highest_price
-from menusim.forecast.segments import group_sizes
+from menusim.forecast.pick_one.setup import market_setup
+from menusim.forecast.prices import highest_price, named_prices
 from menusim.optimisation.grid import smallest_coin
 
 
@@ -12,7 +15,8 @@ from menusim.optimisation.grid import smallest_coin
 class ItemSetup:
     name: str
     section: str
-    base_price: float
+    base_price: float | None
+    shown: bool  # if no fitted task showed the item, it is off the menu and takes no price
     cost: float | None
     requires: str | None
     tested_range: tuple[float, float]
@@ -32,8 +36,18 @@ class Setup:
     out_of_date: bool  # answers were added to the study after the fit began
 
 
+def page_setup(subject: Subject) -> dict[str, Any]:
+    """For the simulator's page, in either kind of study."""
+    study, row = subject.study, subject.row
+    if study.kind == "menu":
+        return asdict(setup_of(subject))
+    about = {"study_id": study.id, "fit_id": row.id, "currency": study.currency, "locale": study.locale}
+    return dict(to_jsonable_python(market_setup(subject.everyone))) | about | {"out_of_date": row.out_of_date}
+
+
 def setup_of(subject: Subject) -> Setup:
     fit = subject.fit
+    bases = named_prices(fit.menu, fit.base_prices)
     return Setup(
         study_id=subject.study.id,
         fit_id=subject.row.id,
@@ -41,11 +55,17 @@ def setup_of(subject: Subject) -> Setup:
         locale=subject.study.locale,
         items=[
             ItemSetup(
-                item.name, item.section, item.base_price, subject.costs.get(item.name), item.requires, (low, high)
+                item.name,
+                item.section,
+                bases[item.name],
+                item.name not in fit.unshown,
+                subject.costs.get(item.name),
+                item.requires,
+                (low, high),
             )
             for item, (low, high) in zip(fit.menu.items, fit.tested_prices.tolist(), strict=True)
         ],
-        variables=group_sizes(fit.respondents),
+        variables=subject.everyone.group_sizes(),
         smallest_coin=smallest_coin(fit),
         highest_price=highest_price(fit),
         forecasts_orders=fit.spec.model == "basket",

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 
 from app.accounts.access import Admin, Analyst, CurrentUser, VisibleStudy, visible_studies
 from app.audit.log import audit
-from app.database import scrub_after_commit
+from app.database import commit_and_scrub
 from app.studies.formats import Currency, Locale
 from app.studies.rows import ItemRow, StudyRow
 from app.studies.store import load_menu, stored_overview
@@ -61,12 +61,16 @@ def change_study(_: Analyst, study: VisibleStudy, changes: StudyChanges) -> Stud
 
 
 @router.delete("/{study_id}", status_code=204)
-def delete_study(session: Db, _: Admin, study: VisibleStudy) -> None:
-    """With its answers, uploaded files, fits, scenarios and jobs."""
+def delete_study(session: Db, _: Admin, study: VisibleStudy, response: Response) -> None:
+    """With its answers, uploaded files, fits, scenarios and jobs.
+
+    The answer is 202 if copies stay in SQLite's log until a running backup ends.
+    """
     audit(session, "study.deleted", study)
     session.flush()
     session.execute(delete(StudyRow).filter_by(id=study.id))
-    scrub_after_commit(session)
+    if not commit_and_scrub(session):
+        response.status_code = 202
 
 
 @router.get("/{study_id}/overview")

@@ -2,7 +2,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
 
 from app.accounts.access import Analyst, CurrentUser, VisibleStudy, visible_studies
-from app.fits.lookup import unfinished_fits
+from app.fits.lookup import first_fits_running
 from app.fits.rows import FitRow, Publication
 from app.imports.uploads import uploads_of
 from app.studies.analysis import StudyCounts
@@ -29,7 +29,7 @@ def studies_page(request: Request, session: Db, user: CurrentUser, paging: Pagin
     studies = paging.of(session, visible_studies(user).order_by(StudyRow.id.desc()), lambda row: row)
     listed = Publication.study_id.in_([study.id for study in studies.items])
     published = set(session.scalars(select(Publication.study_id).where(listed)))
-    fitting = set(session.scalars(unfinished_fits(user).with_only_columns(FitRow.study_id)))
+    fitting = set(session.scalars(first_fits_running().with_only_columns(FitRow.study_id)))
     return render(request, "studies/list.html", studies=studies, published=published, fitting=fitting)
 
 

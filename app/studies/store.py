@@ -126,14 +126,6 @@ def item_of(row: ItemRow) -> Item:
     )
 
 
-def load_study(session: Session, study_id: int) -> MenuStudy:
-    """For what only a menu study can do."""
-    study = load_answers(session, study_id)
-    if not isinstance(study, MenuStudy):
-        raise InputError("This needs a menu study, and this is a pick-one study.")
-    return study
-
-
 def load_answers(session: Session, study_id: int) -> MenuStudy | PickOneStudy:
     """Every answer as it was imported."""
     frame, connection = session.scalar(select(StudyRow.frame).filter_by(id=study_id)), session.connection()

@@ -1,5 +1,7 @@
 """Every feature in Python, in a process that has loaded its kernels."""
 
+from menusim.forecast.pick_one.sheets import product_sheet
+
 import menusim
 from benchmarks.everywhere.cases import ITEM, MENU_CHAINS, PICK_ONE_CHAINS, PRODUCT, Case, Steps
 from menusim.design.evaluation import evaluate
@@ -7,8 +9,6 @@ from menusim.design.spec_files import parse_spec, spec_data
 from menusim.evaluation.comparing import compare
 from menusim.evaluation.configurations import Configuration
 from menusim.forecast.pick_one.products import example_lineup
-from menusim.forecast.pick_one.tastes import tastes_of
-from menusim.optimisation.pick_one_sheets import product_sheet
 
 
 def steps(case: Case) -> Steps:
@@ -45,7 +45,7 @@ def steps(case: Case) -> Steps:
     yield "Pick-one: fit"
     menusim.insights(fit)
     yield "Pick-one: insights"
-    lineup = dict(example_lineup(tastes_of(fit).coding))
+    lineup = dict(example_lineup(fit.predictor.coding))
     market = menusim.simulate_market(fit, menusim.ProductMarket(**lineup))
     yield "Pick-one: market"
     menusim.best_products(fit, menusim.ProductSearch(**lineup, product=PRODUCT))

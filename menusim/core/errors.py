@@ -1,7 +1,8 @@
 """The errors that users see. Each says where the fault is and what to do about it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 PROBLEMS_IN_MESSAGE = 5
 
@@ -52,3 +53,14 @@ class Cancelled(MenusimError):
 def refusal(message: str, field: str) -> InputError:
     """The error for one field of a form, request or specification."""
     return InputError(Problem(message, field=field))
+
+
+@contextmanager
+def problems_under(field: str) -> Iterator[None]:
+    """For work on one part of a request: the fields of its problems are put under that part."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            [replace(each, field=each.field and f"{field}.{each.field}") for each in error.problems]
+        ) from error

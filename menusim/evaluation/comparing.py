@@ -12,6 +12,7 @@ from menusim.evaluation.leaderboard import Entry, ranked
 from menusim.evaluation.measures import measure
 from menusim.models.fit import Fit
 from menusim.models.fitting import fit_study
+from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy
 
 # Each holds its own copy of the answers and its own draws.
@@ -19,7 +20,7 @@ MOST_FITS_AT_ONCE = 4
 
 
 def compare(
-    study: MenuStudy,
+    study: MenuStudy | PickOneStudy,
     configurations: Sequence[Configuration],
     run: Run | None = None,
     finished: Callable[[Entry, Fit], None] = lambda entry, fit: None,

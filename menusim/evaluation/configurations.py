@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from menusim.core.errors import InputError
+from menusim.core.errors import InputError, refusal
 from menusim.models.fitting import check_fit
 from menusim.models.spec import KEPT_DRAWS, Spec
+from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection, select
 from menusim.study.study import MenuStudy
 
@@ -38,9 +39,18 @@ class Refusal:
     reason: str
 
 
-def usual(study: MenuStudy, selection: Selection | None = None, quick: bool = False) -> list[Configuration]:
+def usual(
+    study: MenuStudy | PickOneStudy, selection: Selection | None = None, quick: bool = False
+) -> list[Configuration]:
     """Each model with its defaults, and the variants that most often differ from them."""
-    options: list[dict[str, Any]] = [
+    specs = [Spec(selection=selection or Selection(), **each) for each in _usual_options(study)]
+    return [Configuration(spec.label, shortened(spec) if quick else spec) for spec in specs]
+
+
+def _usual_options(study: MenuStudy | PickOneStudy) -> list[dict[str, Any]]:
+    if isinstance(study, PickOneStudy):
+        return [{"model": "profiles", "method": method} for method in ("hb", "latent-class", "logit")]
+    return [
         {"model": "basket"},
         {"model": "sce"},
         {"model": "sce", "cross_effects": "fdr"},
@@ -50,12 +60,14 @@ def usual(study: MenuStudy, selection: Selection | None = None, quick: bool = Fa
         {"model": "mod", "method": "logit"},
         {"model": "ea", "method": "logit"},
     ]
-    specs = [Spec(selection=selection or Selection(), **each) for each in options]
-    return [Configuration(spec.label, shortened(spec) if quick else spec) for spec in specs]
 
 
-def published(study: MenuStudy, selection: Selection | None = None, quick: bool = False) -> list[Configuration]:
+def published(
+    study: MenuStudy | PickOneStudy, selection: Selection | None = None, quick: bool = False
+) -> list[Configuration]:
     """The 28 rows of the thesis's Table 5, in its order and with its settings, and then the basket model."""
+    if not isinstance(study, MenuStudy):
+        raise refusal("The published configurations are models of menus. Compare the usual ones.", "preset")
     named = [*_thesis_options(study), ("Basket model", {"model": "basket"})]
     specs = [(name, Spec(selection=selection or Selection(), **options)) for name, options in named]
     return [Configuration(name, shortened(spec) if quick else spec) for name, spec in specs]
@@ -106,11 +118,11 @@ def shortened(spec: Spec) -> Spec:
     return Spec.model_validate(spec.model_dump() | update)
 
 
-def has_holdouts(study: MenuStudy, selection: Selection) -> bool:
+def has_holdouts(study: MenuStudy | PickOneStudy, selection: Selection) -> bool:
     return bool(selection.hold_out_tasks or selection.hold_out_respondents or study.held_out.any())
 
 
-def with_holdouts(study: MenuStudy, selection: Selection) -> Selection:
+def with_holdouts(study: MenuStudy | PickOneStudy, selection: Selection) -> Selection:
     """If nothing is held out, about a fifth of each respondent's tasks are, up to three."""
     if has_holdouts(study, selection):
         return selection
@@ -120,9 +132,11 @@ def with_holdouts(study: MenuStudy, selection: Selection) -> Selection:
     return selection.model_copy(update={"hold_out_tasks": min(max(round(tasks / 5), 1), 3)})
 
 
-def screen(study: MenuStudy, configurations: Iterable[Configuration]) -> tuple[list[Configuration], list[Refusal]]:
+def screen(
+    study: MenuStudy | PickOneStudy, configurations: Iterable[Configuration]
+) -> tuple[list[Configuration], list[Refusal]]:
     """Those that can be fitted, and why the others cannot. A fault in the answers themselves is raised, once."""
-    accepted, refused, fitted = [], [], dict[Selection, MenuStudy]()
+    accepted, refused, fitted = [], [], dict[Selection, MenuStudy | PickOneStudy]()
     for each in configurations:
         if (selection := each.spec.selection) not in fitted:
             fitted[selection] = select(study, selection).study.for_estimation()

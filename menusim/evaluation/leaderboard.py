@@ -31,7 +31,7 @@ def ranked(entries: Iterable[Entry]) -> list[Entry]:
 
 def leaderboard_sheet(entries: Iterable[Entry]) -> Sheet:
     entries = ranked(entries)
-    errors = [_errors_by_group(each.measures) for each in entries]
+    errors = [_further_measures(each.measures) for each in entries]
     groups = list(dict.fromkeys(name for own in errors for name in own))
     rows = [
         (
@@ -48,9 +48,11 @@ def leaderboard_sheet(entries: Iterable[Entry]) -> Sheet:
     return Sheet("Leaderboard", header, rows, dict.fromkeys((*MEASURES, *groups), DECIMAL))
 
 
-def _errors_by_group(measures: Measures) -> dict[str, float]:
+def _further_measures(measures: Measures) -> dict[str, float]:
+    """Those that depend on the study."""
     thirds = {f"mae_{each.name.lower().replace(' ', '_')}": each.mae for each in measures.mae_by_frequency}
-    return thirds | {f"mae: {each.name}": each.mae for each in measures.mae_by_section}
+    hits = {} if measures.first_choice_hit_rate is None else {"first_choice_hit_rate": measures.first_choice_hit_rate}
+    return hits | thirds | {f"mae: {each.name}": each.mae for each in measures.mae_by_section}
 
 
 def _rounded(value: float | None) -> float | None:

@@ -1,7 +1,7 @@
 """How well a fit forecasts answers that it has not seen, and how well it fits those that it has."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
 from menusim.core.running import Run
+from menusim.evaluation.concept_shares import BY_LEVEL, concept_points, level_points
 from menusim.evaluation.prediction import order_log_likelihoods, predict
 from menusim.evaluation.shares import (
     GroupError,
@@ -19,9 +20,9 @@ from menusim.evaluation.shares import (
     share_points,
 )
 from menusim.models.fit import Fit
-from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.pick_one.study import PickOneStudy, PickOneTasks
 from menusim.study.selection import select
-from menusim.study.study import MenuStudy, StudyOfKind
+from menusim.study.study import MenuStudy, Study, StudyOfKind
 
 Holdouts = Literal["holdout respondents", "holdout tasks"]
 LARGE_ORDER = 5
@@ -90,10 +91,6 @@ def holdouts_of(fit: Fit, study: StudyOfKind) -> dict[Holdouts, StudyOfKind]:
 
 def measure(fit: Fit, study: MenuStudy | PickOneStudy, run: Run | None = None) -> Measures:
     """`study` is the whole study that was fitted. The fit's own cleaning and holdouts are applied to it here."""
-    if isinstance(study, PickOneStudy):
-        from menusim.evaluation.pick_one_measures import measure_profiles  # It builds on this module.
-
-        return measure_profiles(fit, study, run)
     measures, study = fit_measures(fit), select(study, fit.spec.selection).study
     if not (parts := holdouts_of(fit, study)):
         measures.notes.append(NO_HOLDOUTS)
@@ -101,12 +98,38 @@ def measure(fit: Fit, study: MenuStudy | PickOneStudy, run: Run | None = None) -
     predicted = {name: predict(fit, part, run=run) for name, part in parts.items()}
     # New people are the harder test of shares, and only known people can test forecasts of their own orders.
     measures.shares_judged_on, measures.orders_judged_on = shares, orders = next(iter(parts)), next(reversed(parts))
-    measures.points = share_points(parts[shares], predicted[shares])
-    measures.mae = mean_error(measures.points)
-    measures.mae_by_frequency = error_by_frequency(measures.points, study)
-    measures.mae_by_section = error_by_section(measures.points, study)
-    _judge_orders(measures, parts[orders], predicted[orders], order_log_likelihoods(fit, parts[orders], run))
+    _judge_shares(measures, parts[shares], predicted[shares], study)
+    if isinstance(judged := parts[orders], PickOneStudy):
+        _judge_choices(measures, judged.tasks, predicted[orders])
+    else:
+        _judge_orders(measures, judged, predicted[orders], order_log_likelihoods(fit, judged, run))
     return measures
+
+
+def _judge_shares(measures: Measures, study: MenuStudy | PickOneStudy, predicted: Floats, whole: Study[Any]) -> None:
+    if isinstance(study, PickOneStudy):
+        measures.points = concept_points(study, predicted)
+        if not measures.points:
+            measures.points = level_points(study, predicted)
+            measures.notes.append(BY_LEVEL)
+    else:
+        measures.points = share_points(study, predicted)
+        measures.mae_by_frequency = error_by_frequency(measures.points, study.menu, whole.tasks.chosen)
+        measures.mae_by_section = error_by_section(measures.points, study.menu)
+    measures.mae = mean_error(measures.points)
+
+
+def _judge_choices(measures: Measures, tasks: PickOneTasks, predicted: Floats) -> None:
+    """In a dual response, the first answer is judged."""
+    offered = np.column_stack([tasks.shown, tasks.has_none])
+    chances = predicted * offered
+    of_answer = chances[np.column_stack([tasks.chosen, ~tasks.chosen.any(axis=1)])]
+    favourites = chances >= chances.max(axis=1, keepdims=True)
+    measures.holdout_orders = len(tasks)
+    measures.hit_rate = float(100 * of_answer.mean())
+    measures.first_choice_hit_rate = float(100 * np.mean((of_answer >= chances.max(axis=1)) / favourites.sum(axis=1)))
+    measures.chance_hit_rate = float(100 * np.mean(1 / offered.sum(axis=1)))
+    measures.holdout_log_likelihood = float(np.log(np.maximum(of_answer, SMALLEST_PROBABILITY)).mean())
 
 
 def _judge_orders(measures: Measures, study: MenuStudy, predicted: Floats, log_likelihoods: Floats) -> None:

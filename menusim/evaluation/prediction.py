@@ -1,8 +1,7 @@
 """A fit's probabilities for the tasks of a study: from a respondent's own draws, or else from the population's."""
 
 from collections.abc import Callable
-from itertools import chain, repeat
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -11,8 +10,11 @@ from menusim.core.errors import InputError
 from menusim.core.names import id_key, respelled
 from menusim.core.running import Run
 from menusim.models.fit import Fit
+from menusim.models.pick_one.predictor import pick_one_predictor
+from menusim.models.predictor import TaskDemand
 from menusim.study.baskets import distinct_rows
-from menusim.study.study import MenuStudy, Respondents, Study
+from menusim.study.pick_one.study import NO_CONCEPT, PickOneStudy
+from menusim.study.study import MenuStudy, Respondents
 from menusim.tables.sheets import Sheet
 
 STRANGER = -1
@@ -25,8 +27,8 @@ EXACT_PRICE_LISTS = 40
 SAMPLED_PAIRS = 4_000_000
 MIN_SAMPLED_PAIRS = 400
 
-# Takes a draw, rows of the tasks and the person who faces each. Returns [..., row].
-Evaluate = Callable[[int, Ints, Ints], Floats]
+# Takes rows of the tasks. Gives a function of a draw and of the person who faces each row, which returns [..., row].
+Prepare = Callable[[Ints], TaskDemand]
 
 
 def match_respondents(fit: Fit, respondents: Respondents) -> Ints:
@@ -53,99 +55,121 @@ def _differ(old: str, new: str) -> bool:
     return bool(old and new) and id_key(old) != id_key(new)
 
 
-def predict(fit: Fit, study: MenuStudy, new_respondents: bool = False, run: Run | None = None) -> Floats:
-    """[task, item]: the probability that each item is in the order. `new_respondents` treats everyone as a stranger."""
-    prices, people, run = study.tasks.prices, _people(fit, study, new_respondents), run or Run()
-    result = np.zeros(prices.shape)
-    known, strangers = np.flatnonzero(people != STRANGER), np.flatnonzero(people == STRANGER)
+def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = False, run: Run | None = None) -> Floats:
+    """The chance of each offer in each task. `new_respondents` treats everyone as a stranger.
 
-    def evaluate(draw: int, rows: Ints, who: Ints) -> Floats:
-        return fit.predictor.probabilities(draw, prices[rows], who)[:-1]
+    For a menu it is [task, item]. In a pick-one study it is [task, concept + 1], where the last column is the none
+    option or, in a dual response, a no to the second question.
+    """
+    people, run = _people(fit, study, new_respondents), run or Run()
 
-    if len(known):
-        result[known] = _own_average(fit.predictor.draws, evaluate, known, people[known], run)
-    if len(strangers):
-        first, list_of_task, counts = distinct_rows(np.nan_to_num(prices[strangers], nan=-1.0))
-        lists = strangers[first]
-        exact = np.zeros(len(lists), dtype=bool)
-        exact[np.argsort(-counts, kind="stable")[:EXACT_PRICE_LISTS]] = True
-        exact &= (counts > 1) | (len(lists) <= EXACT_PRICE_LISTS)
-        shares = np.zeros((len(lists), len(fit.menu)))
-        if exact.any():
-            shares[exact] = run.map(lambda row: _population_shares(fit, prices[row]), lists[exact])
-        if not exact.all():
-            shares[~exact] = _sampled_average(fit, fit.predictor.draws, evaluate, lists[~exact], run)
-        result[strangers] = shares[list_of_task]
-    return np.clip(result, 0.0, 1.0, out=result)
+    def prepare(rows: Ints) -> TaskDemand:
+        return fit.predictor.in_tasks(study.tasks.take(rows))
+
+    if isinstance(study, PickOneStudy):
+        return _average_over_draws(fit, prepare, people, run)
+    of_strangers = partial(_by_price_list, fit, study.tasks.prices, prepare, run)
+    return np.clip(_average_over_draws(fit, prepare, people, run, of_strangers)[:, :-1], 0.0, 1.0)
 
 
-def prediction_sheet(study: MenuStudy, probabilities: Floats) -> Sheet:
+def prediction_sheet(study: MenuStudy | PickOneStudy, probabilities: Floats) -> Sheet:
+    """A row for each item of each task, or for each concept that the task showed."""
     ids, tasks = study.respondents.ids, study.tasks
-    rows = chain.from_iterable(
-        zip(repeat(ids[person]), repeat(task), study.menu.names, map("{:.6g}".format, values.tolist()))
-        for person, task, values in zip(tasks.respondent.tolist(), tasks.ids, probabilities, strict=True)
+    if isinstance(study, PickOneStudy):
+        offer, names, offers = "concept", study.concept_names, np.column_stack([study.tasks.concepts, study.tasks.none])
+    else:
+        offer, names, offers = (
+            "item",
+            study.menu.names,
+            np.broadcast_to(np.arange(len(study.menu)), probabilities.shape),
+        )
+    rows = (
+        (ids[person], task, names[at], f"{chance:.6g}")
+        for person, task, shown, chances in zip(
+            tasks.respondent.tolist(), tasks.ids, offers, probabilities, strict=True
+        )
+        for at, chance in zip(shown.tolist(), chances.tolist(), strict=True)
+        if at != NO_CONCEPT
     )
-    return Sheet("Predictions", ("respondent", "task", "item", "probability"), rows)
+    return Sheet("Predictions", ("respondent", "task", offer, "probability"), rows)
 
 
 def order_log_likelihoods(fit: Fit, study: MenuStudy, run: Run | None = None) -> Floats:
     """[task]: the log of the probability of each whole order, averaged over draws. Minus infinity if it has none."""
-    tasks, people, run = study.tasks, _people(fit, study, False), run or Run()
+    tasks, predictor = study.tasks, fit.menu_predictor
 
-    def evaluate(draw: int, rows: Ints, who: Ints) -> Floats:
-        logs = fit.predictor.log_likelihoods(draw, tasks.prices[rows], who, tasks.chosen[rows])
-        return np.exp(logs, dtype=float)
+    def prepare(rows: Ints) -> TaskDemand:
+        prices, chosen = tasks.prices[rows], tasks.chosen[rows]
+        return lambda draw, who: np.exp(predictor.log_likelihoods(draw, prices, who, chosen), dtype=float)
 
-    likelihoods = average_over_draws(fit, fit.predictor.draws, evaluate, people, run)
+    likelihoods = _average_over_draws(fit, prepare, _people(fit, study, False), run or Run())
     return np.log(likelihoods, out=np.full(len(tasks), -np.inf), where=likelihoods > 0)
 
 
-def average_over_draws(fit: Fit, draws: int, evaluate: Evaluate, people: Ints, run: Run) -> Floats:
+def _average_over_draws(
+    fit: Fit, prepare: Prepare, people: Ints, run: Run, of_strangers: Callable[[Ints], Floats] | None = None
+) -> Floats:
     """[task, ...]. `people` is [task]: a position in the fit, or STRANGER."""
     known, strangers = np.flatnonzero(people != STRANGER), np.flatnonzero(people == STRANGER)
-    parts = [_own_average(draws, evaluate, known, people[known], run)] if len(known) else []
-    parts += [_sampled_average(fit, draws, evaluate, strangers, run)] if len(strangers) else []
+    parts = [_own_average(fit.predictor.draws, prepare, known, people[known], run)] if len(known) else []
+    if len(strangers):
+        parts.append(of_strangers(strangers) if of_strangers else _sampled_average(fit, prepare, strangers, run))
     return np.asarray(np.concatenate(parts)[np.argsort(np.concatenate([known, strangers]))])
 
 
-def _people(fit: Fit, study: MenuStudy, new_respondents: bool) -> Ints:
-    if study.menu.names != fit.menu.names:
+def _people(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool) -> Ints:
+    if isinstance(study, PickOneStudy):
+        if study.attributes != pick_one_predictor(fit).coding.study_attributes:
+            raise InputError("The study's attributes and levels are not those of the fit.")
+    elif study.menu.names != fit.menu.names:
         raise InputError("The study's items are not the fit's. Read the responses with the menu of the fit.")
-    return people_of_tasks(fit, study, fit.predictor.people == 1, new_respondents)
-
-
-def people_of_tasks(fit: Fit, study: Study[Any], all_alike: bool, new_respondents: bool) -> Ints:
-    if all_alike:
+    if fit.predictor.people == 1:
         return np.zeros(len(study.tasks), dtype=np.intp)
     if new_respondents:
         return np.full(len(study.tasks), STRANGER)
     return np.asarray(match_respondents(fit, study.respondents)[study.tasks.respondent])
 
 
+def _by_price_list(fit: Fit, prices: Floats, prepare: Prepare, run: Run, rows: Ints) -> Floats:
+    """The population's average in these tasks of a menu study. It is exact for the commonest price lists."""
+    first, list_of_task, counts = distinct_rows(np.nan_to_num(prices[rows], nan=-1.0))
+    lists = rows[first]
+    exact = np.zeros(len(lists), dtype=bool)
+    exact[np.argsort(-counts, kind="stable")[:EXACT_PRICE_LISTS]] = True
+    exact &= (counts > 1) | (len(lists) <= EXACT_PRICE_LISTS)
+    shares = np.zeros((len(lists), len(fit.menu) + 1))
+    if exact.any():
+        shares[exact] = run.map(lambda row: _population_shares(fit, prices[row]), lists[exact])
+    if not exact.all():
+        shares[~exact] = _sampled_average(fit, prepare, lists[~exact], run)
+    return shares[list_of_task]
+
+
 def _population_shares(fit: Fit, prices: Floats) -> Floats:
     weights = (fit.respondents.weights / fit.respondents.weights.sum()).astype(np.float32)
-    draws = [fit.predictor.probabilities(draw, prices)[:-1] @ weights for draw in range(fit.predictor.draws)]
+    draws = [fit.menu_predictor.probabilities(draw, prices) @ weights for draw in range(fit.predictor.draws)]
     return np.asarray(np.mean(draws, axis=0, dtype=float))
 
 
-def _own_average(draws: int, evaluate: Evaluate, rows: Ints, people: Ints, run: Run) -> Floats:
+def _own_average(draws: int, prepare: Prepare, rows: Ints, people: Ints, run: Run) -> Floats:
     def average(start: int) -> Floats:
         part = slice(start, start + COLUMNS_IN_CALL)
-        total = evaluate(0, rows[part], people[part]).astype(float)
+        evaluate = prepare(rows[part])
+        total = evaluate(0, people[part]).astype(float)
         for draw in range(1, draws):
-            total += evaluate(draw, rows[part], people[part])
+            total += evaluate(draw, people[part])
         run.progress(start / len(rows), "Predicting")
         return np.asarray(total.T / draws)
 
     return np.concatenate(run.map(average, range(0, len(rows), COLUMNS_IN_CALL)))
 
 
-def _sampled_average(fit: Fit, draws: int, evaluate: Evaluate, rows: Ints, run: Run) -> Floats:
+def _sampled_average(fit: Fit, prepare: Prepare, rows: Ints, run: Run) -> Floats:
     """Each row gets its own evenly spread sample of the respondents, by weight, dealt out over the draws.
 
     The samples differ from row to row, so their errors cancel in any average over tasks.
     """
-    weights = fit.respondents.weights
+    weights, draws = fit.respondents.weights, fit.predictor.draws
     pairs = min(max(SAMPLED_PAIRS // len(rows), MIN_SAMPLED_PAIRS), draws * len(weights))
     each = -(-pairs // draws)
     edges = np.cumsum(weights)[:-1] / weights.sum()
@@ -153,11 +177,11 @@ def _sampled_average(fit: Fit, draws: int, evaluate: Evaluate, rows: Ints, run: 
 
     def average(start: int) -> Floats:
         part = rows[start : start + step]
-        random = np.random.default_rng([fit.spec.seed, start])
+        evaluate, random = prepare(np.repeat(part, each)), np.random.default_rng([fit.spec.seed, start])
         offsets, total = random.random((len(part), 1)), np.zeros(1)
         for slot, draw in enumerate(random.permutation(draws).tolist()):
             points = (offsets + (slot + draws * np.arange(each)) / (draws * each)) % 1.0
-            values = evaluate(draw, np.repeat(part, each), np.searchsorted(edges, points.ravel(), side="right"))
+            values = evaluate(draw, np.searchsorted(edges, points.ravel(), side="right"))
             total = total + values.reshape(*values.shape[:-1], len(part), each).sum(axis=-1, dtype=float)
         run.progress(start / len(rows), "Predicting")
         return total.T / (draws * each)

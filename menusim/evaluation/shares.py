@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel, Field
 
-from menusim.core.arrays import Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.study.baskets import distinct_rows
+from menusim.study.menu import Menu
 from menusim.study.study import MenuStudy
 
 THIRDS = ("Most chosen third", "Middle third", "Least chosen third")
@@ -73,22 +74,21 @@ def mean_error(points: Sequence[SharePoint]) -> float | None:
     return 100 * sum(abs(point.predicted - point.observed) for point in points) / len(points) if points else None
 
 
-def error_by_frequency(points: Sequence[SharePoint], study: MenuStudy) -> list[GroupError]:
-    ranking = np.argsort(-study.tasks.chosen.sum(axis=0), kind="stable")
-    return _errors(points, study, dict(zip(THIRDS, np.array_split(ranking, len(THIRDS)), strict=True)))
+def error_by_frequency(points: Sequence[SharePoint], menu: Menu, chosen: Bools) -> list[GroupError]:
+    ranking = np.argsort(-chosen.sum(axis=0), kind="stable")
+    return _errors(points, menu, dict(zip(THIRDS, np.array_split(ranking, len(THIRDS)), strict=True)))
 
 
-def error_by_section(points: Sequence[SharePoint], study: MenuStudy) -> list[GroupError]:
-    menu = study.menu
+def error_by_section(points: Sequence[SharePoint], menu: Menu) -> list[GroupError]:
     return _errors(
-        points, study, {name: np.flatnonzero(menu.section_index == at) for at, name in enumerate(menu.sections)}
+        points, menu, {name: np.flatnonzero(menu.section_index == at) for at, name in enumerate(menu.sections)}
     )
 
 
-def _errors(points: Sequence[SharePoint], study: MenuStudy, groups: dict[str, Ints]) -> list[GroupError]:
+def _errors(points: Sequence[SharePoint], menu: Menu, groups: dict[str, Ints]) -> list[GroupError]:
     errors = []
     for name, items in groups.items():
-        names = {study.menu.names[item] for item in items}
+        names = {menu.names[item] for item in items}
         if (error := mean_error([point for point in points if point.item in names])) is not None:
             errors.append(GroupError(name=name, items=len(items), mae=error))
     return errors

@@ -1,15 +1,18 @@
 """Many scenarios at once, each with less detail than a what-if."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from menusim.core.errors import InputError
+from menusim.core.names import quoted
 from menusim.forecast.figures import Sales, Totals, totals
-from menusim.forecast.prices import Prices, checked_scenarios, extrapolated, named_prices, price_array
+from menusim.forecast.prices import Prices, extrapolated, named_prices
 from menusim.forecast.simulator import Simulator, Source, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
+from menusim.models.scenario import Scenario
 
 # Probabilities are single precision, and further digits would only double the size of an answer.
 SHARE_DECIMALS = 8
@@ -47,15 +50,24 @@ def simulate_many(
     simulator = as_simulator(subject)
     fit = simulator.fit
     check_customers(customers)
-    arrays = checked_scenarios(fit, scenarios)
-    before = simulator.sales(price_array(fit, base, "base"))
+    checked = [_named_scenario(simulator, name, prices) for name, prices in scenarios.items()]
+    before = simulator.sales(simulator.scenario(base, "base"))
 
     def summarise(sales: Sales) -> tuple[Totals, list[float | None], list[float], list[float], list[float], list[str]]:
-        shares = sales.by_item()
+        shares = sales.by_offer()
         value, lower, upper = np.round([shares.value, *shares.interval()], SHARE_DECIMALS).tolist()
         untested = [fit.menu.names[index] for index in np.flatnonzero(extrapolated(fit, sales.prices))]
         prices = list(named_prices(fit.menu, sales.prices).values())
         return totals(sales, before, customers), prices, value, lower, upper, untested
 
-    results = zip(scenarios, simulator.map(summarise, arrays), strict=True)
+    results = zip(scenarios, simulator.map(summarise, checked), strict=True)
     return Batch(fit.menu.names, customers, tuple(Outcome(name, *rest) for name, rest in results), simulator.source)
+
+
+def _named_scenario(simulator: Simulator, name: str, prices: Prices) -> Scenario:
+    """A problem names its scenario."""
+    try:
+        return simulator.scenario(prices, f"scenarios.{name}")
+    except InputError as error:
+        named = [replace(each, message=f"Scenario {quoted(name)}: {each.message}") for each in error.problems]
+        raise InputError(named) from error

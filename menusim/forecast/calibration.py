@@ -1,4 +1,4 @@
-"""Shifts each item's appeal until the forecast matches known sales."""
+"""Shifts each offer's appeal until the forecast matches known sales."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,14 +7,18 @@ from typing import Literal
 import numpy as np
 
 from menusim.core.arrays import Floats, Ints
-from menusim.core.errors import InputError, Problem
-from menusim.core.names import quoted
+from menusim.core.errors import InputError, Problem, refusal
+from menusim.core.names import position_of, quoted
 from menusim.core.running import Run
 from menusim.forecast.market import Market
-from menusim.forecast.prices import Prices, check_items, price_array
+from menusim.forecast.pick_one.products import Lineup, product_scenario
+from menusim.forecast.prices import Prices, check_items, menu_scenario
 from menusim.models.fit import Fit
+from menusim.models.pick_one.predictor import Rule, pick_one_predictor
+from menusim.models.scenario import Scenario
+from menusim.study.menu import Menu
 
-# "orders": the share of customers who order each item. "mix": units sold, of which only the proportions count.
+# "orders": the share of customers who take each offer. "mix": units sold, of which only the proportions count.
 Basis = Literal["orders", "mix"]
 
 MAX_ROUNDS = 80
@@ -29,28 +33,32 @@ ROUNDING_OF_SHARES = 0.002
 
 @dataclass(frozen=True)
 class KnownSales:
-    """Sales of some or all items, and the prices that they were made at."""
+    """Sales of some or all offers, and where they were made: at a menu's `prices`, or among a `lineup` of products."""
 
     sales: Mapping[str, float]
     basis: Basis = "orders"
     prices: Prices = field(default_factory=dict)
+    lineup: Lineup | None = None
 
 
-def calibrate(fit: Fit, known: KnownSales, run: Run | None = None) -> Floats:
-    """[item]: what to add to everyone's utilities. It is 0 for items whose sales are unknown."""
-    prices = price_array(fit, known.prices)
-    _check(fit, known, prices)
-    items = np.array([fit.menu.position[name] for name in known.sales])
-    market = Market(fit, run=run)
+@dataclass(frozen=True)
+class Calibration:
+    offsets: dict[str, float]  # for each offer whose sales are known, what is added to everyone's utility of it
+
+
+def calibrate(fit: Fit, known: KnownSales, run: Run | None = None, rule: Rule = "draws") -> Calibration:
+    scenario = _scenario(fit, known)
+    items = _checked_positions(scenario, known, fit.menu_if_any)
+    market, names = Market(fit, run=run), [scenario.names[item] for item in items]
 
     def shares_with(shift: Floats) -> Floats:
-        return market.shifted(_spread(shift, items, len(prices))).shares(prices).value.take(items)
+        return market.adjusted(dict(zip(names, shift, strict=True)), rule).demand(scenario).value.take(items)
 
     shift = np.zeros(len(items))
     shares = shares_with(shift)
     target = np.array(list(known.sales.values()), dtype=float)
     if known.basis == "mix":
-        target = _as_shares(fit, items, target, float(shares.sum()))
+        target = _as_shares(fit.menu_if_any, items, target, float(shares.sum()))
     history: list[tuple[Floats, Floats]] = []
     closest = np.inf, shift, shares
     for _ in range(MAX_ROUNDS):
@@ -65,26 +73,41 @@ def calibrate(fit: Fit, known: KnownSales, run: Run | None = None) -> Floats:
     _, shift, shares = closest
     misses = np.abs(shares - target)
     if misses.max() > ROUNDING_OF_SHARES:
-        name = quoted(fit.menu.names[items[misses.argmax()]])
+        name = quoted(names[misses.argmax()])
         message = (
-            f"No customers who keep the menu's rules could buy these amounts. The furthest off is {name}, at "
-            f"{shares[misses.argmax()]:.1%} against {target[misses.argmax()]:.1%}. Check it and its section."
+            f"No customers could buy these amounts of what is on offer. The furthest off is {name}, at "
+            f"{shares[misses.argmax()]:.1%} against {target[misses.argmax()]:.1%}. Check it and its rivals."
         )
         raise InputError(Problem(message, field="sales"))
-    return _spread(shift, items, len(prices))
+    return Calibration(dict(zip(names, shift.tolist(), strict=True)))
 
 
-def _check(fit: Fit, known: KnownSales, prices: Floats) -> None:
-    check_items(fit.menu, known.sales, "sales", keyed=True)
+def _scenario(fit: Fit, known: KnownSales) -> Scenario:
+    if known.lineup:
+        return product_scenario(pick_one_predictor(fit).coding, known.lineup, "lineup.")
+    if fit.kind == "pick-one":
+        raise refusal("Give the products that were on the market when these sales were made.", "lineup")
+    return menu_scenario(fit, known.prices)
+
+
+def _checked_positions(scenario: Scenario, known: KnownSales, menu: Menu | None) -> Ints:
+    """Where each offer of the known sales is in the scenario."""
+    if menu:
+        check_items(menu, known.sales, "sales", keyed=True)
     if len(known.sales) < (2 if known.basis == "mix" else 1):
-        raise InputError(Problem("Give the share of one item or more, or the units of two or more.", field="sales"))
+        raise refusal("Give the share of one item or more, or the units of two or more.", "sales")
+    positions = [
+        position_of(name, scenario.names, "in the market that was sold in", f"sales.{name}") for name in known.sales
+    ]
     problems = []
-    for name, amount in known.sales.items():
-        parent = fit.menu.items[fit.menu.position[name]].requires
-        if np.isnan(prices[fit.menu.position[name]]):
-            fault = "is off the menu at these prices, so it has no sales"
+    for at, (name, amount) in zip(positions, known.sales.items(), strict=True):
+        parent = menu.items[at].requires if menu else None
+        if not scenario.available[at]:
+            fault = f"is off the {'menu at these prices' if menu else 'market'}, so it has no sales"
+        elif positions.count(at) > 1:
+            fault = "is named twice"
         elif not 0 < amount < np.inf:
-            fault = "needs sales above 0. Leave it out, or take it off the menu"
+            fault = "needs sales above 0. Leave it out, or take it off"
         elif known.basis == "orders" and amount >= 1:
             fault = "needs a share below 100%"
         elif parent and parent in known.sales and amount >= known.sales[parent]:
@@ -94,14 +117,15 @@ def _check(fit: Fit, known: KnownSales, prices: Floats) -> None:
         problems.append(Problem(f"{quoted(name)} {fault}.", field=f"sales.{name}"))
     if problems:
         raise InputError(problems)
+    return np.array(positions)
 
 
-def _as_shares(fit: Fit, items: Ints, units: Floats, total: float) -> Floats:
+def _as_shares(menu: Menu | None, items: Ints, units: Floats, total: float) -> Floats:
     """Shares in the proportions of the units. They add up to what the model expects, if the menu's limits allow."""
     mix = units / units.max()
     scales = [total / mix.sum(), FULLEST]
-    for limit in fit.menu.limits:
-        picked = mix[np.isin(items, fit.menu.picks(limit.section))].sum()
+    for limit, picks in [(each, menu.picks(each.section)) for each in menu.limits] if menu else []:
+        picked = mix[np.isin(items, picks)].sum()
         if limit.maximum and picked:
             scales.append(limit.maximum * (1.0 if limit.minimum == limit.maximum else FULLEST) / picked)
     return np.asarray(mix * min(scales))
@@ -113,12 +137,6 @@ def _anderson_step(history: list[tuple[Floats, Floats]]) -> Floats:
     moves, responses = np.diff(shifts, axis=0).T, np.diff(gaps, axis=0).T
     step = gaps[-1] - (moves + responses) @ np.linalg.lstsq(responses, gaps[-1], rcond=1e-6)[0]
     return np.asarray(step * LARGEST_STEP / max(np.abs(step).max(), LARGEST_STEP))
-
-
-def _spread(shift: Floats, items: Ints, count: int) -> Floats:
-    offsets = np.zeros(count)
-    offsets[items] = shift
-    return offsets
 
 
 def _log_odds(shares: Floats) -> Floats:

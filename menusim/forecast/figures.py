@@ -1,14 +1,17 @@
 """The numbers that the simulator reports, each with a 90% interval for the population."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 
 from menusim.core.arrays import Floats
+from menusim.core.names import name_key
 from menusim.forecast.market import Uncertain
+from menusim.models.scenario import Objective as Objective
+from menusim.models.scenario import Scenario
 
-Objective = Literal["revenue", "profit"]
 SMALLEST_SHARE = 1e-12
 
 
@@ -55,50 +58,110 @@ class Totals:
     empty_order_rate: Figure
 
 
+@dataclass(frozen=True)
+class Result:
+    """Of one offer, or of all ours. Revenue needs a price, and profit a cost too."""
+
+    share: Figure  # of customers, from 0 to 1
+    units: Figure
+    revenue: Figure | None
+    profit: Figure | None
+
+
+class Takings(NamedTuple):
+    """What an average customer brings, each as [case]. An amount of money is NaN where it is unknown."""
+
+    units: Uncertain
+    revenue: Uncertain
+    profit: Uncertain
+
+
 @dataclass(frozen=True, eq=False)
 class Sales:
-    """What one customer buys at some prices. Costs are NaN where unknown."""
+    """What an average customer buys in a scenario."""
 
-    prices: Floats
-    costs: Floats
-    shares: Uncertain  # [item + 1]: each item, then the empty order
+    scenario: Scenario
+    shares: Uncertain  # [offer + 1]: each offer, then taking nothing
 
     @property
-    def has_costs(self) -> bool:
-        return not np.isnan(self.costs[~np.isnan(self.prices)]).any()
+    def prices(self) -> Floats:
+        return self.scenario.prices
 
     def margins(self, objective: Objective) -> Floats:
-        return margins(self.prices, self.costs, objective)
+        """What the sale of each offer brings us, and 0 where that is unknown."""
+        return np.nan_to_num(self.scenario.our_margins(objective))
 
-    def by_item(self, factors: Floats | float = 1.0) -> Uncertain:
+    def by_offer(self, factors: Floats | float = 1.0) -> Uncertain:
         return self.shares.map(lambda shares: shares[..., :-1] * factors)
 
-    def summed(self) -> Uncertain:
-        """[5]: revenue, profit, units, items per order and the empty-order rate."""
-        per_unit = np.stack([self.margins("revenue"), self.margins("profit"), np.ones(len(self.prices))], axis=1)
+    @property
+    def nothing(self) -> Uncertain:
+        """[1]: the share who take nothing."""
+        return self.shares.take([-1])
 
-        def summarise(shares: Floats) -> Floats:
-            sums, empty = shares[..., :-1] @ per_unit, shares[..., -1:]
-            # An order holds at least one item, also where so few order that rounding decides the ratio.
-            order_size = np.clip(sums[..., -1:] / np.maximum(1 - empty, SMALLEST_SHARE), 1, len(self.prices))
-            return np.concatenate([sums, order_size, empty], axis=-1)
+    def of_offers(self) -> Takings:
+        margins = self.scenario.margins
+        return Takings(self.by_offer(), self.by_offer(margins("revenue")), self.by_offer(margins("profit")))
 
-        return self.shares.map(summarise)
+    def of_ours(self) -> Takings:
+        """Our offers together, as one case."""
+        scenario = self.scenario
+
+        def summed(per_unit: Floats) -> Uncertain:
+            return self.shares.map(lambda shares: shares[..., :-1] @ per_unit[:, None])
+
+        money = (summed(scenario.our_margins(objective)) for objective in ("revenue", "profit"))
+        return Takings(summed(scenario.ours.astype(float)), *money)
 
 
-def margins(prices: Floats, costs: Floats, objective: Objective) -> Floats:
-    """What the sale of each item brings, and 0 where it is off the menu."""
-    return np.nan_to_num(prices - costs if objective == "profit" else prices)
+def side_by_side(parts: Sequence[Uncertain]) -> Uncertain:
+    """Joined on the last axis, with 0 for what is unknown. One pass then finds all their intervals."""
+    values, replicates = zip(*((part.value, part.replicates) for part in parts), strict=True)
+    return Uncertain(*(np.nan_to_num(np.concatenate(each, axis=-1), copy=False) for each in (values, replicates)))
+
+
+def results(now: Takings, base: Takings, customers: float) -> list[Result]:
+    """One for each case."""
+    cases = len(now.units.value)
+    known = ~np.isnan([after.value + before.value for after, before in zip(now, base, strict=True)]).ravel()
+    found = figures(side_by_side(now), side_by_side(base))
+    amounts = [scaled(figure, customers) if is_known else None for figure, is_known in zip(found, known, strict=True)]
+    shares, revenues, profits = found[:cases], amounts[cases : 2 * cases], amounts[2 * cases :]
+    return [
+        Result(share, scaled(share, customers), revenue, profit)
+        for share, revenue, profit in zip(shares, revenues, profits, strict=True)
+    ]
+
+
+def matched(values: Uncertain, names: Sequence[str], wanted: Sequence[str]) -> Uncertain:
+    """[offer] of one scenario as the offers of another, by name, with 0 for those that it lacks."""
+    if names == wanted:
+        return values
+    position = {name_key(name): at for at, name in enumerate(names)}
+    places = np.array([position.get(name_key(name), -1) for name in wanted])
+    return values.map(lambda each: np.where(places >= 0, each[..., places], 0.0))
+
+
+def offer_results(now: Sales, base: Sales, customers: float) -> list[Result]:
+    """One for each offer of `now`."""
+    before = Takings(*(matched(each, base.scenario.names, now.scenario.names) for each in base.of_offers()))
+    return results(now.of_offers(), before, customers)
+
+
+def offer_shares(now: Sales, base: Sales) -> tuple[Figure, ...]:
+    return tuple(figures(now.by_offer(), matched(base.by_offer(), base.scenario.names, now.scenario.names)))
+
+
+def our_result(now: Sales, base: Sales, customers: float) -> Result:
+    return results(now.of_ours(), base.of_ours(), customers)[0]
 
 
 def totals(now: Sales, base: Sales, customers: float) -> Totals:
-    def with_orders(sums: Floats) -> Floats:
-        return np.concatenate([sums, np.maximum(1 - sums[..., -1:], 0)], axis=-1)
-
-    revenue, profit, units, order_size, empty, orders = figures(
-        *(each.summed().map(with_orders) for each in (now, base))
+    after, before = now.of_ours(), base.of_ours()
+    units, revenue, profit, order_size, empty, orders = figures(
+        side_by_side([*after, *_orders(now, after.units)]), side_by_side([*before, *_orders(base, before.units)])
     )
-    has_costs = now.has_costs and base.has_costs
+    has_costs = not np.isnan(after.profit.value + before.profit.value).any()
     return Totals(
         revenue=scaled(revenue, customers),
         profit=scaled(profit, customers) if has_costs else None,
@@ -109,3 +172,15 @@ def totals(now: Sales, base: Sales, customers: float) -> Totals:
         items_per_order=order_size,
         empty_order_rate=empty,
     )
+
+
+def _orders(sales: Sales, units: Uncertain) -> tuple[Uncertain, Uncertain, Uncertain]:
+    """The items in an order, the share of customers who order nothing, and the share who order."""
+    ordering = sales.nothing.map(lambda nothing: np.maximum(1 - nothing, 0))
+
+    def size(units: Floats, ordering: Floats) -> Floats:
+        # An order holds at least one item, also where so few order that rounding decides the ratio.
+        return np.clip(units / np.maximum(ordering, SMALLEST_SHARE), 1, len(sales.prices))
+
+    sizes = Uncertain(size(units.value, ordering.value), size(units.replicates, ordering.replicates))
+    return sizes, sales.nothing, ordering

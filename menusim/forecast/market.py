@@ -1,16 +1,20 @@
-"""Shares of a population at given prices, with their uncertainty."""
+"""Shares of a population in a scenario, with their uncertainty."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Floats
-from menusim.core.errors import InputError
-from menusim.core.running import Run
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.errors import InputError, refusal
+from menusim.core.running import Run, give_way
+from menusim.forecast.prices import menu_scenario
 from menusim.models.fit import Fit
+from menusim.models.pick_one.predictor import PickOnePredictor, Rule
+from menusim.models.predictor import MenuPredictor
+from menusim.models.scenario import Scenario
 
 INTERVAL = (0.05, 0.95)
 MIN_REPLICATES = 40
@@ -31,6 +35,10 @@ class Uncertain:
     def map(self, function: Callable[[Floats], Floats]) -> "Uncertain":
         """Applies a function that works on the last axes."""
         return Uncertain(function(self.value), function(self.replicates))
+
+    def take(self, positions: Any, axis: int = -1) -> "Uncertain":
+        """As `numpy.take`, on an axis counted from the end."""
+        return self.map(lambda values: np.take(values, positions, axis))
 
     def __sub__(self, other: "Uncertain") -> "Uncertain":
         return Uncertain(self.value - other.value, self.replicates - other.replicates)
@@ -58,19 +66,20 @@ class Population:
         if not self.weights.any():
             raise InputError("No respondent is in this segment. Remove a filter.")
         self._replicates = -(-MIN_REPLICATES // draws)
-        self._bootstrapped: dict[int, Floats] = {}
+        self._bootstrapped = fit.replicate_weights if self.members.all() else {}
+        self._threaded = True
 
     def _weights(self, draw: int) -> Floats:
         """[person, 1 + replicate]: the survey weights, then bootstrapped ones."""
         if self.people == 1:
             return np.ones((1, 2), dtype=np.float32)
-        if draw not in self._bootstrapped:
+        if (key := (draw, self._replicates)) not in self._bootstrapped:
             random = np.random.default_rng([self.fit.spec.seed, draw])
             columns = random.exponential(size=(1 + self._replicates, self.people))
             columns[0] = 1.0
             columns *= self.weights
-            self._bootstrapped[draw] = np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
-        return self._bootstrapped[draw]
+            self._bootstrapped[key] = np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
+        return self._bootstrapped[key]
 
     def on_draws(self, draws: Sequence[int], run: Run | None = None) -> Self:
         """On any of the fit's stored draws."""
@@ -81,6 +90,10 @@ class Population:
     def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
         """The population mean of a quantity that is given for each draw as [..., person]."""
         return self._pooled(lambda draw: of_draw(draw) @ self._weights(draw))
+
+    def weighted(self, means_of: Callable[[int, Floats], Floats]) -> Uncertain:
+        """As `average`, for a function that applies a draw's weights, [person, column], itself."""
+        return self._pooled(lambda draw: means_of(draw, self._weights(draw)))
 
     def averages(self, of_draw: Callable[[int], Floats], segments: Sequence[Bools]) -> list[Uncertain]:
         """The mean in each of several segments, from one pass over the respondents."""
@@ -102,41 +115,62 @@ class Population:
         return Uncertain(means[..., 0].mean(axis=0), np.concatenate(replicates))
 
     def _each_draw(self, work: Callable[[int], Floats]) -> list[Floats]:
-        batches = np.array_split(np.asarray(self.draws), self.run.threads)
-        done = self.run.map(lambda batch: [work(draw) for draw in batch.tolist()], batches)
+        def of_batch(draws: Ints) -> list[Floats]:
+            results = []
+            for draw in draws.tolist():
+                give_way()
+                results.append(work(draw))
+            return results
+
+        if not self._threaded:
+            return of_batch(np.asarray(self.draws))
+        done = self.run.map(of_batch, np.array_split(np.asarray(self.draws), self.run.threads))
         return [result for batch in done for result in batch]
 
 
 class Market(Population):
-    """The population of a menu's fit. By default it uses the first stored draws, which cover every chain evenly."""
+    """A fit's population, with the model of what it takes. It uses the first draws, which cover every chain evenly."""
 
     def __init__(
         self, fit: Fit, segment: Bools | None = None, draws: Sequence[int] | None = None, run: Run | None = None
     ) -> None:
-        if not fit.menu:
-            raise InputError("This needs a fit of a menu study, and this is a fit of a pick-one study.")
         self.predictor = predictor = fit.predictor
-        affordable = min(max(WHAT_IF_WORK // (predictor.people * len(fit.menu)), FEWEST_DRAWS), MOST_DRAWS)
-        super().__init__(fit, predictor.people, min(affordable, predictor.draws), segment, run)
+        usual = predictor.draws
+        if menu := fit.menu_if_any:
+            usual = min(max(WHAT_IF_WORK // (predictor.people * len(menu)), FEWEST_DRAWS), MOST_DRAWS, usual)
+        super().__init__(fit, predictor.people, usual, segment, run)
         self.draws = self.draws if draws is None else draws
+        # A draw of a few products is too little work to be worth a thread.
+        self._threaded = menu is not None
 
-    def shifted(self, offsets: Floats) -> "Market":
-        """With `offsets` [item] added to everyone's utilities."""
+    def adjusted(self, offsets: Mapping[str, float], rule: Rule = "draws") -> "Market":
+        """Under a rule of choice, and with `offsets` added to everyone's utility of the offers of those names."""
         other = copy.copy(self)
-        other.predictor = self.predictor.shifted(offsets)
+        if isinstance(self.predictor, PickOnePredictor):
+            other.predictor = self.predictor.adjusted(offsets, rule)
+        elif rule != "draws":
+            raise refusal(f"The rule '{rule}' needs a fit of a pick-one study.", "rule")
+        elif offsets:
+            shifts = np.array([offsets.get(name, 0.0) for name in self.fit.menu.names])
+            other.predictor = self.fit.menu_predictor.shifted(shifts)
         return other
 
-    def shares(self, prices: Floats) -> Uncertain:
-        """[item + 1]: the share of orders that hold each item, then the share that is empty. NaN is off the menu."""
-        return self.average(lambda draw: self.predictor.probabilities(draw, prices))
+    def demand(self, scenario: Scenario) -> Uncertain:
+        """[offer + 1]: what an average customer takes of each offer, then the share who take nothing."""
+        return self.average(self.predictor.demand(scenario))
 
-    def split(self, prices: Floats, segments: Sequence[Bools]) -> list[Uncertain]:
-        """The shares in each of several segments of this market."""
-        return self.averages(lambda draw: self.predictor.probabilities(draw, prices), segments)
+    def split(self, scenario: Scenario, segments: Sequence[Bools]) -> list[Uncertain]:
+        """The demand in each of several segments of this market."""
+        return self.averages(self.predictor.demand(scenario), segments)
+
+    def shares(self, prices: Floats) -> Uncertain:
+        """The demand for a menu at these prices, where NaN is off the menu."""
+        return self.demand(menu_scenario(self.fit).at(prices))
 
     def price_gradient(self, prices: Floats, values: Floats) -> Floats:
         """The derivative of `values @ shares(prices).value` by each price."""
+        predictor = cast(MenuPredictor, self.predictor)
         gradients = self._each_draw(
-            lambda draw: self.predictor.price_gradient(draw, prices, values, self._weights(draw)[:, 0])
+            lambda draw: predictor.price_gradient(draw, prices, values, self._weights(draw)[:, 0])
         )
         return np.asarray(np.mean(gradients, axis=0, dtype=float))

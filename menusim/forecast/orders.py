@@ -94,8 +94,10 @@ def _independent_reach(simulator: Simulator, prices: Floats, sets: Bools) -> Unc
         rivals[picks[0], picks] = 1
     sums = [rows[rows.any(axis=1)] for rows in (rivals * items for items in sets)]
 
+    demand = market.predictor.demand(simulator.scenario().at(prices))
+
     def of_draw(draw: int) -> Floats:
-        chances = market.predictor.probabilities(draw, prices)[:-1]
+        chances = demand(draw)[:-1]
         return np.array([1 - np.maximum(1 - rows @ chances, 0).prod(axis=0) for rows in sums])
 
     return market.average(of_draw)

@@ -1,8 +1,7 @@
-"""From prices by item name to the array that a market takes, where NaN is off the menu."""
+"""From prices by item name to a scenario, where NaN is off the menu."""
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from menusim.core.errors import PROBLEMS_IN_MESSAGE, InputError, Problem
 from menusim.core.names import quoted, suggestion
 from menusim.core.numbers import MAX_PRICE
 from menusim.models.fit import Fit
+from menusim.models.scenario import Scenario
 from menusim.study.menu import Menu
 
 # Items left out stay at their base price, and None takes an item off the menu.
@@ -63,22 +63,29 @@ def _fault(amount: object, highest: float) -> str | None:
 
 
 def price_array(fit: Fit, prices: Prices | None, field: str = "prices") -> Floats:
-    array = with_upgrades_off(fit.menu, amounts_by_item(fit, fit.menu.base_prices, prices or {}, field))
+    array = with_upgrades_off(fit.menu, amounts_by_item(fit, fit.base_prices, prices or {}, field))
+    if priced := [name for name in fit.unshown if (prices or {}).get(name) is not None]:
+        raise InputError([Problem(never_shown(name), field=f"{field}.{name}") for name in priced])
     if np.isnan(array).all():
         raise InputError(Problem("Every item is off the menu. Put at least one back.", field=field))
     return array
 
 
-def checked_scenarios(fit: Fit, scenarios: Mapping[str, Prices]) -> list[Floats]:
-    """A problem names its scenario."""
-    arrays = []
-    for name, prices in scenarios.items():
-        try:
-            arrays.append(price_array(fit, prices, f"scenarios.{name}"))
-        except InputError as error:
-            named = [replace(each, message=f"Scenario {quoted(name)}: {each.message}") for each in error.problems]
-            raise InputError(named) from error
-    return arrays
+def never_shown(item: str) -> str:
+    return f"No fitted task showed {quoted(item)}, so its sales cannot be forecast. Leave it off the menu."
+
+
+def cost_array(fit: Fit, costs: Prices) -> Floats:
+    """The menu's own costs, with these in their place."""
+    return amounts_by_item(fit, np.array([item.cost for item in fit.menu.items], dtype=float), costs, "costs", "cost")
+
+
+def menu_scenario(
+    fit: Fit, prices: Prices | None = None, field: str = "prices", costs: Floats | None = None
+) -> Scenario:
+    """`field` is where a request holds the prices."""
+    array, costs = price_array(fit, prices, field), cost_array(fit, {}) if costs is None else costs
+    return Scenario(fit.menu.names, ~np.isnan(array), array, costs, ours=np.ones(len(array), dtype=bool))
 
 
 def with_upgrades_off(menu: Menu, prices: Floats) -> Floats:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from menusim.core.arrays import Ints
 from menusim.core.errors import InputError
-from menusim.core.names import quoted
+from menusim.core.names import name_key, quoted, suggestion
 from menusim.core.numbers import DecimalMark
+from menusim.forecast.pick_one.products import Lineup
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.tables.cells import Cells
@@ -14,16 +16,33 @@ from menusim.tables.table import read_table
 COLUMNS = ("item", "sales")
 
 
-def read_sales(source: Source, menu: Menu, decimal_mark: DecimalMark | None = None) -> dict[str, float]:
-    """By item. An empty cell means that the item's sales are unknown."""
+def read_sales(source: Source, offers: Menu | Lineup, decimal_mark: DecimalMark | None = None) -> dict[str, float]:
+    """By item, or by product. An empty cell means that its sales are unknown."""
     table = read_table(source, COLUMNS)
     cells = Cells(table, decimal_mark)
     item_column, sales_column = table.require(*COLUMNS)
-    items, sales = menu_positions(cells, item_column, menu), cells.numbers([sales_column])[:, 0]
+    if isinstance(offers, Menu):
+        names, items = offers.names, menu_positions(cells, item_column, offers)
+    else:
+        names = tuple(product.name for product in offers.products)
+        items = _product_positions(cells, item_column, names)
+    sales = cells.numbers([sales_column])[:, 0]
     cells.check()
     repeated = ~np.isin(np.arange(len(items)), np.unique(items, return_index=True)[1])
     cells.report(repeated, [item_column], lambda name, row: f"{quoted(name)} is in an earlier row too. Keep one.")
     cells.check()
     if np.isnan(sales).all():
         raise InputError(table.problem("No item has sales. Fill in the column 'sales'."))
-    return {menu.names[item]: float(sold) for item, sold in zip(items, sales, strict=True) if not np.isnan(sold)}
+    return {names[item]: float(sold) for item, sold in zip(items, sales, strict=True) if not np.isnan(sold)}
+
+
+def _product_positions(cells: Cells, column: int, names: tuple[str, ...]) -> Ints:
+    codes, labels = cells.labels(column, required=True)
+    position = {name_key(name): at for at, name in enumerate(names)}
+    found = np.array([position.get(name_key(label), -1) for label in labels])[codes]
+    cells.report(
+        found < 0,
+        [column],
+        lambda name, row: f"{quoted(name)} is not in the market that was sold in.{suggestion(name, names)}",
+    )
+    return np.asarray(found)

@@ -1,11 +1,17 @@
 """Reads a scenario file."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from menusim.core.arrays import Floats
 from menusim.core.errors import InputError
 from menusim.core.names import quoted
 from menusim.core.numbers import DecimalMark
+from menusim.forecast.pick_one.products import Lineup
+from menusim.forecast.pick_one.scenarios import read_lineups
+from menusim.forecast.prices import Prices, highest_price, named_prices, never_shown
+from menusim.models.fit import Fit
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.tables.cells import Cells
@@ -16,8 +22,26 @@ COLUMNS = ("scenario", "item", "price")
 MAX_SCENARIOS = 100_000
 
 
+def read_any_scenarios(
+    source: Source, fit: Fit, decimal_mark: DecimalMark | None = None
+) -> dict[str, Prices] | dict[str, Lineup]:
+    """By name: a menu's prices, or a pick-one study's products."""
+    if fit.kind == "pick-one":
+        return read_lineups(source, fit, decimal_mark)
+    return read_price_lists(source, fit, decimal_mark)
+
+
+def read_price_lists(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> dict[str, Prices]:
+    arrays = read_scenarios(source, fit.menu, decimal_mark, highest_price(fit), fit.unshown)
+    return {name: named_prices(fit.menu, prices) for name, prices in arrays.items()}
+
+
 def read_scenarios(
-    source: Source, menu: Menu, decimal_mark: DecimalMark | None = None, highest: float = np.inf
+    source: Source,
+    menu: Menu,
+    decimal_mark: DecimalMark | None = None,
+    highest: float = np.inf,
+    unshown: Sequence[str] = (),
 ) -> dict[str, Floats]:
     """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
     table = read_table(source, COLUMNS)
@@ -40,8 +64,10 @@ def read_scenarios(
     cells.report(
         given > highest, [price_column], lambda price, row: f"{price} is too high: the limit is {highest:,.0f}."
     )
+    is_unshown = np.array([name in unshown for name in menu.names])
+    cells.report(is_unshown[items] & ~np.isnan(given), [item_column], lambda name, row: never_shown(name))
     cells.check()
-    prices = np.tile(menu.base_prices, (len(names), 1))
+    prices = np.tile(np.where(is_unshown, np.nan, menu.base_prices), (len(names), 1))
     prices[scenarios, items] = given
     empty = (menu.on_offer(prices).sum(axis=1) == 0)[scenarios] & (np.diff(scenarios, append=-1) != 0)
     cells.report(

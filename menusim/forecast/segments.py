@@ -1,7 +1,7 @@
 """Groups of respondents, by the variables that describe them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -61,21 +61,28 @@ def groups(respondents: Respondents, variable: str, field: str = "variable") -> 
     return {label: members for label, index in order.items() if _large_enough(respondents, members := codes == index)}
 
 
-def group_sizes(respondents: Respondents) -> dict[str, dict[str, int]]:
+def group_sizes(
+    respondents: Respondents, may_show: Callable[[Bools], bool] = lambda who: True
+) -> dict[str, dict[str, int]]:
     """Variables with one group cannot split anyone, and are left out."""
     found = {variable: groups(respondents, variable) for variable in respondents.variables}
-    return {
-        name: {label: int(who.sum()) for label, who in each.items()} for name, each in found.items() if len(each) > 1
+    sizes = {
+        name: {label: int(who.sum()) for label, who in each.items() if may_show(who)}
+        for name, each in found.items()
+        if len(each) > 1
     }
+    return {name: each for name, each in sizes.items() if each}
 
 
-def groups_within(respondents: Respondents, variable: str, members: Bools) -> dict[str, Bools]:
+def groups_within(
+    respondents: Respondents, variable: str, members: Bools, may_show: Callable[[Bools], bool]
+) -> dict[str, Bools]:
     """The groups among some respondents, apart from those that are then too small to show."""
     within = {label: who & members for label, who in groups(respondents, variable).items()}
-    shown = {label: who for label, who in within.items() if _large_enough(respondents, who)}
+    shown = {label: who for label, who in within.items() if _large_enough(respondents, who) and may_show(who)}
     if not shown:
         raise InputError(
-            Problem(f"No group here has {FEWEST_IN_GROUP} respondents. Remove a filter.", field="variable")
+            Problem("No group here has enough respondents to be shown. Remove a filter.", field="variable")
         )
     return shown
 

@@ -9,7 +9,7 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.names import quoted, suggestion
 from menusim.forecast.figures import SMALLEST_SHARE, Figure, Sales, Totals, figures, totals
 from menusim.forecast.market import Uncertain
-from menusim.forecast.prices import Prices, check_items, extrapolated, price_array
+from menusim.forecast.prices import Prices, check_items, extrapolated
 from menusim.forecast.simulator import Simulator, Source, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
@@ -68,7 +68,8 @@ def price_curve(
     check_customers(customers)
     if (item is None) == (section is None):
         raise InputError(Problem("Name either an item or a section.", field="item"))
-    start = price_array(fit, prices)
+    scenario = simulator.scenario(prices)
+    start = scenario.prices
     moved = moved_items(fit, start, item, section)
     if item is None:
         tested, changes = _section_steps(fit, start, moved)
@@ -79,14 +80,14 @@ def price_curve(
         tested, steps = (lowest, highest), _steps(lowest, highest, own, scale=own or 1.0, floor=0.0)
         scenarios = [np.where(moved, price, start) for price in steps]
         labels = [(price, price / own - 1 if own else None) for price in steps]
-    current = simulator.sales(start)
+    current = simulator.sales(scenario)
 
     def summarise(sales: Sales) -> tuple[bool, Figure, Totals]:
-        units = (each.by_item(customers).map(lambda sold: sold @ moved) for each in (sales, current))
+        units = (each.by_offer(customers).map(lambda sold: sold @ moved) for each in (sales, current))
         untested = bool(extrapolated(fit, sales.prices)[moved].any())
         return untested, figures(*units)[0], totals(sales, current, customers)
 
-    results = zip(labels, simulator.map(summarise, scenarios), strict=True)
+    results = zip(labels, simulator.map(summarise, [*map(scenario.at, scenarios)]), strict=True)
     points = tuple(CurvePoint(price, change, *rest) for (price, change), rest in results)
     return Curve(item, section, tested, points, simulator.source)
 
@@ -127,9 +128,10 @@ def _steps(lowest: float, highest: float, current: float, scale: float, floor: f
 def elasticities(subject: Fit | Simulator, prices: Prices | None = None, *, section: str | None = None) -> Elasticities:
     """For the prices of one section, or of the whole menu. Items that are off the menu are left out."""
     simulator = as_simulator(subject)
-    start = price_array(simulator.fit, prices)
+    scenario = simulator.scenario(prices)
+    start = scenario.prices
     offered, priced = np.flatnonzero(~np.isnan(start)), np.flatnonzero(moved_items(simulator.fit, start, None, section))
-    current = simulator.sales(start).shares
+    current = simulator.sales(scenario).shares
 
     def relative(shares: Floats, before: Floats) -> Floats:
         return (shares - before)[..., offered] / np.maximum(before[..., offered], SMALLEST_SHARE) / PRICE_RISE
@@ -140,6 +142,6 @@ def elasticities(subject: Fit | Simulator, prices: Prices | None = None, *, sect
         return np.array([change.value, *change.interval()])
 
     raised = start * (1 + PRICE_RISE * np.eye(len(start))[priced])
-    values, lower, upper = np.round(np.stack(simulator.map(summarise, raised), axis=1), 5).tolist()
+    values, lower, upper = np.round(np.stack(simulator.map(summarise, [*map(scenario.at, raised)]), axis=1), 5).tolist()
     priced_names, names = (tuple(simulator.menu.names[index] for index in each) for each in (priced, offered))
     return Elasticities(priced_names, names, values, lower, upper, simulator.source)

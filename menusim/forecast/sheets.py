@@ -1,6 +1,7 @@
 """Forecasts as tables, for CSV and Excel."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from menusim.forecast.batch import Batch
@@ -9,6 +10,7 @@ from menusim.forecast.orders import Orders
 from menusim.forecast.prices import Prices
 from menusim.forecast.sensitivity import Elasticities
 from menusim.forecast.simulator import Source
+from menusim.forecast.source import describe_segment
 from menusim.forecast.what_if import Forecast
 from menusim.tables.sheets import DECIMAL, MONEY, Sheet
 
@@ -52,14 +54,14 @@ def totals_sheet(totals: Mapping[str, Totals]) -> Sheet:
 
 
 def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
-    """It is also a scenario file. Each row says whom it is about and how far to trust it, as a CSV has no notes."""
+    """It is also a scenario file."""
     formats = {"price": MONEY, "base_price": MONEY} | figure_columns(ITEM_FORMATS)
     rows = [
         (
             *(name, each.item, each.section, each.price, each.base_price),
             *(cell for measure in ITEM_FORMATS for cell in figure_cells(getattr(each, measure))),
             *(each.extrapolated, forecast.source.calibrated, forecast.source.converged),
-            describe_segment(forecast.source),
+            describe_segment(forecast.source.segment),
         )
         for name, forecast in forecasts.items()
         for each in forecast.items
@@ -92,20 +94,12 @@ def elasticity_sheet(matrices: Mapping[str, Elasticities]) -> Sheet:
     return Sheet("Elasticities", ("scenario", "price_of", "share_of", *formats), rows, formats)
 
 
-def describe_segment(source: Source) -> str:
-    return "; ".join(f"{name}: {', '.join(groups)}" for name, groups in source.segment.items()) or "Everyone"
+def about_sheet(source: Source) -> Sheet:
+    return Sheet("About", ("fact", "value"), [*source.facts.items(), *(("Warning", text) for text in source.warnings)])
 
 
-def source_facts(source: Source) -> dict[str, str]:
-    return {
-        "Share rule": source.share_rule,
-        "Draws": f"{source.draws:,}",
-        "Segment": f"{describe_segment(source)} (n = {source.base_size.respondents:,})",
-        "Calibration": "Calibrated to known sales" if source.calibrated else "None",
-        "Intervals": "90%, for the population that the respondents stand for",
-    }
-
-
-def about_sheet(facts: Mapping[str, object], source: Source) -> Sheet:
-    rows = [*facts.items(), *source_facts(source).items(), *(("Warning", text) for text in source.warnings)]
-    return Sheet("About", ("fact", "value"), rows)
+def with_source(sheet: Sheet, source: Source) -> Sheet:
+    """For a CSV, which has no place for notes: each row also says what it rests on."""
+    notes = " | ".join(f"{label}: {text}" for label, text in source.facts.items()), " ".join(source.warnings)
+    rows = ((*row, *notes) for row in sheet.rows)
+    return replace(sheet, header=(*sheet.header, "rests_on", "warnings"), rows=rows)

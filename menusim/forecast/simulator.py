@@ -1,90 +1,136 @@
-"""A fit, seen through a segment, a calibration and item costs. Every forecast starts from one."""
+"""A fit, seen through a segment, a calibration, a rule of choice and costs. Every forecast starts from one."""
 
 import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from threading import Lock
+from typing import Any, TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
-from menusim.core.arrays import Floats
-from menusim.core.errors import InputError, Problem
+from menusim.core.arrays import Bools
+from menusim.core.errors import InputError, Problem, problems_under
 from menusim.core.names import quoted
+from menusim.core.numbers import number_text
 from menusim.core.running import Run
-from menusim.forecast.figures import Objective, Sales
-from menusim.forecast.market import Market, Population, Uncertain
-from menusim.forecast.prices import Prices, amounts_by_item
-from menusim.forecast.segments import BaseSize, Segment, base_size, segment_members
-from menusim.models.fit import NOT_CONVERGED, Fit
+from menusim.forecast.calibration import Calibration, KnownSales, calibrate
+from menusim.forecast.disclosure import SafeSegments
+from menusim.forecast.figures import Sales
+from menusim.forecast.market import Market
+from menusim.forecast.prices import Prices, cost_array, menu_scenario
+from menusim.forecast.segments import Segment, group_sizes, groups_within, segment_members
+from menusim.forecast.source import Source as Source
+from menusim.forecast.source import source_of
+from menusim.models.fit import Fit
+from menusim.models.pick_one.predictor import Rule
+from menusim.models.scenario import Objective, Scenario
+from menusim.study.menu import Menu
 
 Result = TypeVar("Result")
 
-FORECASTS_REMEMBERED = 16
+REMEMBERED = 16
 FEWEST_DRAWS = 20
 # Work is counted in probabilities: respondents × items × draws. A draw of a small study still costs this much.
 LEAST_WORK_OF_DRAW = 30_000
+# The label of the fact that names costs, which not every reader may see.
+COSTS_FACT = "Costs"
 
-NO_DRAWS = "This fit keeps no draws, so its intervals cover only who was sampled, and are too narrow."
-EVERYONE_ALIKE = "This fit treats all respondents alike, so segments cannot differ. Use a hierarchical Bayes fit."
 
+class _Recent:
+    """The results last used. Work goes on outside the lock, so that kept ones answer meanwhile."""
 
-@dataclass(frozen=True)
-class Source:
-    """What made a set of numbers. Show the warnings wherever the numbers go."""
+    def __init__(self) -> None:
+        self._kept, self._lock = LRUCache[Hashable, Any](REMEMBERED), Lock()
 
-    model: str
-    method: str
-    share_rule: str
-    draws: int
-    converged: bool
-    calibrated: bool
-    segment: dict[str, list[str]]
-    base_size: BaseSize
-    warnings: tuple[str, ...]
+    def get(self, key: Hashable, make: Callable[[], Result]) -> Result:
+        with self._lock:
+            result: Result | None = self._kept.get(key)
+        if result is None:
+            result = make()
+            with self._lock:
+                self._kept[key] = result
+        return result
 
 
 class Simulator:
-    """Safe to share between threads. `calibration` comes from `calibrate`, and `costs` replace the menu's own."""
+    """Safe to share between threads. `calibration` comes from `calibrate`, and `costs` replace a menu's own."""
 
     def __init__(
         self,
         fit: Fit,
         *,
         segment: Segment | None = None,
-        calibration: Floats | None = None,
+        calibration: Calibration | None = None,
         costs: Prices | None = None,
+        rule: Rule = "draws",
         run: Run | None = None,
     ) -> None:
-        self.fit = fit
-        self.menu = fit.menu
-        self.run = run or Run()
+        self.fit, self.calibration, self.rule, self.run = fit, calibration, rule, run or Run()
         self.members = segment_members(fit.respondents, segment or {})
         self.segment = {name: [kept] if isinstance(kept, str) else list(kept) for name, kept in (segment or {}).items()}
-        self.calibration = calibration
-        self.costs = self._cost_array(costs)
-        market = Market(fit, self.members, run=self.run)
-        self._use(market if calibration is None else market.shifted(calibration))
+        self._replaced_costs = dict(costs or {})
+        self._costs = cost_array(fit, costs) if costs else None
+        self._guard: SafeSegments | None = None
+        self._demands, self._views, self._calibrations = _Recent(), _Recent(), _Recent()
 
-    def _cost_array(self, costs: Prices | None) -> Floats:
-        own = np.array([item.cost for item in self.menu.items], dtype=float)
-        return amounts_by_item(self.fit, own, costs or {}, "costs", "cost")
+    @property
+    def menu(self) -> Menu:
+        return self.fit.menu
 
-    def _use(self, market: Market) -> None:
-        self.market = market
-        self._shares: Callable[[bytes], Uncertain] = lru_cache(FORECASTS_REMEMBERED)(
-            lambda prices: market.shares(np.frombuffer(prices).copy())
-        )
+    @cached_property
+    def market(self) -> Market:
+        offsets = self.calibration.offsets if self.calibration else {}
+        return Market(self.fit, self.members, run=self.run).adjusted(offsets, self.rule)
 
-    def with_costs(self, costs: Prices | None) -> "Simulator":
-        other = copy.copy(self)
-        other.costs = self._cost_array(costs)
+    @property
+    def source(self) -> Source:
+        source = source_of(self.market, self.segment, self.calibration, self.rule)
+        costs = [
+            f"{name} {'unknown' if cost is None else number_text(cost)}" for name, cost in self._replaced_costs.items()
+        ]
+        return source.stating({COSTS_FACT: f"Replaced: {'; '.join(costs)}"}) if costs else source
+
+    # Other views of the same fit
+
+    def viewed(
+        self, segment: Segment | None = None, known: KnownSales | None = None, rule: Rule = "draws"
+    ) -> "Simulator":
+        """Through a segment, a calibration to known sales and a rule. What is left out stays as it is here."""
+        if not segment and known is None and rule == "draws":
+            return self
+        segment, rule = segment or self.segment, self.rule if rule == "draws" else rule
+        if self._guard:
+            self._guard.check(segment_members(self.fit.respondents, segment))
+
+        def calibration(known: KnownSales) -> Calibration:
+            with problems_under("calibration"):
+                return self._calibrations.get((repr(known), rule), lambda: calibrate(self.fit, known, self.run, rule))
+
+        calibrated = calibration(known) if known else self.calibration
+        view = self._views.get(
+            repr((segment, calibrated, rule)),
+            lambda: Simulator(self.fit, segment=segment, calibration=calibrated, rule=rule),
+        ).with_run(self.run)
+        view._costs, view._replaced_costs, view._guard = self._costs, self._replaced_costs, self._guard
+        return view
+
+    def with_costs(self, costs: Prices, usual: Prices | None = None) -> "Simulator":
+        """`usual` costs stand in for the menu's own, and results do not name them as replaced."""
+        other, usual = self.with_run(self.run), usual or {}
+        other._costs = cost_array(self.fit, {**usual, **costs})
+        other._replaced_costs = {name: cost for name, cost in costs.items() if cost != usual.get(name)}
+        return other
+
+    def with_run(self, run: Run) -> "Simulator":
+        """It shares what this one remembers."""
+        market, other = self.market, copy.copy(self)
+        other.run, other.market = run, market.on_draws(market.draws, run)
         return other
 
     def on_draws(self, draws: Sequence[int], run: Run | None = None) -> "Simulator":
-        other = copy.copy(self)
-        other.run = run or self.run
-        other._use(self.market.on_draws(draws, other.run))
+        other = self.with_run(run or self.run)
+        other.market, other._demands = other.market.on_draws(draws), _Recent()
         return other
 
     def thinned(self, count: int) -> "Simulator":
@@ -93,63 +139,64 @@ class Simulator:
         return self if count >= len(draws) else self.on_draws(draws[:count])
 
     def work(self, draws: int | None = None) -> int:
-        """What one forecast costs."""
-        of_draw = max(self.market.predictor.people * len(self.menu), LEAST_WORK_OF_DRAW)
+        """What one forecast of a menu costs."""
+        of_draw = max(self.market.people * len(self.menu), LEAST_WORK_OF_DRAW)
         return of_draw * (draws or len(self.market.draws))
 
     def within(self, work: float, forecasts: int, fewest_draws: int = FEWEST_DRAWS) -> "Simulator":
         """Thinned so that this many forecasts take about that much work."""
         return self.thinned(max(fewest_draws, int(work / (forecasts * self.work(1)))))
 
-    def sales(self, prices: Floats) -> Sales:
-        return Sales(prices, self.costs, self._shares(np.asarray(prices, dtype=float).tobytes()))
+    # Groups of respondents
 
-    def map(self, summarise: Callable[[Sales], Result], scenarios: Sequence[Floats] | Floats) -> list[Result]:
-        """Summarises the sales at each array of prices, with a scenario on each thread."""
+    @cached_property
+    def _safe_segments(self) -> SafeSegments | None:
+        return SafeSegments(self.fit.respondents) if self.market.people > 1 else None
+
+    def guarded(self) -> "Simulator":
+        """For a reader who must not learn what one respondent would buy. It refuses the segments that could tell."""
+        other = self.with_run(self.run)
+        other._guard = self._safe_segments
+        return other
+
+    def _may_show(self, members: Bools) -> bool:
+        return self._guard is None or self._guard.allows(members)
+
+    def group_sizes(self) -> dict[str, dict[str, int]]:
+        """For each respondent variable, the groups that a segment can keep."""
+        return group_sizes(self.fit.respondents, self._may_show)
+
+    def groups(self, variable: str) -> dict[str, Bools]:
+        """Who of this segment is in each group of a variable."""
+        return groups_within(self.fit.respondents, variable, self.members, self._may_show)
+
+    # Forecasts
+
+    def scenario(self, prices: Prices | None = None, field: str = "prices") -> Scenario:
+        """The menu at these prices. `field` is where a request holds them."""
+        return menu_scenario(self.fit, prices, field, self._costs)
+
+    def sales(self, scenario: Scenario) -> Sales:
+        return Sales(scenario, self._demands.get(scenario.choice_key, lambda: self.market.demand(scenario)))
+
+    def map(self, summarise: Callable[[Sales], Result], scenarios: Sequence[Scenario]) -> list[Result]:
+        """Summarises the sales in each scenario, with a scenario on each thread."""
         run = self.run
         market = self.market.on_draws(self.market.draws, Run(threads=max(1, run.threads // max(1, len(scenarios)))))
 
         def forecast(index: int) -> Result:
             run.progress(index / len(scenarios), "Forecasting")
-            return summarise(Sales(scenarios[index], self.costs, market.shares(scenarios[index])))
+            return summarise(Sales(scenarios[index], market.demand(scenarios[index])))
 
         return run.map(forecast, range(len(scenarios)))
 
-    def check_costs(self, objective: Objective, prices: Floats) -> None:
-        missing = np.flatnonzero(np.isnan(self.costs) & ~np.isnan(prices))
-        if objective == "profit" and len(missing):
-            others = f" and {len(missing) - 1} more have" if len(missing) > 1 else " has"
-            message = f"Profit needs a cost for every item, and {quoted(self.menu.names[missing[0]])}{others} none."
-            raise InputError(Problem(f"{message} Give the costs, or choose revenue.", field="objective"))
 
-    @property
-    def source(self) -> Source:
-        return source_of(self.market, self.segment, self.calibration is not None)
-
-
-def source_of(population: Population, segment: Segment, calibrated: bool = False) -> Source:
-    fit = population.fit
-    size = base_size(fit.respondents.weights, population.members)
-    warnings = [] if fit.summary.converged else [NOT_CONVERGED]
-    if len(population.draws) == 1:
-        warnings.append(NO_DRAWS)
-    if segment and population.people == 1:
-        warnings.append(EVERYONE_ALIKE)
-    if size.small:
-        worth = f", worth {size.effective_respondents:.0f} after weighting"
-        weighted = worth if size.effective_respondents < size.respondents - 0.5 else ""
-        warnings.append(f"Small base (n = {size.respondents}{weighted}). Read these numbers as a rough guide.")
-    return Source(
-        model=fit.spec.model,
-        method=fit.spec.method,
-        share_rule=fit.summary.share_rule,
-        draws=len(population.draws),
-        converged=fit.summary.converged,
-        calibrated=calibrated,
-        segment={name: list(kept) for name, kept in segment.items()},
-        base_size=size,
-        warnings=tuple(warnings),
-    )
+def check_costs(scenario: Scenario, objective: Objective) -> None:
+    missing = np.flatnonzero(np.isnan(scenario.our_margins("profit")))
+    if objective == "profit" and len(missing):
+        others = f" and {len(missing) - 1} more have" if len(missing) > 1 else " has"
+        message = f"Profit needs a cost for all that we sell, and {quoted(scenario.names[missing[0]])}{others} none."
+        raise InputError(Problem(f"{message} Give the costs, or choose revenue.", field="objective"))
 
 
 def as_simulator(subject: Fit | Simulator) -> Simulator:

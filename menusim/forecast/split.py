@@ -1,13 +1,16 @@
 """One scenario for each group of a respondent variable."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from menusim.forecast.figures import Figure, Sales, Totals, figures, totals
-from menusim.forecast.prices import Prices, price_array
-from menusim.forecast.segments import BaseSize, base_size, groups_within
-from menusim.forecast.simulator import EVERYONE_ALIKE, Simulator, Source, as_simulator
+from menusim.forecast.figures import Figure, Sales, Totals, offer_shares, totals
+from menusim.forecast.prices import Prices
+from menusim.forecast.segments import BaseSize, base_size
+from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.source import EVERYONE_ALIKE
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
+from menusim.models.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,27 @@ class Split:
     source: Source
 
 
+class GroupSales(NamedTuple):
+    group: str
+    base_size: BaseSize
+    now: Sales
+    base: Sales
+
+
+def group_sales(simulator: Simulator, variable: str, now: Scenario, base: Scenario) -> list[GroupSales]:
+    """For each group of the simulator's segment, apart from any that are too small to show."""
+    market, members = simulator.market, simulator.groups(variable)
+    after, before = (market.split(each, list(members.values())) for each in (now, base))
+    return [
+        GroupSales(label, base_size(market.weights, who), Sales(now, shares), Sales(base, base_shares))
+        for (label, who), shares, base_shares in zip(members.items(), after, before, strict=True)
+    ]
+
+
+def split_source(simulator: Simulator) -> Source:
+    return simulator.source.warning(*[EVERYONE_ALIKE] * (simulator.market.people == 1))
+
+
 def split_by(
     subject: Fit | Simulator,
     variable: str,
@@ -36,20 +60,11 @@ def split_by(
 ) -> Split:
     """Splits the simulator's segment. The groups add up to it, apart from any that are too small to show."""
     simulator = as_simulator(subject)
-    fit = simulator.fit
     check_customers(customers)
-    weights = fit.respondents.weights * simulator.members
-    members = groups_within(fit.respondents, variable, simulator.members)
-    now, before = (
-        [Sales(array, simulator.costs, shares) for shares in simulator.market.split(array, list(members.values()))]
-        for array in (price_array(fit, prices), price_array(fit, base, "base"))
+    groups = tuple(
+        GroupForecast(group, size, totals(now, before, customers * size.weighted_share), offer_shares(now, before))
+        for group, size, now, before in group_sales(
+            simulator, variable, simulator.scenario(prices), simulator.scenario(base, "base")
+        )
     )
-    forecasts = []
-    for label, sales, base_sales in zip(members, now, before, strict=True):
-        size = base_size(weights, members[label])
-        summed = totals(sales, base_sales, customers * size.weighted_share)
-        forecasts.append(GroupForecast(label, size, summed, tuple(figures(sales.by_item(), base_sales.by_item()))))
-    source = simulator.source
-    if simulator.market.predictor.people == 1 and not simulator.segment:
-        source = replace(source, warnings=(*source.warnings, EVERYONE_ALIKE))
-    return Split(variable, fit.menu.names, tuple(forecasts), source)
+    return Split(variable, simulator.menu.names, groups, split_source(simulator))

@@ -1,15 +1,16 @@
 """The what-if: sales at some prices, against sales at the base prices."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from menusim.core.errors import InputError, Problem
-from menusim.forecast.figures import Figure, Sales, Totals, figures, scaled, totals
-from menusim.forecast.prices import Prices, extrapolated, named_prices, price_array
+from menusim.core.numbers import number_text
+from menusim.forecast.figures import Figure, Sales, Totals, offer_results, totals
+from menusim.forecast.prices import Prices, extrapolated, named_prices
 from menusim.forecast.simulator import Simulator, Source, as_simulator
 from menusim.models.fit import Fit
+from menusim.models.scenario import Scenario
 
 CUSTOMERS = 1000
 MAX_CUSTOMERS = 10**10
@@ -52,16 +53,35 @@ class Forecast:
 
 
 def simulate(
-    subject: Fit | Simulator, prices: Prices | None = None, *, base: Prices | None = None, customers: float = CUSTOMERS
+    subject: Fit | Simulator,
+    prices: Prices | None = None,
+    *,
+    base: Prices | None = None,
+    customers: float = CUSTOMERS,
+    base_name: str = "",
 ) -> Forecast:
     """In `prices` and `base`, items left out stay at the menu's base price, and None takes an item off the menu."""
     simulator = as_simulator(subject)
     check_customers(customers)
-    now = simulator.sales(price_array(simulator.fit, prices))
-    before = simulator.sales(price_array(simulator.fit, base, "base"))
-    items = _item_forecasts(simulator.fit, now, before, customers)
-    summed = totals(now, before, customers)
-    return Forecast(customers, summed, items, _movement(items, summed), simulator.source)
+    now, before = simulator.sales(simulator.scenario(prices)), simulator.sales(simulator.scenario(base, "base"))
+    items, summed = _item_forecasts(simulator.fit, now, before, customers), totals(now, before, customers)
+    facts = what_if_facts(customers, _described_base(simulator.fit, before.scenario, base_name))
+    return Forecast(customers, summed, items, _movement(items, summed), simulator.source.stating(facts))
+
+
+def what_if_facts(customers: float, base: str) -> dict[str, str]:
+    return {"Customers": f"{customers:.12g}", "Changes are from": base}
+
+
+def _described_base(fit: Fit, base: Scenario, name: str) -> str:
+    usual = named_prices(fit.menu, fit.base_prices)
+    changes = [
+        f"{item} {'off' if price is None else f'at {number_text(price)}'}"
+        for item, price in named_prices(fit.menu, base.prices).items()
+        if price != usual[item]
+    ]
+    prices = f"the menu’s base prices, with {'; '.join(changes)}" if changes else "the menu’s base prices"
+    return f"{name} ({prices})" if name else prices
 
 
 def check_customers(customers: float) -> None:
@@ -70,9 +90,6 @@ def check_customers(customers: float) -> None:
 
 
 def _item_forecasts(fit: Fit, now: Sales, base: Sales, customers: float) -> tuple[ItemForecast, ...]:
-    shares = figures(now.by_item(), base.by_item())
-    revenues = figures(*(sales.by_item(customers * sales.margins("revenue")) for sales in (now, base)))
-    profits = figures(*(sales.by_item(customers * sales.margins("profit")) for sales in (now, base)))
     prices, base_prices = named_prices(fit.menu, now.prices), named_prices(fit.menu, base.prices)
     untested = extrapolated(fit, now.prices).tolist()
     return tuple(
@@ -82,12 +99,9 @@ def _item_forecasts(fit: Fit, now: Sales, base: Sales, customers: float) -> tupl
             price=prices[item.name],
             base_price=base_prices[item.name],
             extrapolated=untested[index],
-            share=shares[index],
-            units=scaled(shares[index], customers),
-            revenue=revenues[index],
-            profit=None if math.isnan(now.costs[index]) else profits[index],
+            **vars(result),
         )
-        for index, item in enumerate(fit.menu.items)
+        for index, (item, result) in enumerate(zip(fit.menu.items, offer_results(now, base, customers), strict=True))
     )
 
 

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from menusim.core.running import Run
     from menusim.models.fit import Estimate, Fit, Utilities
     from menusim.models.predictor import Predictor
-    from menusim.models.spec import Spec
-    from menusim.study.study import Study
+    from menusim.models.spec import ModelName, Spec
+    from menusim.study.study import Kind, Study
 
 
 class Family(Protocol):
@@ -24,6 +24,18 @@ class Family(Protocol):
     def predictor(self, fit: Fit) -> Predictor: ...
 
     def utilities(self, fit: Fit) -> Utilities: ...
+
+
+DEFAULT_MODELS: dict[str, ModelName] = {"menu": "basket", "pick-one": "profiles"}
+
+
+def default_model(kind: str) -> ModelName:
+    return DEFAULT_MODELS[kind]
+
+
+def kind_of(spec: Spec) -> Kind:
+    """The kind of study that the specification's model fits."""
+    return "pick-one" if spec.model == "profiles" else "menu"
 
 
 def family(spec: Spec) -> Family:

@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from menusim.core.errors import InputError, Problem
-from menusim.models.fit import Estimate, Fit, Summary
+from menusim.models.fit import Estimate, Fit, Summary, SurveyedMenu
 from menusim.models.spec import Spec
 from menusim.study.menu import Menu
 from menusim.study.study import Respondents
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_PREFIX = "model."
 
 
@@ -24,7 +24,8 @@ class _Version(BaseModel):
 
 class _Header(_Version):
     spec: Spec
-    menu: Menu
+    menu: Menu | None  # version 1 has an empty one in its place
+    unshown: tuple[str, ...] = ()
     respondent_ids: tuple[str, ...]
     variables: dict[str, tuple[str, ...]]
     task_count: int
@@ -39,7 +40,8 @@ def write_fit(fit: Fit, file: IO[bytes]) -> None:
     header = _Header(
         format_version=FORMAT_VERSION,
         spec=fit.spec,
-        menu=fit.menu,
+        menu=fit.menu_if_any,
+        unshown=fit.surveyed.unshown if fit.surveyed else (),
         respondent_ids=fit.respondents.ids,
         variables=fit.respondents.variables,
         task_count=fit.task_count,
@@ -54,7 +56,7 @@ def write_fit(fit: Fit, file: IO[bytes]) -> None:
         allow_pickle=False,
         header=np.frombuffer(header.model_dump_json().encode(), dtype=np.uint8),
         weights=fit.respondents.weights,
-        tested_prices=fit.tested_prices,
+        tested_prices=fit.surveyed.tested_prices if fit.surveyed else (),
         traces=np.array(list(fit.estimate.traces.values()), dtype=np.float32),
         **{MODEL_PREFIX + name: array for name, array in fit.estimate.arrays.items()},
     )
@@ -75,9 +77,8 @@ def _assemble(header: _Header, arrays: dict[str, Any]) -> Fit:
     ids = header.respondent_ids
     return Fit(
         spec=header.spec,
-        menu=header.menu,
+        surveyed=SurveyedMenu(header.menu, arrays["tested_prices"], header.unshown) if header.menu else None,
         respondents=Respondents(ids, np.zeros(len(ids), dtype=bool), arrays["weights"], header.variables),
-        tested_prices=arrays["tested_prices"],
         task_count=header.task_count,
         data_digest=header.data_digest,
         seconds=header.seconds,

@@ -1,24 +1,28 @@
 """From a study and a specification to a fit."""
 
-import hashlib
 import time
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from menusim.core.arrays import Floats
 from menusim.core.errors import InputError, Problem
+from menusim.core.names import quoted
 from menusim.core.running import Run
-from menusim.models.families import family
-from menusim.models.fit import Estimate, Fit
+from menusim.core.wording import listed
+from menusim.models.families import default_model, family, kind_of
+from menusim.models.fit import MODEL_REVISION, Estimate, Fit, SurveyedMenu
 from menusim.models.spec import Spec
-from menusim.study.menu import Menu
-from menusim.study.notes import study_notes
-from menusim.study.pick_one.overview import profile_notes
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import select
 from menusim.study.study import MenuStudy, StudyOfKind
+
+
+def spec_for(kind: str, options: Mapping[str, Any]) -> Spec:
+    """Where the options name no model, the one that suits this kind of study and their method."""
+    return Spec(**{"model": default_model(kind), **options} if kind != "menu" else options)
 
 
 def check_fit(study: StudyOfKind, spec: Spec) -> StudyOfKind:
@@ -30,7 +34,7 @@ def check_fit(study: StudyOfKind, spec: Spec) -> StudyOfKind:
 
 def fit_study(study: MenuStudy | PickOneStudy, spec: Spec | None = None, run: Run | None = None) -> Fit:
     started = time.perf_counter()
-    spec = spec or Spec(model="profiles" if isinstance(study, PickOneStudy) else "basket")
+    spec = spec or Spec(model=default_model(study.kind))
     selected = select(study, spec.selection)
     fitted = _fitted_part(selected.study, spec)
     family(spec).check(fitted, spec)
@@ -43,26 +47,33 @@ def fit_study(study: MenuStudy | PickOneStudy, spec: Spec | None = None, run: Ru
 def assemble_fit(
     fitted: MenuStudy | PickOneStudy, spec: Spec, estimate: Estimate, notes: tuple[str, ...], seconds: float
 ) -> Fit:
-    doubts = study_notes(fitted) if isinstance(fitted, MenuStudy) else profile_notes(fitted)
-    summary = replace(estimate.summary, notes=(*estimate.summary.notes, *doubts, *notes))
+    surveyed = _surveyed_menu(fitted) if isinstance(fitted, MenuStudy) else None
+    warnings = list(estimate.summary.warnings)
+    if surveyed and surveyed.unshown:
+        warnings.append(
+            f"Left off the menu, since no fitted task showed them: {listed([*map(quoted, surveyed.unshown)])}."
+        )
+    summary = replace(
+        estimate.summary,
+        notes=(*estimate.summary.notes, *fitted.notes(), *notes),
+        warnings=tuple(warnings),
+        model_revision=MODEL_REVISION,
+    )
     return Fit(
         spec=spec,
-        menu=fitted.menu if isinstance(fitted, MenuStudy) else Menu(()),
+        surveyed=surveyed,
         respondents=fitted.respondents,
-        tested_prices=_tested_prices(fitted) if isinstance(fitted, MenuStudy) else np.empty((0, 2)),
         task_count=len(fitted.tasks),
-        data_digest=_digest(fitted),
+        data_digest=fitted.digest(),
         seconds=seconds,
         estimate=replace(estimate, summary=summary),
     )
 
 
 def _fitted_part(study: StudyOfKind, spec: Spec) -> StudyOfKind:
-    if isinstance(study, PickOneStudy) != (spec.model == "profiles"):
-        kind, remedy = ("a menu", "another model") if spec.model == "profiles" else ("a pick-one", "'profiles'")
-        raise InputError(
-            Problem(f"The model '{spec.model}' does not fit {kind} study. Choose {remedy}.", field="model")
-        )
+    if study.kind != kind_of(spec):
+        message = f"The model '{spec.model}' does not fit a {study.kind} study. Choose '{default_model(study.kind)}'."
+        raise InputError(Problem(message, field="model"))
     fitted = study.for_estimation()
     if len(fitted.respondents) < 2:
         raise InputError(
@@ -72,15 +83,8 @@ def _fitted_part(study: StudyOfKind, spec: Spec) -> StudyOfKind:
     return fitted
 
 
-def _tested_prices(study: MenuStudy) -> Floats:
-    prices = study.tasks.prices
+def _surveyed_menu(study: MenuStudy) -> SurveyedMenu:
+    menu, prices = study.menu, study.tasks.prices
     extremes = np.stack([np.fmin.reduce(prices), np.fmax.reduce(prices)], axis=1)
-    return np.where(np.isnan(extremes), study.menu.base_prices[:, None], extremes)
-
-
-def _digest(study: MenuStudy | PickOneStudy) -> str:
-    digest = hashlib.sha256()
-    shown = [study.tasks.prices] if isinstance(study, MenuStudy) else [study.tasks.values, study.tasks.declined]
-    for array in (study.tasks.respondent.astype("<i8"), *shown, study.tasks.chosen):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+    unshown = tuple(menu.names[item] for item in np.flatnonzero(~menu.on_offer(prices).any(axis=0)))
+    return SurveyedMenu(menu, np.where(np.isnan(extremes), menu.base_prices[:, None], extremes), unshown)

@@ -13,7 +13,7 @@ from menusim.forecast.figures import Figure, Objective, figures
 from menusim.forecast.orders import INDEPENDENT, reach
 from menusim.forecast.prices import Prices, check_items, named_prices, price_array, with_upgrades_off
 from menusim.forecast.sensitivity import moved_items
-from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.simulator import Simulator, Source, as_simulator, check_costs
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
 from menusim.models.fit import Fit
 from menusim.optimisation.draws import Halves, Stages, halves
@@ -56,7 +56,7 @@ class BestReach:
 def droppable(simulator: Simulator, goal: DropGoal, start: Prices | None) -> list[int]:
     """The candidates. Raises `InputError` if there are too few."""
     menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
-    simulator.check_costs(goal.objective, prices)
+    check_costs(simulator.scenario(start, "start"), goal.objective)
     check_items(menu, goal.keep, "keep")
     kept = {item for name in goal.keep for item in menu.lineage(menu.position[name])}
     offered = np.flatnonzero(~np.isnan(prices)).tolist()
@@ -90,7 +90,8 @@ def best_to_drop(
     """An item takes its upgrades with it, and they are not counted."""
     simulator = as_simulator(subject)
     check_customers(customers)
-    menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
+    scenario = simulator.scenario(start, "start")
+    menu, prices = simulator.menu, scenario.prices
 
     def without(items: Subset) -> Floats:
         return with_upgrades_off(menu, np.where(_mask(menu, items), np.nan, prices))
@@ -100,7 +101,7 @@ def best_to_drop(
         return not counted_twice and not np.isnan(without(items)).all()
 
     def scores(search: Simulator, subsets: list[Subset]) -> list[float]:
-        menus = [without(items) for items in subsets]
+        menus = [scenario.at(without(items)) for items in subsets]
         return search.map(lambda sales: float(sales.shares.value[:-1] @ sales.margins(goal.objective)), menus)
 
     chosen, draws = _search(simulator, droppable(simulator, goal, start), goal.count, scores, allowed)
@@ -122,7 +123,7 @@ def best_reach(subject: Fit | Simulator, goal: ReachGoal, start: Prices | None =
         return [float(each) for each in reach(search, prices, [_mask(menu, items) for items in subsets]).value]
 
     chosen, draws = _search(simulator, reachable(simulator, goal, start), goal.count, scores, lambda items: True)
-    alone = draws.search.sales(prices).shares.value
+    alone = draws.search.sales(simulator.scenario(start)).shares.value
     order = sorted(chosen, key=lambda item: -alone[item])
     reached = reach(draws.evaluation, prices, [_mask(menu, tuple(order[:size])) for size in range(len(order) + 1)])
     steps = figures(reached.map(lambda shares: shares[..., 1:]), reached.map(lambda shares: shares[..., :-1]))

@@ -38,8 +38,8 @@ class PriceGoal(_Value):
     objective: Objective = "revenue"
     bounds: dict[str, Bounds] = Field({}, description="By item. The default is the tested range")
     locked: Names = Field((), description="Items that keep their starting price")
-    endings: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = Field(
-        (), max_length=MAX_ENDINGS, description="What prices may end in, such as 0.49 and 0.95"
+    endings: tuple[Annotated[float, Field(ge=0, lt=1_000_000)], ...] = Field(
+        (), max_length=MAX_ENDINGS, description="What prices may end in, such as 0.49 and 0.95, or 80 for 580 and 1,280"
     )
     step: Money | None = Field(
         None, ge=0.0001, description="Without endings, prices are multiples of this. The default is the smallest coin"

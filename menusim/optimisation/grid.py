@@ -43,6 +43,10 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal) -> Grid:
     check_items(fit.menu, goal.locked, "locked")
     if goal.endings and goal.step:
         raise InputError(Problem("Give price endings or a step, not both.", field="step"))
+    dearest = max([fit.tested_prices.max(), *(each.highest or each.lowest or 0 for each in goal.bounds.values())])
+    if beyond := [each for each in goal.endings if each >= 1 and each > dearest]:
+        message = f"No price is high enough to end in {beyond[0]:g}. Write cents as a fraction, such as 0.95."
+        raise InputError(Problem(message, field="endings"))
     coin, limit = smallest_coin(fit), highest_price(fit)
     grid, unmoved, problems = [], [], []
     for name, price, tested in zip(fit.menu.names, start.tolist(), fit.tested_prices.tolist(), strict=True):
@@ -80,11 +84,15 @@ def _range(bounds: Bounds, lowest_tested: float, highest_tested: float) -> tuple
 
 
 def _prices_within(lowest: float, highest: float, current: float, goal: PriceGoal, coin: float) -> Floats:
-    step, endings = (1.0, goal.endings) if goal.endings else (goal.step or coin, (0.0,))
-    while (highest - lowest) / step * len(endings) > MAX_PRICES_OF_ITEM:
-        step *= 10
-    multiples = step * np.arange(np.floor(lowest / step), np.ceil(highest / step) + 1)
-    prices = np.add.outer(multiples, endings).ravel().round(DECIMALS)
+    # An ending recurs at the next power of ten: 0.95 at every 1, and 80 at every 100.
+    series = [(10.0 ** len(str(int(each))) if each >= 1 else 1.0, each) for each in goal.endings]
+    series = series or [(goal.step or coin, 0.0)]
+    runs = []
+    for step, ending in series:
+        while (highest - lowest) / step * len(series) > MAX_PRICES_OF_ITEM:
+            step *= 10
+        runs.append(step * np.arange(np.floor(lowest / step), np.ceil(highest / step) + 1) + ending)
+    prices = np.concatenate(runs).round(DECIMALS)
     if not goal.endings and not goal.step:
         prices = np.append(prices, [current, lowest] if lowest == highest else current)
     return np.unique(prices[(prices >= lowest - SLACK) & (prices <= highest + SLACK)])

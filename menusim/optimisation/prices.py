@@ -7,10 +7,11 @@ import numpy as np
 from menusim.core.arrays import Floats
 from menusim.core.wording import counted, listed
 from menusim.forecast.figures import Figure, Objective, Totals, totals
-from menusim.forecast.prices import Prices, named_prices, price_array
+from menusim.forecast.prices import Prices, named_prices
 from menusim.forecast.simulator import Simulator, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
 from menusim.models.fit import Fit
+from menusim.models.scenario import Scenario
 from menusim.optimisation.draws import Stages, halves
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.problem import Point, Pricing, pricing
@@ -46,10 +47,10 @@ class BestPrices:
 
 def check_goal(simulator: Simulator, goal: PriceGoal, start: Prices | None = None) -> None:
     """Raises `InputError` for rules that contradict, without the search."""
-    most_orders(_problem(simulator, halves(simulator).search, goal, price_array(simulator.fit, start, "start")))
+    most_orders(_problem(simulator, halves(simulator).search, goal, simulator.scenario(start, "start")))
 
 
-def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Floats) -> Pricing:
+def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Scenario) -> Pricing:
     return pricing(search.within(SEARCH_WORK, SEARCH_FORECASTS), start, goal, whole.sales(start).shares.value[:-1])
 
 
@@ -66,8 +67,8 @@ def optimise(
     check_customers(customers)
     stages = Stages(simulator.run)
     draws = halves(simulator, stages.run)
-    before = draws.evaluation.sales(price_array(simulator.fit, start, "start"))
-    problem = _problem(simulator, draws.search, goal, before.prices)
+    before = draws.evaluation.sales(simulator.scenario(start, "start"))
+    problem = _problem(simulator, draws.search, goal, before.scenario)
     allowed = most_orders(problem)
     stages.begin(0.1, "Following the gradient")
     rough = problem.on(problem.simulator.thinned(ROUGH_DRAWS))
@@ -77,7 +78,7 @@ def optimise(
     stages.begin(0.6, "Trading orders against the gain")
     alternatives = _frontier(rough, best.prices, allowed.prices) if frontier else []
     stages.begin(0.95, "Measuring the gain on other draws")
-    prices = named_prices(simulator.menu, problem.on_menu(best.prices))
+    prices = named_prices(simulator.menu, problem.on_menu(best.prices).prices)
     forecast = simulate(draws.evaluation, prices, base=start, customers=customers)
     points = draws.evaluation.map(
         lambda sales: FrontierPoint(named_prices(simulator.menu, sales.prices), totals(sales, before, customers)),

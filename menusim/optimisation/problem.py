@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
-from menusim.forecast.figures import SMALLEST_SHARE, Objective, Sales, margins
-from menusim.forecast.simulator import Simulator
+from menusim.forecast.figures import SMALLEST_SHARE, Objective, Sales
+from menusim.forecast.simulator import Simulator, check_costs
+from menusim.models.scenario import Scenario
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.grid import Grid, price_grid, smallest_coin
 from menusim.optimisation.rules import Rule, price_rules
@@ -33,8 +34,7 @@ class Point:
 class Pricing:
     simulator: Simulator
     objective: Objective
-    start: Floats
-    off: Bools
+    scenario: Scenario  # at the start
     grid: Grid
     rules: Sequence[Rule]
     # [item]: how fast the logarithm of each share falls as its own price rises.
@@ -42,11 +42,15 @@ class Pricing:
     # The least orders, as a multiple of those at the start.
     min_orders: float | None = None
 
+    @cached_property
+    def start(self) -> Floats:
+        return np.nan_to_num(self.scenario.prices)
+
     def on(self, simulator: Simulator) -> "Pricing":
         return replace(self, simulator=simulator)
 
-    def on_menu(self, prices: Floats) -> Floats:
-        return np.where(self.off, np.nan, prices)
+    def on_menu(self, prices: Floats) -> Scenario:
+        return self.scenario.at(np.where(self.scenario.available, prices, np.nan))
 
     def point(self, prices: Floats) -> Point:
         return self._point_of(self.simulator.sales(self.on_menu(prices)))
@@ -59,13 +63,13 @@ class Pricing:
         return Point(np.nan_to_num(sales.prices), shares, float(shares @ sales.margins(self.objective)), 1 - empty)
 
     def value_gradient(self, point: Point) -> Floats:
-        prices = self.on_menu(point.prices)
-        earned = np.append(margins(prices, self.simulator.costs, self.objective), 0.0)
-        return point.shares + np.nan_to_num(self.simulator.market.price_gradient(prices, earned))
+        scenario = self.on_menu(point.prices)
+        earned = np.append(np.nan_to_num(scenario.our_margins(self.objective)), 0.0)
+        return point.shares + np.nan_to_num(self.simulator.market.price_gradient(scenario.prices, earned))
 
     def orders_gradient(self, prices: Floats) -> Floats:
         empty = np.append(np.zeros(len(prices)), 1.0)
-        return -np.nan_to_num(self.simulator.market.price_gradient(self.on_menu(prices), empty))
+        return -np.nan_to_num(self.simulator.market.price_gradient(self.on_menu(prices).prices, empty))
 
     @cached_property
     def at_start(self) -> Point:
@@ -94,25 +98,23 @@ class Pricing:
         return (True, point.value) if self.keeps_floor(point) else (False, point.orders)
 
 
-def pricing(simulator: Simulator, start: Floats, goal: PriceGoal, shares: Floats) -> Pricing:
+def pricing(simulator: Simulator, scenario: Scenario, goal: PriceGoal, shares: Floats) -> Pricing:
     """`shares` weight the average rise."""
-    fit = simulator.fit
-    simulator.check_costs(goal.objective, start)
+    fit, start = simulator.fit, scenario.prices
+    check_costs(scenario, goal.objective)
     grid = price_grid(fit, start, goal)
     rules = price_rules(fit.menu, start, shares, goal, min(smallest_coin(fit), goal.step or 1.0))
-    slopes = _own_slopes(simulator.thinned(SLOPE_DRAWS), start, grid)
-    return Pricing(
-        simulator, goal.objective, np.nan_to_num(start), np.isnan(start), grid, rules, slopes, goal.min_orders
-    )
+    slopes = _own_slopes(simulator.thinned(SLOPE_DRAWS), scenario, grid)
+    return Pricing(simulator, goal.objective, scenario, grid, rules, slopes, goal.min_orders)
 
 
-def _own_slopes(simulator: Simulator, start: Floats, grid: Grid) -> Floats:
-    spans = grid.highest - grid.lowest
+def _own_slopes(simulator: Simulator, scenario: Scenario, grid: Grid) -> Floats:
+    start, spans = scenario.prices, grid.highest - grid.lowest
     free = np.flatnonzero(spans > 0)
     steps = 0.02 * np.maximum(start[free], spans[free] / 10)
-    raised = start + steps[:, None] * np.eye(len(start))[free]
+    raised = [scenario.at(prices) for prices in start + steps[:, None] * np.eye(len(start))[free]]
     after = np.array(simulator.map(lambda sales: sales.shares.value[free], raised)).reshape(len(free), len(free))
-    before = simulator.sales(start).shares.value[free]
+    before = simulator.sales(scenario).shares.value[free]
     slopes = np.ones(len(start))
     slopes[free] = np.log((before + SMALLEST_SHARE) / (after.diagonal() + SMALLEST_SHARE)) / steps
     # An item that does not answer to its price still needs a scale.

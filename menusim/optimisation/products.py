@@ -11,16 +11,21 @@ from menusim.core.arrays import Floats, Ints
 from menusim.core.errors import refusal
 from menusim.core.names import position_of
 from menusim.core.numbers import DecimalMark
+from menusim.core.running import give_way
 from menusim.core.wording import counted
-from menusim.forecast.pick_one.market import Contest, ProductMarket, our_margins
+from menusim.design.rules import prohibited
+from menusim.forecast.pick_one.market import Contest, ProductMarket
 from menusim.forecast.pick_one.products import Text, Value, described
-from menusim.forecast.pick_one.variations import Rivals, Variation, Varied
-from menusim.forecast.simulator import Source
+from menusim.forecast.pick_one.sheets import VARIATION, variation_cells
+from menusim.forecast.pick_one.variations import Rivals, Variation, Varied, per_sale
+from menusim.forecast.simulator import Simulator, Source, check_costs
 from menusim.models.fit import Fit
 from menusim.models.pick_one.factors import options_of
 from menusim.study.pick_one.study import MAX_ATTRIBUTES
+from menusim.tables.sheets import Sheet
 
 Objective = Literal["share", "revenue", "profit"]
+# In the order of the measures of `Takings`.
 OBJECTIVES = ("share", "revenue", "profit")
 # Pairs of a respondent and a draw that the search judges a product on.
 MOST_PAIRS = 20_000
@@ -61,7 +66,7 @@ class _Space:
     """A candidate is an option for each factor. The product's own value is the last option, if it is not tested."""
 
     def __init__(self, varied: Varied, keep: tuple[str, ...]) -> None:
-        self.coding = coding = varied.contest.offer.coding
+        self.coding = coding = varied.contest.coding
         owners = {each.name: at for at, each in enumerate(coding.factors)}
         owners |= {coding.attributes[a].name: at for at, each in enumerate(coding.factors) for a in each.attributes}
         kept = {list(owners.values())[position_of(name, owners, "an attribute", "keep")] for name in keep}
@@ -74,7 +79,7 @@ class _Space:
             else np.union1d(np.arange(len(each.options)), [start] * each.continuous).astype(int)
             for at, (each, start) in enumerate(zip(coding.factors, self.start, strict=True))
         ]
-        self.apart = [rule for rule in coding.never_together if not {rule[0], rule[2]} <= kept]
+        self.apart = [rule for rule in coding.prohibitions if not rule.keys() <= kept]
         self.size = math.prod(map(len, self.choices))
 
     def products(self, candidates: Ints) -> Floats:
@@ -82,10 +87,10 @@ class _Space:
         return np.vstack([values[options].T for values, options in zip(self.values, candidates.T, strict=True)])
 
     def faults(self, candidates: Ints) -> Ints:
-        """How many pairs of levels each has that no concept combined."""
+        """How many of the design's prohibitions each breaks."""
         faults = np.zeros(len(candidates), dtype=int)
-        for first, one, second, other in self.apart:
-            faults += (candidates[:, first] == one) & (candidates[:, second] == other)
+        for rule in self.apart:
+            faults += prohibited(candidates, [rule])
         return faults
 
 
@@ -94,22 +99,24 @@ class _Scorer:
 
     def __init__(self, varied: Varied, space: _Space, objective: int, draws: range) -> None:
         self.varied, self.space, self.objective = varied, space, objective
-        tastes, weights = varied.contest.tastes, varied.contest.population.weights
-        people = np.flatnonzero(weights) if tastes.people > 1 else np.zeros(1, dtype=int)
+        predictor, weights = varied.predictor, varied.contest.simulator.market.weights
+        people = np.flatnonzero(weights) if predictor.people > 1 else np.zeros(1, dtype=int)
         # Each draw gives a slice of the people, so that everyone counts about equally often.
         step = -(-len(people) * len(draws) // MOST_PAIRS)
         parts = [people[turn % step :: step] for turn in range(len(draws))]
-        self.rivals: Rivals = varied.rivals(
-            np.hstack([tastes.draws[d][:, part] for d, part in zip(draws, parts, strict=True)])
+        self.rivals = Rivals(
+            varied, np.hstack([predictor.coefficients[d][:, part] for d, part in zip(draws, parts, strict=True)])
         )
-        chosen = weights[np.concatenate(parts)] if tastes.people > 1 else np.ones(len(draws))
+        chosen = weights[np.concatenate(parts)] if predictor.people > 1 else np.ones(len(draws))
         shares = chosen / chosen.sum()
         self.weights = np.column_stack([shares, shares * self.rivals.fallback[objective]]).astype(np.float32)
         self.scores: dict[bytes, float] = {}
 
     def compute(self, candidates: Ints) -> Floats:
         """What we earn from a customer, less what we would earn without the product."""
-        features, margins = self.varied.encode(self.space.products(candidates))
+        give_way()
+        forms = self.varied.forms(self.space.products(candidates))
+        features, margins = self.varied.features(forms), per_sale(forms)
         step = max(CELLS_IN_CHUNK // len(self.weights), 1)
         sums = [self.rivals.chances(features[at : at + step]) @ self.weights for at in range(0, len(features), step)]
         share, lost = np.vstack(sums).T
@@ -122,11 +129,13 @@ class _Scorer:
         return np.array([self.scores[key] for key in keys])
 
 
-def best_products(fit: Fit, search: ProductSearch, decimal_mark: DecimalMark | None = None) -> BestProducts:
-    contest = Contest(fit, search, decimal_mark)
-    varied, objective = Varied(contest, search.product), OBJECTIVES.index(search.objective)
+def best_products(
+    subject: Fit | Simulator, search: ProductSearch, decimal_mark: DecimalMark | None = None
+) -> BestProducts:
+    contest = Contest(subject, search, decimal_mark)
+    varied, objective = Varied(contest, search.product, as_ours=True), OBJECTIVES.index(search.objective)
     _check_objective(varied, search.objective)
-    space, draws = _Space(varied, search.keep), len(contest.tastes.draws)
+    space, draws = _Space(varied, search.keep), varied.predictor.draws
     scorer = _Scorer(varied, space, objective, range(draws // 2))
     exhaustive = space.size <= min(EXHAUSTIVE_WORK // len(scorer.weights), MOST_TRIED)
     if exhaustive:
@@ -139,10 +148,10 @@ def best_products(fit: Fit, search: ProductSearch, decimal_mark: DecimalMark | N
     allowed = np.flatnonzero(space.faults(candidates) == 0)
     if not len(allowed):
         raise refusal(
-            "keep", "With these attributes kept, every product has levels that no concept combined. Keep fewer."
+            "With these attributes kept, every product has levels that no concept combined. Keep fewer.", "keep"
         )
     values = space.products(candidates[allowed[np.argsort(-scores[allowed], kind="stable")[: search.count]]])
-    judged = varied.judge(values, contest.population.on_draws(range(draws // 2, draws)))
+    judged = varied.judge(values, contest.simulator.market.on_draws(range(draws // 2, draws)))
     proposals = [
         Proposal(**vars(each), attributes=described(space.coding, own))
         for each, own in zip(judged, values.T, strict=True)
@@ -153,21 +162,20 @@ def best_products(fit: Fit, search: ProductSearch, decimal_mark: DecimalMark | N
         if exhaustive
         else f"Climbed through {len(scores):,} of {possible:,.12g} forms of the product, so a better one may exist."
     )
+    if skipped := len(scores) - len(allowed):
+        effort += f" Skipped {counted(skipped, 'form')} with levels that the design kept apart."
     return BestProducts(
-        varied.name, search.objective, tuple(proposals), possible, len(scores), exhaustive, effort, contest.source
+        varied.name, search.objective, tuple(proposals), possible, len(scores), exhaustive, effort, varied.source
     )
 
 
 def _check_objective(varied: Varied, objective: Objective) -> None:
-    offer = varied.contest.offer
-    if objective != "share" and offer.coding.price is None:
-        raise refusal("objective", f"The study has no price attribute, so there is no {objective}. Search for share.")
-    unknown = np.isnan(our_margins(offer)[2, :-1]) | (
-        np.isnan(offer.costs) & (np.arange(len(offer.names)) == varied.position)
-    )
-    if objective == "profit" and unknown.any():
-        name = offer.names[int(unknown.argmax())]
-        raise refusal("objective", f"Profit needs a cost for '{name}'. Enter one, or search for revenue.")
+    if objective == "share":
+        return
+    if varied.contest.coding.price is None:
+        raise refusal(f"The study has no price attribute, so there is no {objective}. Search for share.", "objective")
+    check_costs(varied.forms(varied.current[:, None]), objective)
+    check_costs(varied.rest, objective)
 
 
 def _climb(space: _Space, scorer: _Scorer) -> None:
@@ -199,3 +207,9 @@ def _climb(space: _Space, scorer: _Scorer) -> None:
         if np.array_equal(better := summit(best_of(np.vstack([best, neighbours(promising)]))[0]), best):
             return
         best = better
+
+
+def proposal_sheet(best: BestProducts) -> Sheet:
+    attributes: dict[str, Value] = best.proposals[0].attributes
+    rows = [[rank, *each.attributes.values(), *variation_cells(each)] for rank, each in enumerate(best.proposals, 1)]
+    return Sheet("Best products", ("rank", *attributes, *VARIATION, "cautions"), rows, VARIATION)

@@ -57,6 +57,8 @@ def test_a_fit_records_the_cleaning_of_its_day_and_warns_if_it_has_not_converged
     url = f"/api/v1/fits/{fit['id']}"
     spec = read_fit(io.BytesIO(client.get(f"{url}/file").content)).spec
     assert (spec.seed, spec.selection.speeder_fraction, spec.selection.hold_out_tasks) == (7, 0.4, 1)
+    assert not client.get(url).json()["published"]
+    assert client.post(f"{url}/publish").json()["published"]
     for page in (f"/fits/{fit['id']}", f"/studies/{study}/fits", f"/studies/{study}/simulator"):
         assert "not converged" in client.get(page).text.lower()
     assert "not%20converged" in client.get(f"{url}/coefficients.csv").headers["content-disposition"]

@@ -121,6 +121,6 @@ def test_the_page_says_when_there_is_no_fit_or_it_is_out_of_date(cafe):
 
 def test_kept_simulators_do_not_keep_a_fit_in_memory(cafe):
     ask(cafe, "simulate", calibration={"sales": {"Latte": 0.3}})
-    fit = weakref.ref(cache._fits.popitem()[1])
+    fit = weakref.ref(cache._loaded.popitem()[1].simulator.fit)
     gc.collect()
     assert fit() is None

@@ -168,7 +168,7 @@ def test_calibration_matches_known_shares_or_a_mix(basket_fit):
     )
     mixed = simulate(Simulator(basket_fit, calibration=coffees))
     assert mixed["Latte"].units.value / mixed["Cookie"].units.value == pytest.approx(100, rel=1e-2)
-    with pytest.raises(InputError, match="keep the menu's rules"):
+    with pytest.raises(InputError, match="No customers could buy"):
         calibrate(basket_fit, KnownSales({"Latte": 0.7, "Espresso": 0.7}))
     with pytest.raises(InputError, match="must sell less"):
         calibrate(FIT, KnownSales({"Coffee": 0.2, "Large": 0.3}))
@@ -201,4 +201,4 @@ def test_reach_without_a_basket_fit_is_exact_for_independent_items_and_for_rival
     assert reach(Simulator(fit), BASE, [either]).value == pytest.approx([expected])
     cafe = Simulator(logit_fit())
     coffees, prices = np.arange(len(cafe.menu)) < 3, cafe.menu.base_prices
-    assert reach(cafe, prices, [coffees]).value == pytest.approx([cafe.sales(prices).shares.value[:3].sum()])
+    assert reach(cafe, prices, [coffees]).value == pytest.approx([cafe.market.shares(prices).value[:3].sum()])

@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from menusim.forecast.pick_one.sheets import product_sheet
 
 from menusim.core.errors import InputError
 from menusim.design.plan import build_coding
@@ -10,11 +11,9 @@ from menusim.forecast.pick_one.market import ProductMarket, simulate_market, spl
 from menusim.forecast.pick_one.next_design import next_design
 from menusim.forecast.pick_one.scenarios import read_lineups
 from menusim.forecast.pick_one.setup import market_setup
-from menusim.forecast.pick_one.tastes import tastes_of
 from menusim.forecast.pick_one.variations import sensitivity
 from menusim.models.fitting import check_fit
 from menusim.optimisation import products as search
-from menusim.optimisation.pick_one_sheets import product_sheet
 from menusim.optimisation.products import ProductSearch, best_products
 from menusim.tables.sheets import csv_bytes
 from menusim.tables.sources import File
@@ -38,7 +37,9 @@ def shares(result):
 
 def utilities_by_hand(fit, products):
     """[alternative, draw, person], from each level's reported utility in each draw."""
-    reported = np.einsum("np,dpi->ndi", fit.estimate.arrays["readout"], np.array(tastes_of(fit).draws, dtype=float))
+    reported = np.einsum(
+        "np,dpi->ndi", fit.estimate.arrays["readout"], np.array(fit.predictor.coefficients, dtype=float)
+    )
     of = dict(zip(fit.estimate.structure["readout"], reported, strict=True))
     fitted = check_fit(surveys.study_of(surveys.varied_rows()), fit.spec)
     eco, price = np.nanmean(fitted.tasks.values[..., 2:], axis=(0, 1))

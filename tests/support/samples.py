@@ -38,7 +38,7 @@ SPECS = {
 
 def shares_of(fit):
     """At prices 5% above base, or in a pick-one fit's example market."""
-    if fit.menu:
+    if fit.kind == "menu":
         forecast = simulate(fit, {item.name: 1.05 * item.base_price for item in fit.menu.items})
         return [each.share.value for each in forecast.items]
     market = ProductMarket(**dict(market_setup(fit).example))

@@ -13,7 +13,8 @@ from app.accounts.rows import Grant, User
 from app.accounts.tokens import issue_token
 from app.database import SQLITE_FILE, Database, now
 from app.factory import create_app
-from app.fits.store import fit_file, queue_fit, store_results
+from app.fits.lookup import published_fit
+from app.fits.store import fit_file, publish_fit, queue_fit, store_results
 from app.schema import migrate
 from app.settings import Settings
 from app.studies.rows import StudyRow
@@ -74,6 +75,8 @@ class Site:
             row = queue_fit(session, session.get(StudyRow, study_id), fit.spec, user=None)
             row.job.state, row.job.finished_at = "done", now()
             store_results(session, row, fit, file, measures)
+            if published_fit(session, study_id) is None:
+                publish_fit(session, row)
         return row.id
 
     def grant(self, study_id, name="viewer"):

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from menusim.models.fit import Estimate, Fit, Summary
+from menusim.models.fit import MODEL_REVISION, Estimate, Fit, Summary, SurveyedMenu
+from menusim.models.predictor import MenuPredictor
 from menusim.models.spec import Spec
 from menusim.study.menu import Item, Menu
 from menusim.study.study import Respondents
@@ -22,7 +23,7 @@ MENU = Menu(
 
 
 @dataclass(frozen=True, eq=False)
-class ToyPredictor:
+class ToyPredictor(MenuPredictor):
     menu: Menu
     tastes: np.ndarray  # [draw, item, person]
     sensitivity: np.ndarray  # [draw, person]
@@ -74,13 +75,14 @@ def toy_fit(menu=MENU, seed=0, people=60, draws=8, spread=0.3, converged=True, s
     ids = tuple(f"person-{person}" for person in range(people))
     fit = Fit(
         spec=Spec(model="sce"),
-        menu=menu,
+        surveyed=SurveyedMenu(menu, (menu.base_prices[:, None] * [1 - spread, 1 + spread]).round(2)),
         respondents=Respondents(ids, np.zeros(people, bool), random.uniform(0.8, 1.2, people), variables),
-        tested_prices=(menu.base_prices[:, None] * [1 - spread, 1 + spread]).round(2),
         task_count=8 * people,
         data_digest="",
         seconds=0.0,
-        estimate=Estimate(Summary(log_likelihood=0.0, converged=converged, coefficients=())),
+        estimate=Estimate(
+            Summary(log_likelihood=0.0, converged=converged, coefficients=(), model_revision=MODEL_REVISION)
+        ),
     )
     vars(fit)["predictor"] = predictor
     return fit

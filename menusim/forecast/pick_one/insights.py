@@ -8,11 +8,11 @@ import numpy as np
 from menusim.core.arrays import Floats
 from menusim.core.names import quoted
 from menusim.forecast.market import Uncertain
-from menusim.forecast.pick_one.tastes import population_of, tastes_of
 from menusim.forecast.segments import Segment
-from menusim.forecast.simulator import Source, source_of
+from menusim.forecast.simulator import Simulator, Source, as_simulator
 from menusim.models.fit import Fit
-from menusim.models.pick_one.coding import Coding, Factor
+from menusim.models.pick_one.coding import Factor, ProductCoding
+from menusim.models.pick_one.predictor import pick_one_predictor
 
 # Prices must deter in at least this share of the replicates, or a ratio to their effect has no finite interval.
 SURE_OF_PRICE = 0.975
@@ -70,18 +70,24 @@ class Insights:
     source: Source
 
 
-def insights(fit: Fit, segment: Segment | None = None) -> Insights:
+def insights(subject: Fit | Simulator, segment: Segment | None = None) -> Insights:
     """Willingness to pay is a ratio of population means, since single respondents' ratios can have any size."""
-    tastes, population = tastes_of(fit), population_of(fit, segment)
-    coding = tastes.coding
+    simulator = as_simulator(subject).viewed(segment)
+    predictor, population = pick_one_predictor(simulator.fit), simulator.market
+    coding = predictor.coding
     effects = [coding.main_effects(factor) for factor in coding.factors]
     stacked, starts = np.vstack(effects).astype(np.float32), np.cumsum([0, *map(len, effects)])
 
     def importances_of(draw: int) -> Floats:
-        ranges = np.array([np.ptp(part, axis=0) for part in np.split(stacked @ tastes.draws[draw], starts[1:-1])])
+        ranges = np.array(
+            [np.ptp(part, axis=0) for part in np.split(stacked @ predictor.coefficients[draw], starts[1:-1])]
+        )
         return np.asarray(ranges / np.maximum(ranges.sum(axis=0), 1e-30))
 
-    means, importances = population.average(tastes.draws.__getitem__), intervals(population.average(importances_of))
+    means, importances = (
+        population.average(predictor.coefficients.__getitem__),
+        intervals(population.average(importances_of)),
+    )
     price = next((factor for factor in coding.factors if factor.attributes == (coding.price,)), None)
     notes, money = [], None
     if price is None:
@@ -99,7 +105,7 @@ def insights(fit: Fit, segment: Segment | None = None) -> Insights:
         none_utility=_utilities(means, _none_features(coding, effects))[0] if coding.none_option else None,
         price_attribute=price.name if price else None,
         notes=tuple(notes),
-        source=source_of(population, segment or {}),
+        source=simulator.source,
     )
 
 
@@ -108,7 +114,12 @@ def _utilities(means: Uncertain, features: Floats) -> list[Interval]:
 
 
 def _attribute(
-    coding: Coding, factor: Factor, features: Floats, importance: Interval, means: Uncertain, money: Floats | None
+    coding: ProductCoding,
+    factor: Factor,
+    features: Floats,
+    importance: Interval,
+    means: Uncertain,
+    money: Floats | None,
 ) -> AttributeValue:
     """`money` holds the features of a price that is one unit lower."""
 
@@ -132,7 +143,7 @@ def _attribute(
     )
 
 
-def _none_features(coding: Coding, effects: list[Floats]) -> Floats:
+def _none_features(coding: ProductCoding, effects: list[Floats]) -> Floats:
     """Less those of a product whose reported utilities sum to 0."""
     first_options = np.concatenate([factor.values[0] for factor in coding.factors])
     main = np.zeros(coding.size)
@@ -142,7 +153,7 @@ def _none_features(coding: Coding, effects: list[Floats]) -> Floats:
     return np.asarray(coding.none_features - average)[None]
 
 
-def _interactions(coding: Coding, means: Uncertain) -> list[InteractionValue]:
+def _interactions(coding: ProductCoding, means: Uncertain) -> list[InteractionValue]:
     found = []
     for term, span in zip(coding.terms, coding.spans, strict=True):
         if len(term.attributes) == 1:
@@ -157,7 +168,7 @@ def _interactions(coding: Coding, means: Uncertain) -> list[InteractionValue]:
     return found
 
 
-def _own_options(coding: Coding, attribute: int) -> dict[str, float]:
+def _own_options(coding: ProductCoding, attribute: int) -> dict[str, float]:
     factor = next(each for each in coding.factors if attribute in each.attributes)
     if factor.flags:
         return {"No": 0.0, "Yes": 1.0}

@@ -1,35 +1,54 @@
 """Shares, revenue and profit of competing products."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field
 
-from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.names import name_key
-from menusim.core.numbers import DecimalMark
-from menusim.forecast.figures import Figure, figures
-from menusim.forecast.market import Uncertain
-from menusim.forecast.pick_one.products import Lineup, Offer, Text, Value, cautions, described, offer_of
-from menusim.forecast.pick_one.tastes import Tastes, population_of, tastes_of
-from menusim.forecast.segments import BaseSize, base_size, groups_within
-from menusim.forecast.simulator import EVERYONE_ALIKE, Source, source_of
-from menusim.forecast.what_if import CUSTOMERS, MAX_CUSTOMERS
+from menusim.core.numbers import DecimalMark, number_text
+from menusim.core.wording import listed
+from menusim.forecast.calibration import Basis, KnownSales
+from menusim.forecast.figures import Figure, Result, Sales, figures, offer_results, offer_shares, our_result
+from menusim.forecast.pick_one.products import (
+    MAX_PRODUCTS,
+    Cost,
+    Lineup,
+    Product,
+    Strict,
+    Text,
+    Value,
+    cautions,
+    described,
+    product_scenario,
+)
+from menusim.forecast.segments import BaseSize
+from menusim.forecast.simulator import COSTS_FACT, Simulator, as_simulator
+from menusim.forecast.source import Source
+from menusim.forecast.split import group_sales, split_source
+from menusim.forecast.what_if import CUSTOMERS, MAX_CUSTOMERS, what_if_facts
 from menusim.models.fit import Fit
+from menusim.models.pick_one.predictor import Rule, pick_one_predictor
 from menusim.study.overview import known
 from menusim.study.pick_one.study import MAX_ATTRIBUTES, MAX_LEVELS
 
-Rule = Literal["draws", "first-choice"]
-FIRST_CHOICE_RULE = "First choice: in each draw, each respondent buys the product with the highest utility"
-ONE_WINNER = "This fit has few distinct tastes, so first choice gives extreme shares. Use a hierarchical Bayes fit."
-# Utilities that are closer than this differ only by rounding.
-TIE = 1e-4
-
+MATCHED_HERE = (
+    "The known sales were matched in this very market, so it shows them. Say which products they were made among."
+)
+NONE_FACT = "None option"
+# Those that can differ between the scenarios of one export.
+LINEUP_FACTS = (NONE_FACT, COSTS_FACT)
 Groups = Annotated[
     dict[Text, Annotated[list[Text], Field(max_length=MAX_LEVELS)]],
     Field(max_length=MAX_ATTRIBUTES, description="For a respondent variable, the groups to keep"),
 ]
+
+
+class ProductSales(Strict):
+    sales: dict[Text, Cost] = Field(max_length=MAX_PRODUCTS, description="Known sales of some or all products, by name")
+    basis: Basis = Field("orders", description="orders: shares of customers, from 0 to 1. mix: units sold")
+    lineup: Lineup | None = Field(None, description="The market that these sales were made in. Empty: the base")
 
 
 class ProductMarket(Lineup):
@@ -39,21 +58,26 @@ class ProductMarket(Lineup):
     base_name: Text = Field("", description="What reports call the base")
     rule: Rule = Field("draws", description="Logit probabilities averaged over draws, or everyone's first choice")
     segment: Groups = Field({})
+    calibration: ProductSales | None = None
     customers: float = Field(CUSTOMERS, ge=1, le=MAX_CUSTOMERS)
+
+    def without_costs(self) -> Self:
+        return super().without_costs().model_copy(update={"base": self.base and self.base.without_costs()})
+
+    def calibrated_as(self, other: "ProductMarket") -> Self:
+        """With the other's calibration, which stays tied to the market that its sales were made in."""
+        if other.calibration is None or other is self:
+            return self
+        return self.model_copy(update={"calibration": other.calibration.model_copy(update={"lineup": other.sold_in})})
+
+    @property
+    def sold_in(self) -> Lineup:
+        """The market that the calibration's sales were made in."""
+        return (self.calibration.lineup if self.calibration else None) or self.base or self
 
     @property
     def base_label(self) -> str:
         return "" if self.base is None else self.base_name or "an earlier market"
-
-
-@dataclass(frozen=True)
-class Result:
-    """Revenue needs a price attribute, and profit a cost too."""
-
-    share: Figure
-    units: Figure
-    revenue: Figure | None
-    profit: Figure | None
 
 
 @dataclass(frozen=True)
@@ -94,158 +118,124 @@ class MarketSplit:
     source: Source
 
 
-def choice_weights(utilities: Floats, rule: Rule) -> tuple[Floats, Floats]:
-    """Each alternative's chance, up to a factor, and the highest utility. Alternatives are the first axis."""
-    top = utilities.max(axis=0, initial=-np.inf)
-    gaps = utilities - top
-    return np.exp(gaps) if rule == "draws" else (gaps > -TIE).astype(np.float32), top
-
-
-def alternatives(offer: Offer) -> tuple[Floats, Ints]:
-    """The features of what is on the market, and where each is among the products and, last, the none option."""
-    coding = offer.coding
-    places = np.flatnonzero([*offer.available, offer.none])
-    return np.vstack([coding.encode(offer.values).T, coding.none_features])[places].astype(np.float32), places
-
-
-def margins(offer: Offer) -> Floats:
-    """[3, product]: what one sale adds to share, revenue and profit. NaN where that is unknown."""
-    return np.stack([np.ones(len(offer.names)), offer.prices, offer.prices - offer.costs])
-
-
-def our_margins(offer: Offer) -> Floats:
-    """[3, product + 1]: what each sale, and no sale, brings us."""
-    ours = np.where(offer.ours & offer.available, margins(offer), 0.0)
-    ours[1:] += 0.0 if offer.coding.price is not None else np.nan
-    return np.pad(ours, [(0, 0), (0, 1)])
-
-
 class Contest:
-    """A market that has been checked against a fit."""
+    """A market that has been checked against a fit: its scenarios, and the simulator that looks at it as it asks."""
 
-    def __init__(self, fit: Fit, market: ProductMarket, decimal_mark: DecimalMark | None = None) -> None:
-        self.fit, self.market = fit, market
-        self.tastes: Tastes = tastes_of(fit)
-        self.offer = offer_of(self.tastes.coding, market, "", decimal_mark)
-        self.base = offer_of(self.tastes.coding, market.base, "base.", decimal_mark) if market.base else self.offer
-        self.population = population_of(fit, market.segment)
+    def __init__(
+        self, subject: Fit | Simulator, market: ProductMarket, decimal_mark: DecimalMark | None = None
+    ) -> None:
+        simulator = as_simulator(subject)
+        self.market, self.coding = market, pick_one_predictor(simulator.fit).coding
+        self.scenario = self.base = product_scenario(self.coding, market, "", decimal_mark)
+        if market.base:
+            self.base = product_scenario(self.coding, _comparable(market.base, market), "base.", decimal_mark)
+        self.simulator = simulator.viewed(market.segment, self._known_sales(decimal_mark), market.rule)
 
-    @property
-    def source(self) -> Source:
-        source = source_of(self.population, self.market.segment)
-        if self.market.rule == "draws":
-            return source
-        warnings = (*source.warnings, *([] if self.fit.spec.method == "hb" else [ONE_WINNER]))
-        return replace(source, share_rule=FIRST_CHOICE_RULE, warnings=warnings)
+    def _known_sales(self, decimal_mark: DecimalMark | None) -> KnownSales | None:
+        if (given := self.market.calibration) is None:
+            return None
+        # Only what people choose between, in numbers, so that costs and spellings do not call for a new calibration.
+        lineup = self.market.sold_in
+        sold_in = product_scenario(self.coding, lineup, "calibration.lineup.", decimal_mark)
+        products = (
+            Product(name=product.name, attributes=described(self.coding, values), available=product.available)
+            for product, values in zip(lineup.products, sold_in.attributes.T, strict=True)
+        )
+        return KnownSales(given.sales, given.basis, lineup=Lineup(products=tuple(products), none=lineup.none))
 
-    def shares(self, offer: Offer, segments: list[Bools] | None = None) -> list[Uncertain]:
-        """For the population or for each segment, [product + 1]: each product's share, then that of none."""
-        features, places = alternatives(offer)
-        spread = np.eye(len(offer.names) + 1)[places]
+    def stated(self, source: Source, base: str | None = None) -> Source:
+        """With what the market adds to it. `base` is what changes are from, if not the market's own base."""
+        market = self.market
+        facts = what_if_facts(market.customers, base or self._described_base())
+        if self.coding.none_option and not market.none:
+            facts[NONE_FACT] = "Switched off: everyone buys something"
+        if costs := [
+            f"{name} {level} {number_text(cost)}"
+            for name, of in market.level_costs.items()
+            for level, cost in of.items()
+        ]:
+            facts[COSTS_FACT] = f"Levels add: {'; '.join(costs)}"
+        unanchored = market.calibration is not None and not (market.calibration.lineup or market.base)
+        return source.stating(facts).warning(*[MATCHED_HERE] * unanchored)
 
-        def chances(draw: int) -> Floats:
-            weights = choice_weights(features @ self.tastes.draws[draw], self.market.rule)[0]
-            return np.asarray(weights / weights.sum(axis=0))
-
-        means = [self.population.average(chances)] if segments is None else self.population.averages(chances, segments)
-        return [each.map(lambda shares: shares @ spread) for each in means]
-
-    def base_places(self) -> Floats:
-        """[base product + 1, product + 1]: 1 where they are the same."""
-        before, now = ([*map(name_key, each.names), ""] for each in (self.base, self.offer))
-        return np.equal.outer(before, now).astype(float)
-
-
-def results(now: Uncertain, base: Uncertain, customers: float) -> list[Result]:
-    """From [3, case]: the share, revenue and profit for one customer, each NaN where unknown."""
-    is_known = ~np.isnan(now.value + base.value)
-
-    def scaled(each: Uncertain) -> Uncertain:
-        return each.map(lambda sums: np.nan_to_num(sums)[..., [0, 0, 1, 2], :] * np.array([[1], *[[customers]] * 3]))
-
-    found, count = figures(scaled(now), scaled(base)), is_known.shape[1]
-    return [
-        Result(share, units, revenue if is_known[1, case] else None, profit if is_known[2, case] else None)
-        for case, (share, units, revenue, profit) in enumerate(found[case::count] for case in range(count))
-    ]
+    def _described_base(self) -> str:
+        if self.market.base is None:
+            return "No base"
+        products = listed([name for name, on in zip(self.base.names, self.base.available, strict=True) if on])
+        without_none = ", with the none option off" * (self.coding.none_option and not self.base.none)
+        return f"{self.market.base_label} ({products}{without_none})"
 
 
-def our_sums(offer: Offer, shares: Uncertain) -> Uncertain:
-    """[3, 1]"""
-    return shares.map(lambda each: (each @ our_margins(offer).T)[..., None])
-
-
-def _comparable(contest: Contest) -> Offer:
+def _comparable(base: Lineup, now: Lineup) -> Lineup:
     """The base, with today's idea of which products are ours and, where it has no costs, today's costs."""
-    base, offer = contest.base, contest.offer
-    same = contest.base_places()[:-1, :-1] > 0
-    matched, match = same.any(axis=1), same.argmax(axis=1)
-    return replace(
-        base,
-        ours=np.where(matched, offer.ours[match], base.ours),
-        own_costs=np.where(matched & np.isnan(base.own_costs), offer.own_costs[match], base.own_costs),
-        level_costs=base.level_costs or offer.level_costs,
-    )
+    today = {name_key(product.name): product for product in now.products}
+
+    def updated(product: Product) -> Product:
+        same = today.get(name_key(product.name), product)
+        return product.model_copy(
+            update={"ours": same.ours, "cost": same.cost if product.cost is None else product.cost}
+        )
+
+    level_costs = base.level_costs if any(base.level_costs.values()) else now.level_costs
+    return base.model_copy(update={"products": tuple(map(updated, base.products)), "level_costs": level_costs})
 
 
-def simulate_market(fit: Fit, market: ProductMarket, decimal_mark: DecimalMark | None = None) -> MarketResult:
-    contest = Contest(fit, market, decimal_mark)
-    offer, base, places = contest.offer, _comparable(contest), contest.base_places()
-    (now,) = contest.shares(offer)
-    (before,) = contest.shares(base) if market.base else (now,)
-    same = places[:-1, :-1] > 0
-    base_margins = np.where(same.any(axis=0), margins(base)[:, same.argmax(axis=0)], 0.0)
-    matched = before.map(lambda shares: shares @ places)
-    each = results(
-        now.map(lambda shares: shares[..., None, :-1] * margins(offer)),
-        matched.map(lambda shares: shares[..., None, :-1] * base_margins),
-        market.customers,
-    )
-    prices, costs, notes = offer.prices.tolist(), offer.costs.tolist(), cautions(offer.coding, offer.values)
+def simulate_market(
+    subject: Fit | Simulator, market: ProductMarket, decimal_mark: DecimalMark | None = None
+) -> MarketResult:
+    """A segment, calibration or rule that the market gives takes the place of a simulator's."""
+    contest = Contest(subject, market, decimal_mark)
+    scenario, coding = contest.scenario, contest.coding
+    now, before = contest.simulator.sales(scenario), contest.simulator.sales(contest.base)
+    notes = cautions(coding, scenario.attributes)
     products = [
         ProductResult(
             **vars(result),
-            name=offer.names[at],
-            attributes=described(offer.coding, offer.values[:, at]),
-            price=known(prices[at]),
-            cost=known(costs[at]),
-            ours=bool(offer.ours[at]),
-            available=bool(offer.available[at]),
+            name=scenario.names[at],
+            attributes=described(coding, scenario.attributes[:, at]),
+            price=known(scenario.prices[at]),
+            cost=known(scenario.costs[at]),
+            ours=bool(scenario.ours[at]),
+            available=bool(scenario.available[at]),
             cautions=tuple(notes[at]),
         )
-        for at, result in enumerate(each)
+        for at, result in enumerate(offer_results(now, before, market.customers))
     ]
-    gone = figures(before.map(np.zeros_like), before)
     return MarketResult(
         products=tuple(products),
-        none=figures(now, matched)[-1] if offer.none or base.none else None,
-        ours=results(our_sums(offer, now), our_sums(base, before), market.customers)[0],
-        withdrawn={name: gone[at] for at, name in enumerate(base.names) if not same[at].any()},
-        source=contest.source,
+        none=_none_share(now, before),
+        ours=our_result(now, before, market.customers),
+        withdrawn=_withdrawn(now, before),
+        source=contest.stated(contest.simulator.source),
     )
+
+
+def _none_share(now: Sales, base: Sales) -> Figure | None:
+    return figures(now.nothing, base.nothing)[0] if now.scenario.none or base.scenario.none else None
+
+
+def _withdrawn(now: Sales, base: Sales) -> dict[str, Figure]:
+    present = set(map(name_key, now.scenario.names))
+    gone = {name: at for at, name in enumerate(base.scenario.names) if name_key(name) not in present}
+    if not gone:
+        return {}
+    shares = base.shares.take(list(gone.values()))
+    return dict(zip(gone, figures(shares.map(np.zeros_like), shares), strict=True))
 
 
 def split_market(
-    fit: Fit, market: ProductMarket, variable: str, decimal_mark: DecimalMark | None = None
+    subject: Fit | Simulator, market: ProductMarket, variable: str, decimal_mark: DecimalMark | None = None
 ) -> MarketSplit:
     """The groups' units, revenue and profit add up to those of the market's segment."""
-    contest = Contest(fit, market, decimal_mark)
-    offer, base, places, weights = (
-        contest.offer,
-        _comparable(contest),
-        contest.base_places(),
-        contest.population.weights,
+    contest = Contest(subject, market, decimal_mark)
+    groups = tuple(
+        GroupResult(
+            group,
+            size,
+            shares=offer_shares(now, before),
+            none=_none_share(now, before) if now.scenario.none else None,
+            ours=our_result(now, before, market.customers * size.weighted_share),
+        )
+        for group, size, now, before in group_sales(contest.simulator, variable, contest.scenario, contest.base)
     )
-    members = groups_within(fit.respondents, variable, contest.population.members)
-    found = []
-    for label, now, before in zip(
-        members, *(contest.shares(each, list(members.values())) for each in (offer, base)), strict=True
-    ):
-        size = base_size(weights, members[label])
-        *shares, none = figures(now, before.map(lambda shares: shares @ places))
-        (ours,) = results(our_sums(offer, now), our_sums(base, before), market.customers * size.weighted_share)
-        found.append(GroupResult(label, size, tuple(shares), none if offer.none else None, ours))
-    source = contest.source
-    if contest.tastes.people == 1 and EVERYONE_ALIKE not in source.warnings:
-        source = replace(source, warnings=(*source.warnings, EVERYONE_ALIKE))
-    return MarketSplit(variable, offer.names, tuple(found), source)
+    return MarketSplit(variable, contest.scenario.names, groups, contest.stated(split_source(contest.simulator)))

@@ -10,9 +10,10 @@ from menusim.design.parameters import basis_profiles, parameters_giving
 from menusim.design.plan import build_coding
 from menusim.design.spec import ProfileSpec
 from menusim.design.spec_files import parse_spec
-from menusim.forecast.pick_one.tastes import population_of, tastes_of
+from menusim.forecast.market import Market
 from menusim.models.fit import Fit
 from menusim.models.pick_one.coding import Factor, ProductCoding
+from menusim.models.pick_one.predictor import pick_one_predictor
 
 # Added to each utility's variance. Few draws leave the covariance singular, and the next sample is a new one.
 EXTRA_DEVIATION = 0.05
@@ -21,8 +22,8 @@ USUAL_TASKS, USUAL_VERSIONS = 12, 10
 
 def next_design(fit: Fit) -> ProfileSpec:
     """The fit's attributes, interactions and prohibitions, with its posterior as the prior."""
-    tastes = tastes_of(fit)
-    coding = tastes.coding
+    predictor = pick_one_predictor(fit)
+    coding = predictor.coding
     factors = [factor for factor in coding.factors if len(_options(factor)) > 1]
     owner = {attribute: factor.name for factor in factors for attribute in factor.attributes}
     pairs = {tuple(owner.get(index) for index in term.attributes) for term in coding.terms if term.kept}
@@ -39,12 +40,12 @@ def next_design(fit: Fit) -> ProfileSpec:
         "versions": USUAL_VERSIONS,
     }
     translation, scales = _translation(coding, factors, ProfileSpec.model_validate(parse_spec(data)))
-    population, matrix = population_of(fit), translation.astype(np.float32)
-    means = population.average(lambda draw: matrix @ tastes.draws[draw])
+    population, matrix = Market(fit), translation.astype(np.float32)
+    means = population.average(lambda draw: matrix @ predictor.coefficients[draw])
     covariance = np.atleast_2d(np.cov(means.replicates.T)) + np.diag((EXTRA_DEVIATION / scales) ** 2)
     prior = {"mean": means.value.tolist(), "covariance": covariance.tolist()}
-    if tastes.people > 1:
-        squares = population.average(lambda draw: (matrix @ tastes.draws[draw] - means.value[:, None]) ** 2)
+    if predictor.people > 1:
+        squares = population.average(lambda draw: (matrix @ predictor.coefficients[draw] - means.value[:, None]) ** 2)
         prior["respondent_sd"] = np.sqrt(squares.value).tolist()
     return ProfileSpec.model_validate(parse_spec(data | {"prior": prior}))
 

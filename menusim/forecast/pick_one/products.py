@@ -1,18 +1,20 @@
 """Competing products as people describe them, checked against a fit and turned into numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StringConstraints
 
-from menusim.core.arrays import Bools, Floats
+from menusim.core.arrays import Floats
 from menusim.core.errors import InputError, Problem
 from menusim.core.names import name_key, position_of, quoted
 from menusim.core.numbers import DecimalMark, number_text, parse_number
-from menusim.models.pick_one.coding import Coded, Coding, Factor
+from menusim.design.rules import prohibited
+from menusim.models.pick_one.coding import Factor, ProductCoding
 from menusim.models.pick_one.factors import options_of
+from menusim.models.scenario import Scenario
+from menusim.study.attributes import Coded
 from menusim.study.menu import MAX_NAME_LENGTH
 from menusim.study.pick_one.study import MAX_ATTRIBUTES, MAX_LEVELS, MAX_NUMBER, Attribute, attribute_named
 from menusim.tables.cells import NO, YES
@@ -40,13 +42,15 @@ class Product(Strict):
     attributes: dict[Text, Value] = Field(
         max_length=MAX_ATTRIBUTES, description="A level or a number for each attribute. One of 0 or 1 defaults to 0"
     )
-    cost: Cost | None = Field(None, description="Of one unit, before the costs of its levels")
+    cost: Cost | None = Field(
+        None, description="Of one unit, before the costs of its levels. Without it there is no profit"
+    )
     ours: bool = Field(True, description="Whether it counts in the totals, and is not a rival's")
     available: bool = True
 
 
 class Lineup(Strict):
-    """A scenario: what is on the market."""
+    """What is on the market."""
 
     products: tuple[Product, ...] = Field(min_length=1, max_length=MAX_PRODUCTS)
     level_costs: dict[Text, Annotated[dict[Text, Cost], Field(max_length=MAX_LEVELS)]] = Field(
@@ -54,56 +58,31 @@ class Lineup(Strict):
     )
     none: bool = Field(True, description="Whether people may buy nothing, if the study asked about that")
 
-
-@dataclass(frozen=True, eq=False)
-class Offer:
-    """A lineup in numbers. Arrays have products on their last axis."""
-
-    coding: Coding
-    names: tuple[str, ...]
-    values: Floats  # [attribute, product]
-    own_costs: Floats  # NaN where unknown
-    level_costs: dict[int, Floats]  # for a factor, [option]
-    ours: Bools
-    available: Bools
-    none: bool
-
-    @property
-    def prices(self) -> Floats:
-        """NaN if the study has no price, and 0 where a product shows none."""
-        if self.coding.price is None:
-            return np.full(self.values.shape[1], np.nan)
-        return np.asarray(np.nan_to_num(self.values[self.coding.price]))
-
-    @property
-    def costs(self) -> Floats:
-        """A number between two tested ones costs in between too."""
-        costs = np.nan_to_num(self.own_costs) if self.level_costs else self.own_costs
-        for index, of_options in self.level_costs.items():
-            factor = self.coding.factors[index]
-            option = options_of(factor, self.values)
-            tested = ~np.isnan(factor.values[:, 0])
-            between = np.interp(self.values[factor.attributes[0]], factor.values[tested, 0], of_options[tested])
-            costs = costs + np.where(option >= 0, of_options[option], between if factor.continuous else 0.0)
-        return costs
-
-    def variants(self, product: int, values: Floats) -> "Offer":
-        """One product in several forms, each a column of `values`."""
-        count = values.shape[1]
-        return replace(
-            self,
-            names=(self.names[product],) * count,
-            values=values,
-            own_costs=np.full(count, self.own_costs[product]),
-            ours=np.ones(count, dtype=bool),
-            available=np.ones(count, dtype=bool),
-        )
-
-    def position(self, name: str, field: str) -> int:
-        return position_of(name, self.names, "one of the products", field)
+    def without_costs(self) -> Self:
+        products = tuple(product.model_copy(update={"cost": None}) for product in self.products)
+        return self.model_copy(update={"products": products, "level_costs": {}})
 
 
-def offer_of(coding: Coding, lineup: Lineup, field: str = "", decimal_mark: DecimalMark | None = None) -> Offer:
+def prices_of(coding: ProductCoding, values: Floats) -> Floats:
+    """[product], from [attribute, product]. NaN if the study has no price, and 0 where a product shows none."""
+    return np.full(values.shape[1], np.nan) if coding.price is None else np.nan_to_num(values[coding.price])
+
+
+def costs_of_levels(coding: ProductCoding, values: Floats, lineup: Lineup, field: str = "") -> Floats:
+    """[product]: what its levels add to a unit's cost. A number between two tested ones costs in between too."""
+    costs = np.zeros(values.shape[1])
+    for index, of_options in _level_costs(coding, lineup.level_costs, f"{field}level_costs").items():
+        factor = coding.factors[index]
+        option = options_of(factor, values)
+        tested = ~np.isnan(factor.values[:, 0])
+        between = np.interp(values[factor.attributes[0]], factor.values[tested, 0], of_options[tested])
+        costs += np.where(option >= 0, of_options[option], between if factor.continuous else 0.0)
+    return costs
+
+
+def product_scenario(
+    coding: ProductCoding, lineup: Lineup, field: str = "", decimal_mark: DecimalMark | None = None
+) -> Scenario:
     """Raises `InputError` with every problem. `field` is where a request holds the lineup, with its dot."""
     problems: list[Problem] = []
     values = np.zeros((len(coding.attributes), len(lineup.products)))
@@ -118,12 +97,12 @@ def offer_of(coding: Coding, lineup: Lineup, field: str = "", decimal_mark: Deci
         problems.append(Problem("Every product is off the market. Switch one on.", field=f"{field}products"))
     if problems:
         raise InputError(problems)
-    return Offer(
-        coding,
+    own_costs = np.array([product.cost for product in lineup.products], dtype=float)
+    return Scenario(
         names=tuple(product.name for product in lineup.products),
-        values=values,
-        own_costs=np.array([product.cost for product in lineup.products], dtype=float),
-        level_costs=_level_costs(coding, lineup.level_costs, f"{field}level_costs"),
+        attributes=values,
+        prices=prices_of(coding, values),
+        costs=own_costs + costs_of_levels(coding, values, lineup, field),
         ours=np.array([product.ours for product in lineup.products]),
         available=np.array([product.available for product in lineup.products]),
         none=lineup.none and coding.none_option,
@@ -137,7 +116,9 @@ def check_names(lineup: Lineup, attributes: Sequence[Attribute]) -> None:
             attribute_named(name, attributes, f"products.{index}.attributes.{name}")
 
 
-def _values(coding: Coding, product: Product, field: str, mark: DecimalMark | None, problems: list[Problem]) -> Floats:
+def _values(
+    coding: ProductCoding, product: Product, field: str, mark: DecimalMark | None, problems: list[Problem]
+) -> Floats:
     given: dict[int, Value] = {}
     for name, value in product.attributes.items():
         try:
@@ -182,15 +163,23 @@ def _value(attribute: Coded, factor: Factor, given: Value, is_price: bool, mark:
     low, high = attribute.knots[0], attribute.knots[-1]
     if factor.flags and number not in (0, 1):
         raise InputError(f"{name} is 0 or 1.")
-    if is_price and number < 0 <= low:
+    lowest, highest = allowed_range(attribute, is_price)
+    if is_price and number < 0 == lowest:
         raise InputError(f"{name} cannot be negative.")
-    if max(low - number, number - high) > FURTHEST * (high - low):
+    if not lowest <= number <= highest:
         tested = f"{number_text(low)} to {number_text(high)}"
         raise InputError(f"{text} is too far from the tested values of {name}, {tested}. Check its unit.")
     return number
 
 
-def _level_costs(coding: Coding, given: Mapping[str, Mapping[str, float]], field: str) -> dict[int, Floats]:
+def allowed_range(attribute: Coded, is_price: bool) -> tuple[float, float]:
+    """The numbers that a product may have."""
+    low, high = attribute.knots[0], attribute.knots[-1]
+    reach = FURTHEST * (high - low)
+    return max(low - reach, 0.0) if is_price and low >= 0 else low - reach, high + reach
+
+
+def _level_costs(coding: ProductCoding, given: Mapping[str, Mapping[str, float]], field: str) -> dict[int, Floats]:
     costs: dict[int, Floats] = {}
     fitted = {name_key(factor.name) for factor in coding.factors}
     ignored = {name_key(each.name) for each in coding.study_attributes} - {name_key(a.name) for a in coding.attributes}
@@ -204,7 +193,7 @@ def _level_costs(coding: Coding, given: Mapping[str, Mapping[str, float]], field
     return costs
 
 
-def described(coding: Coding, values: Floats) -> dict[str, Value]:
+def described(coding: ProductCoding, values: Floats) -> dict[str, Value]:
     """One product's [attribute] as a `Product` holds them."""
     return {
         each.name: None if value != value else value if each.knots else each.levels[int(value)]
@@ -212,7 +201,7 @@ def described(coding: Coding, values: Floats) -> dict[str, Value]:
     }
 
 
-def cautions(coding: Coding, values: Floats) -> list[list[str]]:
+def cautions(coding: ProductCoding, values: Floats) -> list[list[str]]:
     """For each product of [attribute, product], the ways in which it goes beyond what respondents saw."""
     found: list[list[str]] = [[] for _ in values.T]
     for attribute, numbers in zip(coding.attributes, values, strict=True):
@@ -225,10 +214,10 @@ def cautions(coding: Coding, values: Floats) -> list[list[str]]:
     for factor, option in zip(coding.factors, options, strict=True):
         for product in np.flatnonzero(option < 0) if factor.flags else ():
             found[product].append(f"Every concept had one of {quoted(factor.name)}.")
-    for first, one, second, other in coding.never_together:
-        for product in np.flatnonzero((options[first] == one) & (options[second] == other)):
-            pair = (option_name(coding.factors[factor], option) for factor, option in ((first, one), (second, other)))
-            found[product].append(f"No concept combined {' with '.join(map(quoted, pair))}.")
+    for rule in coding.prohibitions:
+        for product in np.flatnonzero(prohibited(np.column_stack(options), [rule])):
+            names = [quoted(option_name(coding.factors[factor], options[factor][product])) for factor in rule]
+            found[product].append(f"No concept {'combined' if names[1:] else 'had'} {' with '.join(names)}.")
     return found
 
 
@@ -237,7 +226,7 @@ def option_name(factor: Factor, option: int) -> str:
     return factor.labels[option] if is_member else f"{factor.name}: {factor.labels[option]}"
 
 
-def example_lineup(coding: Coding) -> Lineup:
+def example_lineup(coding: ProductCoding) -> Lineup:
     """A market to start from, in which the first product is ours."""
     products = [
         Product(

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 from menusim.core.errors import InputError, Problem
 from menusim.core.names import header_key, name_key, quoted
 from menusim.core.numbers import DecimalMark
-from menusim.forecast.pick_one.products import MAX_PRODUCTS, Lineup, offer_of
-from menusim.forecast.pick_one.tastes import tastes_of
+from menusim.forecast.pick_one.products import MAX_PRODUCTS, Lineup, product_scenario
 from menusim.importing.concept_columns import NONE_NAMES
 from menusim.models.fit import Fit
-from menusim.models.pick_one.coding import Coding
+from menusim.models.pick_one.coding import ProductCoding
+from menusim.models.pick_one.predictor import pick_one_predictor
 from menusim.study.overview import known
 from menusim.study.pick_one.study import MAX_NUMBER
 from menusim.tables.cells import Cells
@@ -30,12 +30,14 @@ def name_column(attributes: Iterable[str]) -> str:
     return next((name for name in NAME_COLUMNS if name not in taken), "product_name")
 
 
-def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> dict[str, Lineup]:
+def read_lineups(
+    source: Source, fit: Fit, decimal_mark: DecimalMark | None = None, none: bool = True
+) -> dict[str, Lineup]:
     """`cost`, `ours` and `available` are optional, and other columns are ignored.
 
     An empty price takes a product off the market too. A row for the none option, as in an export, is passed over.
     """
-    coding = tastes_of(fit).coding
+    coding = pick_one_predictor(fit).coding
     attributes = [each.name for each in coding.attributes]
     table = read_table(source, ("scenario", *NAME_COLUMNS, *attributes))
     cells, taken = Cells(table, decimal_mark), set(map(header_key, attributes))
@@ -54,7 +56,7 @@ def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = No
     if len(names) > MAX_SCENARIOS or np.bincount(scenarios).max() > MAX_PRODUCTS + 1:
         raise InputError(table.problem(f"A file has at most {MAX_SCENARIOS:,} scenarios of {MAX_PRODUCTS} products."))
     cells.labels(product_column, required=True)
-    columns, at = _attribute_columns(cells, coding), optional("cost")
+    columns, at = _attribute_columns(cells, coding, product_column), optional("cost")
     costs = [np.nan] * len(table) if at is None else cells.numbers([at], MAX_NUMBER)[:, 0].tolist()
     ours, available = flags("ours"), flags("available")
     cells.check()
@@ -74,8 +76,8 @@ def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = No
             for row in rows
         ]
         try:
-            lineups[name] = Lineup.model_validate({"products": products})
-            offer_of(coding, lineups[name])
+            lineups[name] = Lineup.model_validate({"products": products, "none": none})
+            product_scenario(coding, lineups[name])
         except InputError as error:
             cells.problems += [_placed(table, rows, each) for each in error.problems]
         except ValidationError as error:
@@ -85,9 +87,17 @@ def read_lineups(source: Source, fit: Fit, decimal_mark: DecimalMark | None = No
     return lineups
 
 
-def _attribute_columns(cells: Cells, coding: Coding) -> dict[str, list[Any]]:
+def _attribute_columns(cells: Cells, coding: ProductCoding, product_column: int) -> dict[str, list[Any]]:
+    """An attribute with no column is read from the products' names, if those are its levels."""
     columns: dict[str, list[Any]] = {}
-    positions = cells.table.require(*(each.name for each in coding.attributes))
+    table, names = cells.table, {name_key(name) for name in cells.labels(product_column)[1]}
+    named = [
+        each.name
+        for each in coding.attributes
+        if table.find(each.name) is None and names & set(map(name_key, each.levels))
+    ]
+    listed = iter(table.require(*(each.name for each in coding.attributes if each.name not in named)))
+    positions = [product_column if each.name in named else next(listed) for each in coding.attributes]
     flags = {index for factor in coding.factors if factor.flags for index in factor.attributes}
     for index, (attribute, column) in enumerate(zip(coding.attributes, positions, strict=True)):
         if attribute.levels:
@@ -101,7 +111,7 @@ def _attribute_columns(cells: Cells, coding: Coding) -> dict[str, list[Any]]:
     return columns
 
 
-def _product(coding: Coding, name: str, attributes: dict[str, Any]) -> dict[str, Any]:
+def _product(coding: ProductCoding, name: str, attributes: dict[str, Any]) -> dict[str, Any]:
     price = next((factor for factor in coding.factors if factor.attributes == (coding.price,)), None)
     if price and attributes[price.name] is None and price.options[-1] != (None,):
         return {"name": name, "attributes": attributes | {price.name: price.options[0][0]}, "available": False}

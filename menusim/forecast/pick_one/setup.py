@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from menusim.forecast.pick_one.products import Lineup, Value, described, example_lineup
-from menusim.forecast.pick_one.tastes import tastes_of
-from menusim.forecast.segments import group_sizes
+from menusim.forecast.pick_one.products import Lineup, Value, allowed_range, described, example_lineup
+from menusim.forecast.simulator import Simulator, as_simulator
 from menusim.models.fit import Fit
-from menusim.models.pick_one.coding import Coding, Factor
+from menusim.models.pick_one.coding import Factor, ProductCoding
+from menusim.models.pick_one.predictor import pick_one_predictor
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Decision:
     options: tuple[Option, ...]  # those that were tested
     continuous: bool  # whether other numbers may be given too
     is_price: bool
+    allowed_range: tuple[float, float] | None  # of those numbers
 
 
 @dataclass(frozen=True)
@@ -35,16 +36,20 @@ class MarketSetup:
     variables: dict[str, dict[str, int]]  # the groups that a segment can keep, with their sizes
 
 
-def market_setup(fit: Fit) -> MarketSetup:
-    coding = tastes_of(fit).coding
-    decisions = tuple(
-        Decision(each.name, _options(coding, each), each.continuous, each.attributes == (coding.price,))
-        for each in coding.factors
-    )
-    return MarketSetup(decisions, coding.none_option, example_lineup(coding), group_sizes(fit.respondents))
+def market_setup(subject: Fit | Simulator) -> MarketSetup:
+    simulator = as_simulator(subject)
+    coding = pick_one_predictor(simulator.fit).coding
+    decisions = tuple(_decision(coding, factor) for factor in coding.factors)
+    return MarketSetup(decisions, coding.none_option, example_lineup(coding), simulator.group_sizes())
 
 
-def _options(coding: Coding, factor: Factor) -> tuple[Option, ...]:
+def _decision(coding: ProductCoding, factor: Factor) -> Decision:
+    is_price = factor.attributes == (coding.price,)
+    allowed = allowed_range(coding.attributes[factor.attributes[0]], is_price) if factor.continuous else None
+    return Decision(factor.name, _options(coding, factor), factor.continuous, is_price, allowed)
+
+
+def _options(coding: ProductCoding, factor: Factor) -> tuple[Option, ...]:
     names = [coding.attributes[index].name for index in factor.attributes]
     options = []
     for label, own in zip(factor.labels, factor.values, strict=True):

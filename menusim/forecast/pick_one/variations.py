@@ -1,34 +1,32 @@
 """What one product would earn in other forms, while the rest of the market stays as it is."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 
-from menusim.core.arrays import Floats
+from menusim.core.arrays import Bools, Floats
+from menusim.core.names import position_of
 from menusim.core.numbers import DecimalMark
-from menusim.forecast.figures import Figure, figures
-from menusim.forecast.market import Uncertain
-from menusim.forecast.pick_one.market import (
-    TIE,
-    Contest,
-    ProductMarket,
-    Result,
-    alternatives,
-    choice_weights,
-    margins,
-    our_margins,
-    results,
-)
-from menusim.forecast.pick_one.products import cautions
-from menusim.forecast.pick_one.tastes import Shoppers
-from menusim.forecast.simulator import Source
+from menusim.forecast.figures import Figure, Result, Takings, figures, results
+from menusim.forecast.market import Population, Uncertain
+from menusim.forecast.pick_one.market import Contest, ProductMarket
+from menusim.forecast.pick_one.products import cautions, costs_of_levels, prices_of
+from menusim.forecast.simulator import Simulator
+from menusim.forecast.source import Source
 from menusim.models.fit import Fit
 from menusim.models.pick_one.factors import options_of
+from menusim.models.pick_one.predictor import TIE, PickOnePredictor, choice_weights
+from menusim.models.scenario import Scenario
+
+# Keeps the odds against a product finite in float32.
+LARGEST_GAP = 60
 
 
 @dataclass(frozen=True)
 class Variation:
-    """Changes are from the product as it is. It counts as ours, whether or not it is marked so."""
+    """The product in another form, and on the market. Changes are from the market exactly as it was given."""
 
     share: Figure  # of the product itself
     ours: Result
@@ -55,80 +53,120 @@ class Sensitivity:
     source: Source
 
 
+def per_sale(scenario: Scenario) -> Floats:
+    """[measure, offer]: what one sale brings us, for each measure of `Takings`."""
+    units = (scenario.ours & scenario.available).astype(float)
+    return np.stack([units, scenario.our_margins("revenue"), scenario.our_margins("profit")])
+
+
 class Rivals:
     """Everything on the market but one product, as it looks to people whose `coefficients` are [parameter, person]."""
 
-    def __init__(self, contest: Contest, features: Floats, earnings: Floats, coefficients: Floats) -> None:
-        self.rule, self.coefficients = contest.market.rule, coefficients
-        weights, self.top = choice_weights(features @ coefficients, self.rule)
+    def __init__(self, varied: "Varied", coefficients: Floats) -> None:
+        self.rule, self.coefficients = varied.predictor.rule, coefficients
+        weights, top = choice_weights(varied.others.utilities(coefficients), self.rule)
+        # What the product must beat, less what a calibration gives it.
+        self.top = top - np.float32(varied.offset)
         self.total = weights.sum(axis=0)
-        # [3, person]: what we earn from someone who does not choose the product.
-        self.fallback = earnings @ weights / np.maximum(self.total, 1)
+        # [measure, person]: what we take from someone who passes over the product.
+        self.fallback = varied.per_other_sale @ weights / np.maximum(self.total, 1)
 
     def chances(self, features: Floats) -> Floats:
-        """[variant, person]"""
+        """[form, person]: the chance of choosing the product. It works in place, as the search spends its time here."""
         gaps = features @ self.coefficients
         np.subtract(self.top, gaps, out=gaps)
         if self.rule == "first-choice":
             return np.where(gaps < -TIE, 1, (gaps < TIE) / (1 + self.total))
-        # The limit keeps the product finite in float32.
-        odds = np.exp(np.minimum(gaps, 60, out=gaps), out=gaps)
-        odds *= self.total
-        odds += 1
-        return np.reciprocal(odds, out=odds)
+        odds_against = np.exp(np.minimum(gaps, LARGEST_GAP, out=gaps), out=gaps)
+        odds_against *= self.total
+        odds_against += 1
+        return np.reciprocal(odds_against, out=odds_against)
 
 
 class Varied:
-    """One product of a contest, free to change."""
+    """One product of a contest, free to change. With `as_ours`, its other forms count in our totals in any case."""
 
-    def __init__(self, contest: Contest, name: str) -> None:
-        self.contest, self.position = contest, contest.offer.position(name, "product")
-        offer = contest.offer
-        self.name, self.current = offer.names[self.position], offer.values[:, self.position]
-        others = replace(offer, available=offer.available & (np.arange(len(offer.names)) != self.position))
-        self._features, places = alternatives(others)
-        self._earnings = our_margins(others)[:, places].astype(np.float32)
+    def __init__(self, contest: Contest, name: str, as_ours: bool = False) -> None:
+        scenario = contest.scenario
+        self.contest, self.position = contest, position_of(name, scenario.names, "one of the products", "product")
+        self.name, self.current = scenario.names[self.position], scenario.attributes[:, self.position]
+        self.is_ours = as_ours or bool(scenario.ours[self.position])
+        self.predictor = cast(PickOnePredictor, contest.simulator.market.predictor)
+        self.offset = self.predictor.offset_of(self.name)
+        self.rest = replace(scenario, available=scenario.available & (np.arange(len(scenario.names)) != self.position))
+        self.others = self.predictor.alternatives(self.rest)
+        with_none = np.pad(per_sale(self.rest), [(0, 0), (0, 1)])
+        self.per_other_sale = with_none[:, self.others.places].astype(np.float32)
 
-    def rivals(self, coefficients: Floats) -> Rivals:
-        return Rivals(self.contest, self._features, self._earnings, coefficients)
+    @property
+    def source(self) -> Source:
+        contest, scenario = self.contest, self.contest.scenario
+        base = "the market as given"
+        if not scenario.available[self.position]:
+            base += f", in which {self.name} is off the market"
+        if self.is_ours and not scenario.ours[self.position]:
+            base += f". There {self.name} is a rival's, and in each form here it counts as ours"
+        return contest.stated(contest.simulator.source, base)
 
-    def encode(self, values: Floats) -> tuple[Floats, Floats]:
-        """The features [variant, parameter] and the margins [3, variant] of [attribute, variant]."""
-        offer = self.contest.offer
-        return offer.coding.encode(values).T.astype(np.float32), margins(offer.variants(self.position, values))
+    def forms(self, values: Floats) -> Scenario:
+        """The product in each form of `values` [attribute, form], as if they were offers."""
+        coding, market, count = self.contest.coding, self.contest.market, values.shape[1]
+        own_cost = np.array(market.products[self.position].cost, dtype=float)
+        return Scenario(
+            names=(self.name,) * count,
+            available=np.ones(count, dtype=bool),
+            prices=prices_of(coding, values),
+            costs=own_cost + costs_of_levels(coding, values, market),
+            ours=np.full(count, self.is_ours),
+            attributes=values,
+        )
 
-    def judge(self, values: Floats, population: Shoppers) -> list[Variation]:
-        features, earned = self.encode(np.column_stack([values, self.current]))
-        count = len(features)
+    def features(self, forms: Scenario) -> Floats:
+        """[form, parameter]"""
+        return self.contest.coding.encode(forms.attributes).T.astype(np.float32)
 
-        def outcomes(draw: int, weights: Floats) -> Floats:
-            rivals = self.rivals(self.contest.tastes.draws[draw])
-            chances, at_stake = rivals.chances(features), rivals.fallback[..., None] * weights
-            kept = (rivals.fallback @ weights)[:, None] - chances @ at_stake
-            return np.vstack([chances @ weights, *kept])
+    def judge(self, values: Floats, population: Population) -> list[Variation]:
+        """For each form of `values` [attribute, form]."""
+        # The product as it was given goes last. The same sums then give no change, to the last digit, for its own form.
+        given, forms = self.contest.scenario, self.forms(np.column_stack([values, self.current]))
+        forms.available[-1], forms.ours[-1] = given.available[self.position], given.ours[self.position]
+        shares, ours = self._takings(forms, population)
+        others, as_given = np.arange(values.shape[1]), np.full(values.shape[1], -1)
+        own = figures(shares.take(others), shares.take(as_given))
+        now, base = (Takings(*(measure.take(each) for measure in ours)) for each in (others, as_given))
+        notes = map(tuple, cautions(self.contest.coding, values))
+        return [
+            Variation(*row) for row in zip(own, results(now, base, self.contest.market.customers), notes, strict=True)
+        ]
 
-        def sums(means: Floats) -> Floats:
-            return means[..., None, :count] * earned + means[..., count:].reshape(*means.shape[:-1], 3, count)
+    def _takings(self, forms: Scenario, population: Population) -> tuple[Uncertain, Takings]:
+        """With the product in each form: its share, and what all our products take."""
+        means = population.weighted(partial(self._means, self.features(forms), forms.available, per_sale(forms)))
+        share, *ours = (means.take(row, axis=-2) for row in range(1 + len(Takings._fields)))
+        return share, Takings(*ours)
 
-        def with_base(each: Uncertain) -> tuple[Uncertain, Uncertain]:
-            return each.map(lambda v: v[..., :-1]), each.map(lambda v: np.repeat(v[..., -1:], count - 1, axis=-1))
+    def _means(self, features: Floats, available: Bools, per_own_sale: Floats, draw: int, weights: Floats) -> Floats:
+        """[1 + measure, form, column] in one draw, for `weights` [person, column]: the share, then our takings."""
+        rivals = Rivals(self, self.predictor.coefficients[draw])
+        chances = rivals.chances(features)
+        chances[~available] = 0
+        share = chances @ weights
+        without_product = (rivals.fallback @ weights)[:, None]
+        displaced = chances @ (rivals.fallback[..., None] * weights)
+        return np.vstack([share[None], per_own_sale[..., None] * share + (without_product - displaced)])
 
-        means = population.weighted(outcomes)
-        shares = figures(*with_base(means.map(lambda each: each[..., :count])))
-        ours = results(*with_base(means.map(sums)), self.contest.market.customers)
-        notes = map(tuple, cautions(self.contest.offer.coding, values))
-        return [Variation(*row) for row in zip(shares, ours, notes, strict=True)]
 
-
-def sensitivity(fit: Fit, market: ProductMarket, product: str, decimal_mark: DecimalMark | None = None) -> Sensitivity:
+def sensitivity(
+    subject: Fit | Simulator, market: ProductMarket, product: str, decimal_mark: DecimalMark | None = None
+) -> Sensitivity:
     """The product with each tested level of each attribute in turn."""
-    contest = Contest(fit, market, decimal_mark)
-    varied, factors = Varied(contest, product), contest.offer.coding.factors
+    contest = Contest(subject, market, decimal_mark)
+    varied, factors = Varied(contest, product), contest.coding.factors
     blocks = []
     for factor in factors:
         blocks.append(np.repeat(varied.current[:, None], len(factor.options), axis=1))
         blocks[-1][list(factor.attributes)] = factor.values.T
-    judged = iter(varied.judge(np.hstack(blocks), contest.population))
+    judged = iter(varied.judge(np.hstack(blocks), contest.simulator.market))
     attributes = []
     for factor in factors:
         current = options_of(factor, varied.current[:, None])[0]
@@ -142,4 +180,4 @@ def sensitivity(fit: Fit, market: ProductMarket, product: str, decimal_mark: Dec
             for at, (label, option) in enumerate(zip(factor.labels, factor.options, strict=True))
         ]
         attributes.append(AttributeSensitivity(factor.name, tuple(levels)))
-    return Sensitivity(varied.name, tuple(attributes), contest.source)
+    return Sensitivity(varied.name, tuple(attributes), varied.source)

@@ -14,9 +14,10 @@ from menusim.models.basket.layout import Layout
 from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.questions import questions_of
 from menusim.models.basket.shapes import Shapes, log_shape_weights, shapes_of
+from menusim.models.predictor import MenuPredictor
 
 
-class BasketPredictor:
+class BasketPredictor(MenuPredictor):
     def __init__(self, layout: Layout, people: int, draws: Sequence[Draw]) -> None:
         self.layout, self.people, self.draws = layout, people, len(draws)
         self.questions = questions_of(layout.menu)

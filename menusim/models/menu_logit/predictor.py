@@ -12,6 +12,7 @@ from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.kernels.logit import UNAVAILABLE
 from menusim.models.menu_logit.forecast import Objective, Parts, Scenario, forecast
 from menusim.models.menu_logit.layout import Coding, Layout
+from menusim.models.predictor import MenuPredictor
 from menusim.study.menu import Menu
 
 Result = TypeVar("Result")
@@ -34,7 +35,7 @@ class _LastResult(Generic[Result]):
         return last[1]
 
 
-class BlockPredictor:
+class BlockPredictor(MenuPredictor):
     def __init__(self, layout: Layout, menu: Menu, draws: Iterable[Floats]) -> None:
         """Each draw is [person, parameter]."""
         self._layout, self._coding, self._coefficients = layout, Coding(layout, menu), list[Floats]()

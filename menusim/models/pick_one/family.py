@@ -5,20 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
-from menusim.core.errors import InputError
 from menusim.core.names import quoted
 from menusim.core.running import Run
 from menusim.core.wording import listed
 from menusim.inference.logit.blocks import Parameter
 from menusim.models.covariates import code_covariates
 from menusim.models.fit import Estimate, Fit, Utilities
-from menusim.models.logit.estimates import class_chances, estimate_logits, people_means
+from menusim.models.logit.estimates import class_chances, estimate_logits, people_draws, people_means
 from menusim.models.logit.limits import check_size
 from menusim.models.pick_one.choices import answers_of, choices_of
 from menusim.models.pick_one.coding import ProductCoding
 from menusim.models.pick_one.factors import with_factors
 from menusim.models.pick_one.model import Model, build_model
-from menusim.models.predictor import Predictor
+from menusim.models.pick_one.predictor import PickOnePredictor
 from menusim.models.spec import Spec
 from menusim.study.pick_one.study import PickOneStudy
 
@@ -98,8 +97,9 @@ def _example(study: PickOneStudy, coding: ProductCoding, means: Floats) -> tuple
     return tuple(tuple(None if value != value else value for value in each) for each in products[:, best].T.tolist())
 
 
-def predictor(fit: Fit) -> Predictor:
-    raise InputError("This needs a fit of a menu study, and this is a fit of a pick-one study.")
+def predictor(fit: Fit) -> PickOnePredictor:
+    coefficients = [np.ascontiguousarray(each.T, dtype=np.float32) for each in people_draws(fit)]
+    return PickOnePredictor(ProductCoding.model_validate(fit.estimate.structure), coefficients)
 
 
 def utilities(fit: Fit) -> Utilities:

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from app.accounts.access import require_analyst
-from app.profiles.subjects import PickOneFit
+from app.simulator.subjects import PickOneFit
 from app.web.dependencies import Body
 from app.web.turns import IN_TURN
 from menusim.design.spec import ProfileSpec
@@ -34,41 +34,41 @@ class ByVariable(ProductMarket):
 @router.get("/insights")
 def read_insights(subject: PickOneFit) -> Insights:
     """Utilities, importances and willingness to pay, each with a 90% interval for the population."""
-    return insights(subject.fit)
+    return insights(subject.everyone)
 
 
 @router.post("/insights")
 def read_segment_insights(subject: PickOneFit, body: OfSegment) -> Insights:
-    return insights(subject.fit, body.segment)
+    return insights(subject.everyone, body.segment)
 
 
 @router.get("/market")
 def read_market_setup(subject: PickOneFit) -> MarketSetup:
     """What products can be made of, and a market to start from."""
-    return market_setup(subject.fit)
+    return market_setup(subject.everyone)
 
 
 @router.post("/market", dependencies=IN_TURN)
 def simulate_products(subject: PickOneFit, market: ProductMarket) -> MarketResult:
     """Each product's share, units, revenue and profit, with intervals and the change from `base`."""
-    return subject.forecast(market)
+    return subject.forecast_market(market)
 
 
 @router.post("/market/sensitivity")
 def vary_product(subject: PickOneFit, market: OneProduct) -> Sensitivity:
     """One product with each tested level of each attribute in turn."""
-    return sensitivity(subject.fit, market, market.product, subject.decimal_mark)
+    return sensitivity(subject.everyone, market, market.product, subject.decimal_mark)
 
 
 @router.post("/market/split")
 def split_products(subject: PickOneFit, market: ByVariable) -> MarketSplit:
-    return split_market(subject.fit, market, market.variable, subject.decimal_mark)
+    return split_market(subject.everyone, market, market.variable, subject.decimal_mark)
 
 
 @router.post("/market/search")
 def search_product(subject: PickOneFit, search: ProductSearch) -> BestProducts:
     """The forms of one product that earn our products the most."""
-    return best_products(subject.fit, search, subject.decimal_mark)
+    return best_products(subject.everyone, search, subject.decimal_mark)
 
 
 @router.get("/design-spec", dependencies=[Depends(require_analyst)], response_model_exclude_none=True)

@@ -5,14 +5,14 @@ from itertools import product
 from typing import Any
 
 from menusim.core.names import header_key
-from menusim.forecast.figures import Figure
+from menusim.forecast.figures import Figure, Result
 from menusim.forecast.pick_one.insights import Insights, Interval
-from menusim.forecast.pick_one.market import MarketResult, MarketSplit, Result
-from menusim.forecast.pick_one.products import NONE_PRODUCT, Value
+from menusim.forecast.pick_one.market import MarketResult, MarketSplit
+from menusim.forecast.pick_one.products import NONE_PRODUCT
 from menusim.forecast.pick_one.scenarios import name_column
 from menusim.forecast.pick_one.variations import Sensitivity, Variation
-from menusim.forecast.sheets import ITEM_FORMATS, SHARE, describe_segment, figure_cells, figure_columns
-from menusim.optimisation.products import BestProducts
+from menusim.forecast.sheets import ITEM_FORMATS, SHARE, figure_cells, figure_columns
+from menusim.forecast.source import describe_segment
 from menusim.tables.sheets import DECIMAL, MONEY, PERCENT, Sheet
 
 RESULT = figure_columns(ITEM_FORMATS)
@@ -27,7 +27,7 @@ def _share_alone(share: Figure) -> list[float | None]:
     return [*figure_cells(share), *figure_cells(None) * (len(ITEM_FORMATS) - 1)]
 
 
-def _variation(each: Variation) -> list[Any]:
+def variation_cells(each: Variation) -> list[Any]:
     return [*figure_cells(each.share), *_result(each.ours), " ".join(each.cautions)]
 
 
@@ -43,14 +43,14 @@ def share_sheet(results: Mapping[str, MarketResult]) -> Sheet:
 
 
 def product_sheet(results: Mapping[str, MarketResult]) -> Sheet:
-    """It is also a scenario file. Each row says whom it is about and how far to trust it, as a CSV has no notes."""
+    """It is also a scenario file."""
     attributes = list(next(iter(results.values())).products[0].attributes)
     taken = set(map(header_key, attributes))
     facts = ("cost", "ours", "available")
 
     def rows() -> Iterator[list[Any]]:
         for name, result in results.items():
-            about = result.source.converged, describe_segment(result.source)
+            about = result.source.converged, describe_segment(result.source.segment)
             for each in result.products:
                 own = *each.attributes.values(), each.cost, each.ours, each.available
                 yield [name, each.name, *own, *_result(each), " ".join(each.cautions), *about]
@@ -73,7 +73,7 @@ def totals_sheet(results: Mapping[str, MarketResult]) -> Sheet:
 
 def sensitivity_sheet(found: Mapping[str, list[Sensitivity]]) -> Sheet:
     rows = (
-        [name, each.product, attribute.name, level.level, level.current, *_variation(level)]
+        [name, each.product, attribute.name, level.level, level.current, *variation_cells(level)]
         for name, of_products in found.items()
         for each in of_products
         for attribute in each.attributes
@@ -93,12 +93,6 @@ def split_sheet(split: MarketSplit) -> Sheet:
             yield [*start, "(all our products)", *_result(each.ours)]
 
     return Sheet("Segments", ("variable", "group", "respondents", "item", *RESULT), rows(), RESULT)
-
-
-def proposal_sheet(best: BestProducts) -> Sheet:
-    attributes: dict[str, Value] = best.proposals[0].attributes
-    rows = [[rank, *each.attributes.values(), *_variation(each)] for rank, each in enumerate(best.proposals, 1)]
-    return Sheet("Best products", ("rank", *attributes, *VARIATION, "cautions"), rows, VARIATION)
 
 
 def insight_sheet(found: Insights) -> Sheet:

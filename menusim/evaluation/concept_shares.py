@@ -1,50 +1,18 @@
-"""How well a pick-one fit forecasts answers that it has not seen."""
+"""Predicted against observed shares in the holdout tasks of a pick-one study."""
 
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
-from menusim.core.running import Run
-from menusim.evaluation.measures import NO_HOLDOUTS, SMALLEST_PROBABILITY, Measures, fit_measures, holdouts_of
-from menusim.evaluation.pick_one_prediction import predict_concepts
-from menusim.evaluation.shares import ORDERS_IN_FIXED_TASK, SharePoint, mean_error
+from menusim.evaluation.shares import ORDERS_IN_FIXED_TASK, SharePoint
 from menusim.forecast.pick_one.products import NONE_PRODUCT
-from menusim.models.fit import Fit
 from menusim.study.baskets import distinct_rows
 from menusim.study.pick_one.counts import level_codes
-from menusim.study.pick_one.study import NO_CONCEPT, PickOneStudy
-from menusim.study.selection import select
+from menusim.study.pick_one.study import PickOneStudy
 
 BY_LEVEL = (
     "The holdout tasks differ between respondents, so the shares compared are those of levels: "
     "how often a concept with each level was chosen."
 )
-
-
-def measure_profiles(fit: Fit, study: PickOneStudy, run: Run | None = None) -> Measures:
-    """In a dual response, the first answer is judged, and the second adds the share of none."""
-    measures = fit_measures(fit)
-    if not (parts := holdouts_of(fit, select(study, fit.spec.selection).study)):
-        measures.notes.append(NO_HOLDOUTS)
-        return measures
-    predicted = {name: predict_concepts(fit, part, run=run) for name, part in parts.items()}
-    measures.shares_judged_on, measures.orders_judged_on = shares, answers = next(iter(parts)), next(reversed(parts))
-    measures.points = _fixed_tasks(parts[shares], predicted[shares])
-    if not measures.points:
-        measures.points = _levels(parts[shares], predicted[shares])
-        measures.notes.append(BY_LEVEL)
-    measures.mae = mean_error(measures.points)
-
-    tasks = parts[answers].tasks
-    offered = np.column_stack([tasks.shown, tasks.none != NO_CONCEPT])
-    chances = predicted[answers] * offered
-    of_answer = chances[np.column_stack([tasks.chosen, ~tasks.chosen.any(axis=1)])]
-    favourites = chances >= chances.max(axis=1, keepdims=True)
-    measures.holdout_orders = len(tasks)
-    measures.hit_rate = float(100 * of_answer.mean())
-    measures.first_choice_hit_rate = float(100 * np.mean((of_answer >= chances.max(axis=1)) / favourites.sum(axis=1)))
-    measures.chance_hit_rate = float(100 * np.mean(1 / offered.sum(axis=1)))
-    measures.holdout_log_likelihood = float(np.log(np.maximum(of_answer, SMALLEST_PROBABILITY)).mean())
-    return measures
 
 
 def _point(task: str, item: str, weights: Floats, predicted: Floats, observed: Bools) -> list[SharePoint]:
@@ -54,7 +22,7 @@ def _point(task: str, item: str, weights: Floats, predicted: Floats, observed: B
     return [SharePoint(task=task, item=item, predicted=expected, observed=found, orders=len(weights))]
 
 
-def _fixed_tasks(study: PickOneStudy, predicted: Floats) -> list[SharePoint]:
+def concept_points(study: PickOneStudy, predicted: Floats) -> list[SharePoint]:
     """Each concept of the tasks that many respondents saw alike, if most holdouts are such."""
     tasks, weights = study.tasks, study.respondents.weights[study.tasks.respondent]
     seen = np.column_stack([np.nan_to_num(tasks.values, nan=np.inf).reshape(len(tasks), -1), tasks.could_decline])
@@ -71,7 +39,8 @@ def _fixed_tasks(study: PickOneStudy, predicted: Floats) -> list[SharePoint]:
     return points
 
 
-def _levels(study: PickOneStudy, predicted: Floats) -> list[SharePoint]:
+def level_points(study: PickOneStudy, predicted: Floats) -> list[SharePoint]:
+    """How often a concept with each level was chosen."""
     tasks, weights = study.tasks, study.respondents.weights[study.tasks.respondent]
     task, place = np.nonzero(tasks.shown)
     points = []

@@ -1,0 +1,103 @@
+"""Forecasts from a pick-one fit's stored draws."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from menusim.core.arrays import Floats, Ints
+from menusim.core.errors import InputError
+from menusim.core.names import name_key
+from menusim.models.fit import Fit
+from menusim.models.pick_one.coding import ProductCoding
+from menusim.models.predictor import Demand, TaskDemand
+from menusim.models.scenario import Scenario
+from menusim.study.pick_one.study import PickOneTasks
+
+Rule = Literal["draws", "first-choice"]
+# Utilities that are closer than this differ only by rounding.
+TIE = 1e-4
+
+
+class Alternatives(NamedTuple):
+    """What people can choose in a scenario: the products on the market, then buying nothing if they may."""
+
+    features: Floats  # [alternative, parameter]
+    offsets: Floats  # [alternative, 1]: what a calibration adds to its utility
+    places: Ints  # [alternative]: where it is among the scenario's products and, last, none
+
+    def utilities(self, coefficients: Floats) -> Floats:
+        """[alternative, person], from [parameter, person]."""
+        return np.asarray(self.features @ coefficients + self.offsets)
+
+
+def choice_weights(utilities: Floats, rule: Rule) -> tuple[Floats, Floats]:
+    """Each alternative's chance, up to a factor, and the highest utility. Alternatives are the first axis."""
+    top = utilities.max(axis=0, initial=-np.inf)
+    gaps = utilities - top
+    return np.exp(gaps) if rule == "draws" else (gaps > -TIE).astype(np.float32), top
+
+
+def _chances(utilities: Floats, rule: Rule) -> Floats:
+    weights = choice_weights(utilities, rule)[0]
+    return np.asarray(weights / weights.sum(axis=0))
+
+
+@dataclass(eq=False)
+class PickOnePredictor:
+    coding: ProductCoding
+    coefficients: list[Floats]  # for each draw, [parameter, person]
+    rule: Rule = "draws"
+    offsets: Mapping[str, float] = field(default_factory=dict)  # by the key of a product's name
+
+    def __post_init__(self) -> None:
+        self.draws: int = len(self.coefficients)
+        self.people: int = self.coefficients[0].shape[1]
+
+    def adjusted(self, offsets: Mapping[str, float], rule: Rule) -> "PickOnePredictor":
+        """Under a rule of choice, and with `offsets` added to everyone's utility of the products of those names."""
+        return replace(self, rule=rule, offsets={name_key(name): offset for name, offset in offsets.items()})
+
+    def offset_of(self, product: str) -> float:
+        return self.offsets.get(name_key(product), 0.0)
+
+    def alternatives(self, scenario: Scenario) -> Alternatives:
+        places = np.flatnonzero([*scenario.available, scenario.none])
+        features = np.vstack([self.coding.encode(scenario.attributes).T, self.coding.none_features])
+        offsets = np.array([*map(self.offset_of, scenario.names), 0.0], dtype=np.float32)
+        return Alternatives(features[places].astype(np.float32), offsets[places, None], places)
+
+    def demand(self, scenario: Scenario) -> Demand:
+        alternatives = self.alternatives(scenario)
+
+        def of_draw(draw: int) -> Floats:
+            chances = np.zeros((len(scenario.names) + 1, self.people), dtype=np.float32)
+            chances[alternatives.places] = _chances(alternatives.utilities(self.coefficients[draw]), self.rule)
+            return chances
+
+        return of_draw
+
+    def in_tasks(self, tasks: PickOneTasks) -> TaskDemand:
+        """In a dual response the concepts' chances are of the first answer, and the last row is a no to the second."""
+        coding, dual = self.coding, tasks.is_dual
+        features = np.ascontiguousarray(coding.encode(coding.products_in(tasks.values)).transpose(1, 2, 0), np.float32)
+        absent = ~np.column_stack([tasks.shown, tasks.could_decline]).T
+        none = coding.none_features.astype(np.float32)
+
+        def of_draw(draw: int, people: Ints) -> Floats:
+            coefficients = self.coefficients[draw].T[people]
+            utilities = np.vstack([np.einsum("tcp,tp->ct", features, coefficients), coefficients @ none])
+            utilities[absent] = -np.inf
+            chances = _chances(utilities, "draws")
+            if dual.any():
+                chances[:-1] = np.where(dual, _chances(utilities[:-1], "draws"), chances[:-1])
+            return chances
+
+        return of_draw
+
+
+def pick_one_predictor(fit: Fit) -> PickOnePredictor:
+    if not isinstance(fit.predictor, PickOnePredictor):
+        raise InputError("This needs a fit of a pick-one study, and this is a fit of a menu study.")
+    return fit.predictor
