@@ -13,10 +13,10 @@ from app.cli import (
     designs,
     fit,
     importing,
+    insights,
     optimize,
     predict,
     products,
-    profiles,
     report,
     serve,
     simulate,
@@ -44,10 +44,10 @@ cli.command(cls=SpecCommand)(fit.fit)
 cli.command(cls=SelectionCommand)(compare.compare)
 cli.command(cls=ExportCommand)(report.report)
 cli.command(cls=ExportCommand)(predict.predict)
-cli.command()(profiles.insights)
+cli.command()(insights.insights)
 cli.command()(products.best_product)
 cli.command()(designs.simulate_answers)
-cli.command()(profiles.next_design)
+cli.command()(insights.next_design)
 cli.command()(simulate.simulate)
 cli.command()(optimize.optimize)
 cli.command()(designs.design)

@@ -121,6 +121,8 @@ def _as_json(fit: Fit, measures: Measures) -> dict[str, Any]:
 
 
 def _print_report(fit: Fit, measures: Measures) -> None:
+    from app.studies.formats import NumberFormat
+
     summary = fit.summary
     typer.echo(fit.spec.label)
     overview = {
@@ -151,7 +153,13 @@ def _print_report(fit: Fit, measures: Measures) -> None:
     text.table(
         ("", "mean", "std. error", "deviation"),
         [
-            (each.name, *(figure(value, 3) for value in (each.mean, each.standard_error, each.deviation)))
+            (
+                each.name,
+                *(
+                    figure(value, NumberFormat.decimals_for(each.standard_error))
+                    for value in (each.mean, each.standard_error, each.deviation)
+                ),
+            )
             for each in summary.coefficients
         ],
     )

@@ -1,5 +1,6 @@
 """A study's currency and number format."""
 
+import math
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -15,7 +16,20 @@ class NumberFormat(NamedTuple):
     decimal_mark: DecimalMark
 
     def number(self, value: float, decimals: int = 0) -> str:
-        return f"{value:,.{decimals}f}".translate(str.maketrans(",.", self.thousands + self.decimal_mark))
+        return self.localised(f"{value:,.{decimals}f}")
+
+    def localised(self, text: str) -> str:
+        """Text whose only points and commas are those of numbers in English."""
+        return text.translate(str.maketrans(",.", self.thousands + self.decimal_mark))
+
+    def figure(self, value: float | None, decimals: int = 0, unit: str = "") -> str:
+        """For a table: with a true minus sign, and a dash for no value."""
+        return "–" if value is None else self.localised(f"{value:z,.{decimals}f}").replace("-", "−") + unit
+
+    @staticmethod
+    def decimals_for(error: float) -> int:
+        """Enough for an estimate and its standard error, which shows two digits."""
+        return min(max(1 - math.floor(math.log10(error)), 3), 12) if 0 < error < 1 else 3
 
     def money(self, value: float) -> str:
         """With two decimals, or up to four where a price has them."""

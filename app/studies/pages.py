@@ -65,7 +65,6 @@ def tasks(
     return render(request, f"studies/{study.kind}/tasks.html", study=study, page=page, respondent=respondent)
 
 
-@router.get("/studies/{study_id}/level-counts")
 @router.get("/studies/{study_id}/counts")
 def counts_page(
     request: Request,

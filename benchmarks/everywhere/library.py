@@ -1,7 +1,5 @@
 """Every feature in Python, in a process that has loaded its kernels."""
 
-from menusim.forecast.pick_one.sheets import product_sheet
-
 import menusim
 from benchmarks.everywhere.cases import ITEM, MENU_CHAINS, PICK_ONE_CHAINS, PRODUCT, Case, Steps
 from menusim.design.evaluation import evaluate
@@ -9,6 +7,7 @@ from menusim.design.spec_files import parse_spec, spec_data
 from menusim.evaluation.comparing import compare
 from menusim.evaluation.configurations import Configuration
 from menusim.forecast.pick_one.products import example_lineup
+from menusim.forecast.pick_one.sheets import product_sheet
 
 
 def steps(case: Case) -> Steps:

@@ -44,7 +44,7 @@ NEEDS = {
     """,
     "analyst": """
         GET /studies/{study_id}/respondents, GET /studies/{study_id}/tasks,
-        GET /studies/{study_id}/counts, GET /studies/{study_id}/level-counts, GET /studies/{study_id}/cleaning,
+        GET /studies/{study_id}/counts, GET /studies/{study_id}/cleaning,
         GET /studies/{study_id}/fits, GET /fits/{fit_id},
         GET /studies/{study_id}/comparisons, GET /comparisons/{comparison_id},
         GET /designs, GET /designs/new, GET /designs/{design_id},

@@ -2,7 +2,6 @@ import itertools
 
 import numpy as np
 import pytest
-from menusim.forecast.pick_one.sheets import product_sheet
 
 from menusim.core.errors import InputError
 from menusim.design.plan import build_coding
@@ -11,6 +10,7 @@ from menusim.forecast.pick_one.market import ProductMarket, simulate_market, spl
 from menusim.forecast.pick_one.next_design import next_design
 from menusim.forecast.pick_one.scenarios import read_lineups
 from menusim.forecast.pick_one.setup import market_setup
+from menusim.forecast.pick_one.sheets import product_sheet
 from menusim.forecast.pick_one.variations import sensitivity
 from menusim.models.fitting import check_fit
 from menusim.optimisation import products as search

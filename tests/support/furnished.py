@@ -42,6 +42,8 @@ def furnish(site, name="Café", study=None, spec=LOGIT):
     compared = {"name": name, "configurations": [{"name": name, "spec": LOGIT}]}
     comparison = _made(admin, f"/studies/{study}/comparisons", json=compared)["id"]
     site.run_jobs()
+    if not admin.get(f"/api/v1/fits/{fit}").json()["published"]:
+        _made(admin, f"/fits/{fit}/publish")
     scenario = {"name": name, "content": {}}
     link = _made(site.viewer, f"/fits/{fit}/links", json=scenario)
     return SimpleNamespace(
@@ -72,6 +74,7 @@ def furnish_pick_one(site, name="Phones", text=str):
     spec = {"tasks": 6, "concepts": 2, "attributes": attributes, "effort": 0.001}
     design = _made(site.admin, "/designs", json={"name": name, "spec": spec})["id"]
     site.run_jobs()
+    _made(site.admin, f"/fits/{fit}/publish")
     return SimpleNamespace(study_id=study, fit_id=fit, design_id=design)
 
 

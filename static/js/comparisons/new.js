@@ -1,6 +1,6 @@
 // Choosing the configurations of a comparison.
 import { ApiError, api } from "../api.js";
-import { el, find, findAll } from "../dom.js";
+import { el, find, findAll, goTo } from "../dom.js";
 import { followNeeds, specOf } from "../fits/spec.js";
 import { onSubmit } from "../forms.js";
 
@@ -18,9 +18,9 @@ addEventListener("pageshow", showPreset);
 showPreset();
 
 for (const button of findAll("[data-check-all]")) {
-  button.addEventListener("click", () =>
-    offered().forEach((box) => (box.checked = button.dataset.checkAll === "true")),
-  );
+  button.addEventListener("click", () => {
+    for (const box of offered()) box.checked = button.dataset.checkAll === "true";
+  });
 }
 
 followNeeds(adding);
@@ -46,5 +46,5 @@ onSubmit(form, async ({ name, quick }) => {
     .map((box) => JSON.parse(box.dataset.configuration));
   if (!configurations.length) throw new ApiError(422, { message: "Choose at least one configuration." });
   const comparison = await api("POST", `${study}/comparisons`, { name, quick, configurations });
-  location.assign(`/comparisons/${comparison.id}`);
+  await goTo(`/comparisons/${comparison.id}`);
 });

@@ -1,7 +1,7 @@
 // Each compared fit's predicted against observed shares, fetched when its plot comes into view.
 import { api } from "../api.js";
 import { find, findAll } from "../dom.js";
-import { toast } from "../notices.js";
+import { showFailure } from "../notices.js";
 import { plotSharePoints } from "../studies/share-points.js";
 
 async function show(figure) {
@@ -13,7 +13,7 @@ const observer = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       observer.unobserve(target);
-      show(target).catch((error) => toast(error.message, "bad"));
+      show(target).catch(showFailure);
     }
   },
   { rootMargin: "300px" },

@@ -1,5 +1,5 @@
 import { api } from "../api.js";
-import { find } from "../dom.js";
+import { find, goTo } from "../dom.js";
 import { onSubmit } from "../forms.js";
 import { followNeeds, selectionOf, specOf } from "./spec.js";
 
@@ -8,5 +8,5 @@ followNeeds(form);
 onSubmit(form, async (values) => {
   const spec = { ...specOf(form, values), selection: selectionOf(form) };
   const fit = await api("POST", `/api/v1/studies/${form.dataset.study}/fits`, { name: values.name, spec });
-  location.assign(`/fits/${fit.id}`);
+  await goTo(`/fits/${fit.id}`);
 });

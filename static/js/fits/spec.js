@@ -1,5 +1,6 @@
 // The form of a model's specification.
 import { find, findAll } from "../dom.js";
+import { attributeSettings, followAttributes } from "./attributes.js";
 
 /** Keeps only the fields that apply in view. */
 export function followNeeds(form) {
@@ -16,6 +17,7 @@ export function followNeeds(form) {
   form.addEventListener("change", update);
   addEventListener("pageshow", update);
   update();
+  followAttributes(form);
 }
 
 /** The `spec` of the form's values, with each text area's lines as a list. */
@@ -26,7 +28,7 @@ export function specOf(form, { spec }) {
       .map((line) => line.trim())
       .filter(Boolean);
   }
-  return spec;
+  return { ...spec, ...attributeSettings(form) };
 }
 
 /** What the offer to hold out a task adds to the study's own selection. */

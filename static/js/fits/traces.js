@@ -2,10 +2,11 @@
 import { api } from "../api.js";
 import { chart } from "../chart.js";
 import { find, findAll } from "../dom.js";
-import { toast } from "../notices.js";
+import { showFailure } from "../notices.js";
 
 const section = find("#convergence");
 const plot = chart(find("#trace"));
+const { format } = new Intl.NumberFormat(section.dataset.locale, { maximumSignificantDigits: 4 });
 const buttons = findAll("[data-trace]", section);
 
 async function show(button) {
@@ -17,16 +18,17 @@ async function show(button) {
     title: { text: name },
     legend: { top: "auto", bottom: 0 },
     grid: { bottom: 28 },
-    tooltip: { trigger: "axis", valueFormatter: (value) => value.toPrecision(4) },
+    tooltip: { trigger: "axis", valueFormatter: (value) => format(value) },
     xAxis: {
       type: "value",
       name: "Draw",
       nameLocation: "middle",
       min: 1,
       max: chains[0].length,
+      axisLabel: { formatter: (value) => format(value) },
       splitLine: { show: false },
     },
-    yAxis: { type: "value", scale: true },
+    yAxis: { type: "value", scale: true, axisLabel: { formatter: (value) => format(value) } },
     series: chains.map((draws, chain) => ({
       name: `Chain ${chain + 1}`,
       type: "line",
@@ -37,6 +39,6 @@ async function show(button) {
   });
 }
 
-const choose = (button) => show(button).catch((error) => toast(error.message, "bad"));
+const choose = (button) => show(button).catch((error) => showFailure(error));
 for (const button of buttons) button.addEventListener("click", () => choose(button));
 choose(buttons[0]);

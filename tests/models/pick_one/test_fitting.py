@@ -8,12 +8,12 @@ from scipy.special import logsumexp
 
 from menusim.core.errors import InputError
 from menusim.evaluation.measures import measure
-from menusim.evaluation.pick_one_prediction import predict_concepts, tasks_for
+from menusim.evaluation.prediction import predict
 from menusim.forecast.pick_one.insights import insights
 from menusim.models.fit_file import read_fit, write_fit
 from menusim.models.fitting import fit_study
 from menusim.models.sheets import utility_sheet
-from menusim.tables.table import read_table
+from menusim.shortcuts import read_tasks
 from tests.support import surveys
 from tests.support.surveys import as_file, fit_of, means, random_concept, study_of, survey, varied_fit, varied_rows
 
@@ -138,7 +138,7 @@ def test_constraints_hold_for_every_respondent_even_against_the_answers(method):
 def test_a_change_of_unit_leaves_the_default_forecasts_unchanged():
     dollars = survey(80, 8, spread=0.5)
     cents = [row | {"price": 100 * row["price"]} if "price" in row else row for row in dollars]
-    forecasts = [predict_concepts(fit_study(study), study) for study in map(study_of, (dollars, cents))]
+    forecasts = [predict(fit_study(study), study) for study in map(study_of, (dollars, cents))]
     np.testing.assert_allclose(*forecasts, atol=1e-6)
 
 
@@ -205,16 +205,16 @@ def test_a_specification_that_does_not_fit_the_study_is_refused(options, message
 def test_predictions_equal_the_logit_formula_and_survive_the_fit_file():
     write_fit(fit_of(survey(400, 10)), file := io.BytesIO())
     fit = read_fit(io.BytesIO(file.getvalue()))
-    tasks = tasks_for(
+    tasks = read_tasks(
         fit,
-        read_table(as_file("respondent,task,concept,price,eco,size,brand\nx,1,a,12,1,l,Crest\nx,1,b,20,0,S,Acme\n")),
+        as_file("respondent,task,concept,price,eco,size,brand\nx,1,a,12,1,l,Crest\nx,1,b,20,0,S,Acme\n"),
     )
     of = means(fit)
     utilities = [
         of["brand: Crest"] + of["size: L"] + of["eco"] + 12 * of["price"],
         of["brand: Acme"] + of["size: S"] + 20 * of["price"],
     ]
-    assert predict_concepts(fit, tasks)[0] == pytest.approx([*np.exp(utilities - logsumexp(utilities)), 0], abs=2e-3)
+    assert predict(fit, tasks)[0] == pytest.approx([*np.exp(utilities - logsumexp(utilities)), 0], abs=2e-3)
 
 
 def test_holdout_measures_favour_the_model_that_lets_people_differ():
