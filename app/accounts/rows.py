@@ -17,6 +17,7 @@ class User(Row):
     name: Mapped[str]
     role: Mapped[Role] = mapped_column(String)
     password_hash: Mapped[str | None]  # None until the user follows their link
+    version: Mapped[int] = mapped_column(default=1, server_default="1")  # counts an admin's edits
     grants: Mapped[list["Grant"]] = relationship(cascade="all, delete-orphan", passive_deletes=True)
 
     @property
@@ -54,6 +55,7 @@ class Token(Row):
     kind: Mapped[TokenKind] = mapped_column(String)
     digest: Mapped[str] = mapped_column(unique=True)
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    issuer_id: Mapped[int | None]  # the admin who made a password link, and so knows its secret
     name: Mapped[str] = mapped_column(default="")
     expires_at: Mapped[datetime | None]
 

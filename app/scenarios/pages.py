@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from pydantic import Json
 from pydantic_core import to_jsonable_python
 
+from app.accounts.access import CurrentUser
 from app.database import now
 from app.fits.lookup import FinishedFit
 from app.scenarios.api import NewScenario
@@ -24,9 +25,11 @@ class ReportForm(Body):
 
 
 @router.post("/fits/{fit_id}/report")
-def report_page(request: Request, session: Db, fit: FinishedFit, form: Annotated[ReportForm, Form()]) -> Response:
+def report_page(
+    request: Request, session: Db, user: CurrentUser, fit: FinishedFit, form: Annotated[ReportForm, Form()]
+) -> Response:
     """A POST, since the prices of a large menu are too long for an address."""
-    report = to_jsonable_python(report_of(session, fit, form.scenario.name, form.scenario.content))
+    report = to_jsonable_python(report_of(session, fit, form.scenario.name, form.scenario.content, user))
     return render(request, REPORT_TEMPLATES[session.get_one(StudyRow, fit.study_id).kind], report=report, made=now())
 
 

@@ -40,6 +40,7 @@ class ShareLink(Row):
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)  # SHA-256 of the secret in the link
     expires_at: Mapped[datetime]
+    with_costs: Mapped[bool] = mapped_column(default=False, server_default="0")
     report: Mapped[dict[str, Any]] = mapped_column(deferred=True)
 
     user: Mapped[User] = relationship(lazy="joined", innerjoin=True)

@@ -7,6 +7,8 @@ from sqlalchemy import delete, update
 from app.accounts.rows import Grant
 from app.database import now
 from app.scenarios.rows import ShareLink
+from app.studies.rows import ItemRow
+from tests.support.furnished import furnish_pick_one
 
 SCENARIOS, LINKS = "/api/v1/studies/1/scenarios", "/api/v1/fits/1/links"
 DEARER = {"name": "Dearer", "content": {"prices": {"Latte": 4.2}}}
@@ -49,14 +51,18 @@ def test_of_several_who_save_at_once_one_wins_and_the_rest_are_told(cafe):
     assert f"person{winner} saved" in answers[winner - 1].json()["error"]["message"]
 
 
+def report_in(page):
+    return json.loads(page.split('id="report">')[1].split("</script>")[0])
+
+
 def test_a_link_shows_totals_only_and_ends_by_revoking_expiry_or_lost_access(cafe, basket_fit):
     def works(link):
         return cafe.anonymous.get(link["url"]).status_code == 200
 
-    revoked, expired, orphaned = (cafe.viewer.post(LINKS, json=DEARER | {"days": 1}).json() for _ in range(3))
+    asked = DEARER | {"days": 1, "with_costs": True}
+    revoked, expired, orphaned = (cafe.viewer.post(LINKS, json=asked).json() for _ in range(3))
     page = cafe.anonymous.get(revoked["url"]).text
-    report = json.loads(page.split('id="report">')[1].split("</script>")[0])
-    assert report["forecast"] == cafe.viewer.post("/api/v1/fits/1/simulate", json=DEARER["content"]).json()
+    assert report_in(page)["forecast"] == cafe.viewer.post("/api/v1/fits/1/simulate", json=DEARER["content"]).json()
     assert not any(f'"{person}"' in page for person in basket_fit.respondents.ids)
     assert "url" not in cafe.viewer.get("/api/v1/studies/1/links").json()["items"][0]
     cafe.grant(1, "colleague")
@@ -68,6 +74,28 @@ def test_a_link_shows_totals_only_and_ends_by_revoking_expiry_or_lost_access(caf
     with cafe.database.begin() as session:
         session.execute(delete(Grant))
     assert not works(orphaned)
+    assert cafe.admin.get("/api/v1/studies/1/links").json()["items"] == []
+
+
+def test_a_links_report_is_the_same_whatever_the_costs_are(furnish, sqlite_site):
+    def shared(fit, content, **options):
+        link = site.viewer.post(f"/api/v1/fits/{fit}/links", json={"name": "Plan", "content": content} | options)
+        return report_in(site.anonymous.get(link.json()["url"]).text)
+
+    def market(cost):
+        products = [each | {"cost": cost} for each in example["products"]]
+        lineup = {"products": products, "level_costs": {"size": {"M": cost}}}
+        return lineup | {"base": lineup}
+
+    site = furnish(sqlite_site)
+    before = shared(1, {"costs": {"Latte": 9}})
+    with site.database.begin() as session:
+        session.execute(update(ItemRow).values(cost=2 * ItemRow.cost))
+    assert shared(1, {}) == before != shared(1, {}, with_costs=True)
+
+    fit = furnish_pick_one(site).fit_id
+    example = site.viewer.get(f"/api/v1/fits/{fit}/market").json()["example"]
+    assert shared(fit, market(1)) == shared(fit, market(99)) != shared(fit, market(1), with_costs=True)
 
 
 def test_a_handful_of_respondents_cannot_be_shared(furnish, sqlite_site):

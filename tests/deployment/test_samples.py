@@ -3,13 +3,16 @@
 import csv
 import json
 import lzma
+import re
 import tarfile
 
 import pytest
 from alembic import command
+from sqlalchemy import select
 
 from app.archives.backups import back_up, restore
 from app.database import SQLITE_FILE
+from app.scenarios.rows import ShareLink
 from app.schema import alembic_config, migrate
 from app.settings import Settings
 from menusim.models.fit_file import FORMAT_VERSION, load_fit
@@ -43,6 +46,10 @@ def test_a_stored_database_migrates_and_serves_on_both_engines(revision, tmp_pat
         pages += [f"/fits/{fit}" for fit in (1, 2, 3, 4)]
         assert {page: client.get(page).status_code for page in pages} == dict.fromkeys(pages, 200)
         assert site.viewer.post("/api/v1/fits/2/simulate", json={}).json()["totals"]["revenue"]["value"] > 0
+        with site.database.begin() as session:
+            shared = json.dumps(session.scalars(select(ShareLink.report)).one())
+        assert '"revenue": {' in shared
+        assert set(re.findall(r'"(?:cost|profit)\w*": (\w*)', shared)) == {"null"}
     old.database.engine.dispose()
 
 
