@@ -4,7 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 from sqlalchemy import Select, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import selectinload
 
 from app.accounts import users
 from app.accounts.access import SESSION_COOKIE, Admin, CurrentUser
@@ -28,6 +28,7 @@ class UserView(View):
     role: Role
     study_ids: list[int] = Field(description="The studies that the user sees while their role is viewer")
     has_password: bool
+    version: int
     created_at: datetime
 
 
@@ -64,9 +65,8 @@ def api_tokens(user: User) -> Select[Token]:
     return select(Token).where(Token.user_id == user.id, Token.kind == "api").order_by(Token.id)
 
 
-def _invite(request: Request, session: Session, user: User) -> Invitation:
-    link = absolute_url(request, users.reset_password(session, user))
-    return Invitation(**dict(UserView.model_validate(user)), link=link)
+def _invitation(request: Request, user: User, path: str) -> Invitation:
+    return Invitation(**dict(UserView.model_validate(user)), link=absolute_url(request, path))
 
 
 @router.get("/users")
@@ -75,8 +75,9 @@ def list_users(session: Db, _: Admin, paging: Paging) -> Page[UserView]:
 
 
 @router.post("/users", status_code=201)
-def add_user(request: Request, session: Db, _: Admin, new: users.NewUser) -> Invitation:
-    return _invite(request, session, users.create_user(session, new))
+def add_user(request: Request, session: Db, admin: Admin, new: users.NewUser) -> Invitation:
+    user = users.create_user(session, new)
+    return _invitation(request, user, users.password_link(session, user, admin))
 
 
 @router.get("/users/{user_id}")
@@ -86,7 +87,7 @@ def read_user(session: Db, _: Admin, user_id: Id) -> UserView:
 
 @router.patch("/users/{user_id}")
 def change_user(session: Db, admin: Admin, user_id: Id, changes: users.UserChanges) -> UserView:
-    """`study_ids` replaces the user's grants."""
+    """Fields that are left out stay as they are. `study_ids` replaces the user's grants."""
     user = found(session.get(User, user_id), "user")
     users.change_user(session, admin, user, changes)
     return UserView.model_validate(user)
@@ -102,7 +103,8 @@ def reset_password(request: Request, session: Db, admin: Admin, user_id: Id) -> 
     """Takes away the user's password, sessions and API tokens."""
     if user_id == admin.id:
         raise InputError("Change your own password on your account page.")
-    return _invite(request, session, found(session.get(User, user_id), "user"))
+    user = found(session.get(User, user_id), "user")
+    return _invitation(request, user, users.reset_password(session, user, admin))
 
 
 @router.get("/me")

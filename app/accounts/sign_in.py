@@ -12,8 +12,9 @@ from app.accounts.passwords import MIN_PASSWORD_LENGTH, NewPassword, authenticat
 from app.accounts.rows import User
 from app.accounts.tokens import find_token, issue_token, spend_token, token_user
 from app.accounts.users import NewUser, TypedEmail, create_user, has_admin
+from app.audit.log import act_as, audit
 from app.database import settings_of
-from app.validation_errors import message_naming_fields, problems_of
+from app.validation_errors import problems_of
 from app.web.dependencies import Db
 from app.web.rendering import redirect, render
 
@@ -77,9 +78,16 @@ def sign_out(request: Request, session: Db) -> Response:
 
 
 def _password_page(request: Request, invalid: ValidationError | None = None, **context: object) -> Response:
-    error = message_naming_fields(problems_of(invalid.errors())) if invalid else None
+    errors = {problem.field: problem.message for problem in problems_of(invalid.errors())} if invalid else {}
     status = 422 if invalid else 200
-    return render(request, "accounts/password.html", status, error=error, shortest=MIN_PASSWORD_LENGTH, **context)
+    return render(request, "accounts/password.html", status, errors=errors, shortest=MIN_PASSWORD_LENGTH, **context)
+
+
+def _sign_in_with_new_password(request: Request, session: Session, user: User, password: str) -> Response:
+    set_password(session, user, password)
+    act_as(session, user)
+    audit(session, "password.set", detail="Through a one-time link")
+    return start_session(request, session, user, redirect("/"))
 
 
 @router.get("/setup/{secret}")
@@ -100,9 +108,7 @@ def set_up(
         return _password_page(request, invalid, email=email, name=name)
     if not spend_token(session, "setup", secret) or has_admin(session):
         raise HTTPException(404, SPENT_LINK)
-    user = create_user(session, new)
-    set_password(session, user, password)
-    return start_session(request, session, user, redirect("/"))
+    return _sign_in_with_new_password(request, session, create_user(session, new), password)
 
 
 def _owner_of_link(session: Session, secret: str) -> User:
@@ -126,5 +132,4 @@ def choose_password(request: Request, session: Db, secret: str, password: Text =
         return _password_page(request, invalid, owner=owner)
     if not spend_token(session, "password", secret):
         raise HTTPException(404, SPENT_LINK)
-    set_password(session, owner, password)
-    return start_session(request, session, owner, redirect("/"))
+    return _sign_in_with_new_password(request, session, owner, password)

@@ -21,7 +21,7 @@ def add_user(
     new = users.NewUser(email=email, name=name, role=role)
     database = open_database(data_dir)
     with database.begin() as session:
-        path = users.reset_password(session, users.create_user(session, new))
+        path = users.password_link(session, users.create_user(session, new))
     _print_link(database.settings.public_url, path)
 
 

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -133,3 +134,36 @@ def test_an_admin_changes_roles_and_grants_but_cannot_lock_themselves_out(site):
 def test_a_taken_or_malformed_address_is_refused(sqlite_site, email):
     error = sqlite_site.admin.post("/api/v1/users", json={"email": email}).json()["error"]
     assert (error["status"], error["problems"][0]["field"]) == (422, "email")
+
+
+def test_an_edit_of_a_user_who_has_changed_since_is_refused(site):
+    url = f"/api/v1/users/{site.user('analyst').id}"
+    version = site.admin.get(url).json()["version"]
+    assert site.admin.patch(url, json={"role": "viewer", "version": version}).json()["version"] == version + 1
+    assert site.admin.patch(url, json={"role": "analyst", "version": version}).status_code == 409
+    assert site.admin.patch(url, json={"name": "Sam"}).json()["role"] == "viewer"
+
+
+def test_of_two_admins_who_demote_each_other_at_once_one_stays(site):
+    clients = {name: site.client("admin", name) for name in ("first", "second")}
+
+    def demote(name, other):
+        return clients[name].patch(f"/api/v1/users/{site.user('admin', other).id}", json={"role": "viewer"}).status_code
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(demote, clients, reversed(clients))) == [200, 403]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [("DELETE", "", None), ("PATCH", "", {"role": "analyst"}), ("POST", "/password-reset", None)],
+)
+def test_the_links_that_an_admin_handed_out_end_with_their_access(sqlite_site, method, path, body):
+    site, leaver = sqlite_site, sqlite_site.client("admin", "leaver")
+    links = [
+        leaver.post("/api/v1/users", json={"email": "friend@example.com", "role": "admin"}),
+        leaver.post(f"/api/v1/users/{site.user('analyst').id}/password-reset"),
+        site.admin.post("/api/v1/users", json={"email": "other@example.com"}),
+    ]
+    site.admin.request(method, f"/api/v1/users/{site.user('admin', 'leaver').id}{path}", json=body).raise_for_status()
+    assert [site.anonymous.get(link.json()["link"]).status_code for link in links] == [404, 404, 200]
