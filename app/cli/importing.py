@@ -37,15 +37,14 @@ def convert(
 ) -> None:
     """Write an export in the layout that needs no mapping. For a menu study without --menu, propose a menu."""
     from menusim.importing.pick_one_writing import profile_sheet
-    from menusim.importing.reading import read_mapped, without_guessing
+    from menusim.importing.reading import read_unattended
     from menusim.importing.writing import menu_sheet, responses_sheet
     from menusim.study.study import MenuStudy
     from menusim.tables.problems import problem_sheet
     from menusim.tables.sheets import save_sheets
 
     try:
-        files = files_of(context, responses, menu, decimal_mark)
-        export = without_guessing(files, lambda mapping: read_mapped(files.tables, mapping, files.menu))
+        export = read_unattended(files_of(context, responses, menu, decimal_mark), proposes_menu=True)
     except InputError as error:
         if problems:
             check_output(problems, responses, menu, context=context)

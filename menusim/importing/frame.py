@@ -9,6 +9,7 @@ import numpy as np
 from menusim.core.arrays import Bools, Ints
 from menusim.core.errors import InputError
 from menusim.core.names import id_key, quoted, respelled
+from menusim.core.pseudonyms import pseudonym
 from menusim.importing.columns import (
     NO_ROW,
     Column,
@@ -22,7 +23,7 @@ from menusim.importing.columns import (
 from menusim.importing.files import Tables
 from menusim.importing.mapping import Columns, Mapping, mapping_error
 from menusim.importing.patterns import filled, for_each_task
-from menusim.importing.personal import personal_columns, pseudonym
+from menusim.importing.personal import personal_columns
 from menusim.tables.sources import MAX_CELLS, MAX_ROWS
 from menusim.tables.table import Table
 

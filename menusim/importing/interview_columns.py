@@ -76,9 +76,10 @@ def _holdout_column(frame: Frame) -> Column | None:
     if not mapping.holdout_tasks:
         return flags
     held = set(map(name_key, mapping.holdout_tasks))
-    if held.isdisjoint(map(name_key, frame.task.distinct())):
-        unknown, example = quoted(mapping.holdout_tasks[0]), quoted(frame.task.text(0))
-        raise mapping_error(f"No task is called {unknown}. Use the ids of tasks, such as {example}.", "holdout_tasks")
+    known = set(map(name_key, frame.task.distinct()))
+    if unknown := [quoted(task) for task in mapping.holdout_tasks if name_key(task) not in known]:
+        message = f"No task is called {listed(unknown)}. Use the ids of tasks, such as {quoted(frame.task.text(0))}."
+        raise mapping_error(message, "holdout_tasks")
     is_held = frame.task.lookup(lambda task: name_key(task) in held, bool)
     return (flags or frame.beside).with_text("1", is_held)
 

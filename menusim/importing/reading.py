@@ -21,7 +21,7 @@ from menusim.importing.levels import labels_in
 from menusim.importing.mapping import FileFields, Mapping, mapping_error, read_mapping, updated
 from menusim.importing.origins import origins_of
 from menusim.importing.own_layout import own_mapping
-from menusim.importing.proposing import propose_mapping
+from menusim.importing.proposing import Proposal, propose_mapping
 from menusim.importing.studies import read_menu_study, read_pick_one_study
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_from
@@ -97,14 +97,18 @@ def menu_in(tables: Tables, mapping: Mapping) -> Menu | None:
     return None if tables.menu is None else menu_from(tables.menu, mapping.decimal_mark)
 
 
-def read_unattended(files: Files) -> Export:
+def read_unattended(files: Files, proposes_menu: bool = False) -> Export:
+    """If it `proposes_menu`, a menu study needs no menu file."""
+
     def read(mapping: Mapping) -> Export:
-        if mapping.kind == "menu" and files.menu is None:
+        if mapping.kind == "menu" and files.menu is None and not proposes_menu:
             message = "These look like answers to a menu. Give the menu file too: 'menusim convert' proposes one."
             raise InputError(Problem(message, files.tables.responses.file, field="menu"))
         return read_mapped(files.tables, mapping, files.menu, files.secret, files.is_wave)
 
-    return without_guessing(files, read)
+    proposal = propose_mapping(files.tables, files.given, files.menu)
+    export = _without_guessing(files, proposal, read)
+    return replace(export, notes=(*proposal.changes, *export.notes))
 
 
 def read_tasks(
@@ -118,12 +122,14 @@ def read_tasks(
                 return read_pick_one_study(frame, findings, Fitted(attributes, none_option)).study
             return read_menu_study(frame, findings, ItemNames(mapping, files.menu), answers=False).study
 
-    return without_guessing(replace(files, given=updated(files.given, kind="menu" if files.menu else "pick-one")), read)
+    given = updated(files.given, kind="menu" if files.menu else "pick-one")
+    proposal = propose_mapping(files.tables, given, files.menu)
+    return _without_guessing(files, proposal, lambda mapping: read(mapping.without(["holdout_tasks"])))
 
 
-def without_guessing(files: Files, read: Callable[[Mapping], Result]) -> Result:
+def _without_guessing(files: Files, proposal: Proposal, read: Callable[[Mapping], Result]) -> Result:
     """With nobody to check a preview, a guess is never used."""
-    table, proposal = files.tables.responses, propose_mapping(files.tables, files.given, files.menu)
+    table = files.tables.responses
     if not proposal.doubts:
         return read(proposal.mapping)
     remedy = "Check the mapping that 'menusim mapping' or the import page proposes, and pass it."

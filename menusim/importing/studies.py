@@ -74,7 +74,9 @@ def read_pick_one_study(frame: Frame, findings: Findings, fitted: Fitted | None 
     variables = variable_columns(frame, findings, concepts.rows, [each.name for each in attributes.columns])
     respondents = respondents_of(interviews, findings, variables, mark)
     tasks = pick_one_tasks(interviews, answers, attributes, findings, mark)
-    study = PickOneStudy(tuple(attributes.columns), tuple(concepts.names.labels[1]), respondents, tasks)
+    study = PickOneStudy(
+        tuple(attributes.columns), tuple(concepts.names.labels[1]), respondents, tasks, mapping.design_rules
+    )
     return Reading(study, interviews.row_numbers)
 
 

@@ -9,12 +9,12 @@ from menusim.core.errors import InputError
 from menusim.importing.effects import idle_fields
 from menusim.importing.files import Tables
 from menusim.importing.mapping import Mapping
-from menusim.importing.origins import FIELDS, decisions_in, is_unstamped, never_offered, origins_of, stamped
+from menusim.importing.origins import FIELDS, is_unstamped, origins_of, stamped
 from menusim.importing.proposing.concepts import propose_pick_one_columns
 from menusim.importing.proposing.draft import Draft
 from menusim.importing.proposing.evidence import price_evidence
 from menusim.importing.proposing.menus import propose_menu_columns
-from menusim.importing.proposing.respondents import propose_respondent_columns, propose_variables
+from menusim.importing.proposing.respondents import propose_respondent_columns, propose_variables, variables_on_offer
 from menusim.importing.proposing.rows import propose_rows
 from menusim.study.menu import Menu
 
@@ -32,19 +32,13 @@ class Proposal(BaseModel):
 
 def propose_mapping(tables: Tables, given: Mapping, menu: Menu | None) -> Proposal:
     """What a person decided in `given` stays as it is."""
-    decided = decisions_in(given)
-    draft = _drafted(Draft(tables, decided, menu))
-    rivals = [_drafted(Draft(tables, decided, menu, each)) for each in draft.rival_ticks[:MOST_RIVALS]]
-    if rivals:
+    draft = _drafted(Draft(tables, given, menu))
+    if rivals := [_drafted(Draft(tables, given, menu, each)) for each in draft.rival_ticks[:MOST_RIVALS]]:
         draft = max([draft, *rivals], key=price_evidence)
-    mapping, idle = draft.mapping, idle_fields(draft.mapping, tables)
-    if "variables" in draft.given and given.proposed and mapping.variables is not None:
-        kept = [name for name in mapping.variables if draft.anywhere(name)]
-        variables = tuple(dict.fromkeys([*kept, *never_offered(given, draft.offered)]))
-        mapping = mapping.model_copy(update={"variables": variables})
-    mapping = mapping.without(idle if is_unstamped(given) else idle.keys() - draft.given)
+    idle = idle_fields(draft.mapping, tables).keys()
+    mapping = draft.mapping.without(idle if is_unstamped(given) else idle - draft.given)
     accepted = {name for name, origin in origins_of(given).items() if origin == "guessed"}
-    mapping = stamped(mapping, draft.given - accepted, draft.guessed | accepted, draft.offered)
+    mapping = stamped(mapping, draft.given - accepted, draft.guessed | accepted, draft.spare)
     return Proposal(
         mapping=mapping,
         source=draft.source,
@@ -59,9 +53,12 @@ def with_origins(mapping: Mapping, tables: Tables, menu: Menu | None) -> Mapping
     if mapping.proposed is not None:
         return mapping
     draft = _drafted(Draft(tables, Mapping(kind=mapping.kind), menu))
-    edited = {name for name in mapping.model_fields_set if getattr(mapping, name) != getattr(draft.mapping, name)}
-    # The files that are kept have lost the menu's order of price levels, and the columns of personal data.
-    return stamped(mapping, edited - {"price_levels"}, draft.guessed, draft.offered)
+    values = dict(mapping)
+    if mapping.variables is not None:
+        # Nobody chose those that were proposed before they were known to be personal.
+        values["variables"] = tuple(filter(variables_on_offer(draft).__contains__, mapping.variables))
+    edited = {name for name in FIELDS if values[name] != getattr(draft.mapping, name)} - {"price_levels"}
+    return stamped(mapping.model_copy(update=values), edited, draft.guessed, draft.spare)
 
 
 def _drafted(draft: Draft) -> Draft:

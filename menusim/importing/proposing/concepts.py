@@ -18,7 +18,7 @@ from menusim.importing.proposing.attributes import propose_constants, propose_le
 from menusim.importing.proposing.choices import propose_choice_columns, propose_choices
 from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
 from menusim.importing.proposing.dual_response import propose_dual_response
-from menusim.importing.proposing.families import ItemFinder, families
+from menusim.importing.proposing.families import ItemFinder, families, has_gaps
 from menusim.importing.proposing.side_by_side import side_by_side
 from menusim.importing.vocabulary import LOGITR
 from menusim.tables.cells import flag_of
@@ -135,7 +135,7 @@ def _wide(draft: Draft) -> None:
     if found is not None:
         draft.claimed |= found.columns
         draft.set(found.doubt, **found.fields)
-        draft.set(tasks=without_gaps(found.tasks))
+        draft.set(tasks=_with_further_choices(draft, without_gaps(found.tasks)))
     draft.complete_tasks()
     if names := _concept_names(draft) or (found.concepts if found else []):
         propose_choice_columns(draft, names)
@@ -171,15 +171,13 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
     if sorted([*random, *fixed]) != sorted(tasks) and fixed:
         fixed = tuple(tasks[len(random) :])
         draft.set("The fixed tasks are taken to come after the others.", fixed_tasks=fixed)
-    draft.set(tasks=tuple(tasks), fixed_tasks=fixed, holdout_tasks=fixed)
+    draft.set(tasks=_with_further_choices(draft, tuple(tasks)), fixed_tasks=fixed, holdout_tasks=fixed)
     if (flags := design.find("holdout_task")) is not None:
         (task_column,) = design.require(draft.mapping.design_task or "")
         held = {design.cell(row, task_column) for row in range(len(design)) if flag_of(design.cell(row, flags)) == 1}
         draft.set(holdout_tasks=tuple(task for task in tasks if task in held))
     for family in families(draft.unclaimed(), ["task"]):
         numbers = family.parts("task")
-        if vocabulary.CHOSEN_WORD.search(family.pattern) and set(tasks) < set(numbers):
-            draft.set(tasks=numbers)  # It is then the design that lacks some.
         # Columns that say which of the design's tasks came in each turn.
         if numbers == draft.mapping.tasks and re.fullmatch(r"task[\W_]*\{task\}", family.pattern, re.I):
             codes = {code for name in family.members for code in draft.codes(name)}
@@ -190,6 +188,16 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
             ):
                 draft.set(task=family.pattern)
                 draft.claimed |= set(family.members)
+
+
+def _with_further_choices(draft: Draft, tasks: tuple[str, ...]) -> tuple[str, ...]:
+    """With any that has a column of choices and shows nothing, so that the reader names what is missing."""
+    asked = (
+        each.parts("task")
+        for each in families(draft.unclaimed(), ["task"])
+        if vocabulary.CHOSEN_WORD.search(each.pattern)
+    )
+    return min((each for each in asked if each == tasks or has_gaps(tasks, each)), key=len, default=tasks)
 
 
 def _propose_lighthouse_tasks(draft: Draft) -> bool:

@@ -20,6 +20,7 @@ from menusim.importing.files import Tables
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.mapping import MAX_TASKS, Mapping
+from menusim.importing.origins import decisions_in
 from menusim.importing.patterns import answer_patterns, numbered_tasks
 from menusim.importing.proposing.families import Family
 from menusim.study.menu import Menu
@@ -42,13 +43,13 @@ class Draft:
 
     def __init__(self, tables: Tables, given: Mapping, menu: Menu | None, preferred_ticks: str | None = None) -> None:
         self.tables, self.table, self.menu, self.preferred_ticks = tables, tables.responses, menu, preferred_ticks
-        self.mapping, self.given = given, given.model_fields_set
+        self.saved, self.mapping = given, decisions_in(given)
+        self.given = self.mapping.model_fields_set
         self.source: str | None = None
         self.doubts: list[str] = []
         self.guessed: set[str] = set()  # fields
         self.answer_values: list[str] = []
         self.rival_ticks: list[str] = []
-        self.offered: list[str] = []  # as variables
         self.claimed: set[str] = set()  # columns of the responses that have a use
         self._texts = cache(lambda table, name: column_of(table, table.header.index(name)).distinct())
         self._frame = _TrialFrame(tables, Mapping(), None)
@@ -145,6 +146,11 @@ class Draft:
 
     def claim(self, names: Iterable[str]) -> None:
         self.claimed |= {found for name in names if (found := self.find([name]))}
+
+    @property
+    def spare(self) -> list[str]:
+        """The columns that could describe respondents."""
+        return [*self.unclaimed(), *(self.tables.demographics.header if self.tables.demographics else ())]
 
     def answers(self) -> list[str]:
         """The columns without a use, other than a survey tool's bookkeeping."""

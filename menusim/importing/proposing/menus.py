@@ -11,12 +11,14 @@ from menusim.importing import vocabulary
 from menusim.importing.answers import names_items
 from menusim.importing.designs import FIXED_VERSION
 from menusim.importing.mapping import Columns, Picks
+from menusim.importing.origins import is_unstamped
 from menusim.importing.patterns import filled
 from menusim.importing.proposing.answers import only_ticks, propose_answers
 from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
 from menusim.importing.proposing.families import Family, ItemFinder, families, has_gaps
 from menusim.importing.vocabulary import ITEM_COLUMN
-from menusim.study.menu_file import price_levels_as_written
+from menusim.study.menu import Item
+from menusim.study.menu_file import menu_from, price_levels_as_written
 from menusim.tables.cells import Cells
 from menusim.tables.table import Table
 
@@ -273,13 +275,31 @@ def _number_items(draft: Draft, codes: Sequence[str], descriptions: dict[str, st
         draft.set(doubt, items=dict(zip(_counting(len(names)), names, strict=True)))
 
 
-def _propose_price_codes(draft: Draft, table: Table, columns: Sequence[str]) -> None:
-    menu = draft.menu
+def _price_levels(draft: Draft) -> dict[str, tuple[float, ...]]:
+    """Each item's, in code order. A saved mapping may know that order, but the prices are always this menu's."""
+    menu, table, saved = draft.menu, draft.tables.menu, draft.saved
     if menu is None:
+        return dict(saved.price_levels) if is_unstamped(saved) else {}
+    written = {}
+    if table is not None:
+        cells = Cells(table, draft.mapping.decimal_mark)
+        written = dict(zip(menu_from(table, cells.decimal_mark).names, price_levels_as_written(cells), strict=True))
+
+    def levels(item: Item) -> tuple[float, ...]:
+        known = saved.price_levels.get(item.name, ())
+        if is_unstamped(saved) and known and not item.price_levels:
+            return known
+        is_same = {*known} == {*item.price_levels} and (is_unstamped(saved) or item.name not in written)
+        return known if is_same else written.get(item.name, item.price_levels)
+
+    return {item.name: levels(item) for item in menu.items}
+
+
+def _propose_price_codes(draft: Draft, table: Table, columns: Sequence[str]) -> None:
+    by_item = _price_levels(draft)
+    if not by_item:
         return
-    levels = [item.price_levels for item in menu.items]
-    if draft.tables.menu is not None:
-        levels = price_levels_as_written(Cells(draft.tables.menu, draft.mapping.decimal_mark))
+    levels = list(by_item.values())
     texts = {text for name in columns for text in draft.texts(name, table)}
     labelled = any(name in table.label_codes for name in columns) and any(
         readings(text) == (None, None) for text in texts
@@ -292,7 +312,7 @@ def _propose_price_codes(draft: Draft, table: Table, columns: Sequence[str]) -> 
     if codes and are_whole(codes, 0, max(map(len, levels))) and not (are_prices and is_same_everywhere) and any(levels):
         draft.set("The prices are taken as codes, which count each item's price levels from 1.", prices="codes")
     if draft.mapping.prices == "codes":
-        draft.set(price_levels=dict(zip(menu.names, levels, strict=True)))
+        draft.set(price_levels=by_item)
 
 
 def _propose_picks(draft: Draft, unticked: list[str], has_ticks: bool) -> None:

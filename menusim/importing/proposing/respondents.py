@@ -5,6 +5,7 @@ import re
 from menusim.core.names import name_key, quoted
 from menusim.core.numbers import readings
 from menusim.importing import vocabulary
+from menusim.importing.origins import never_seen
 from menusim.importing.proposing.draft import Draft
 from menusim.tables.cells import flag_of
 
@@ -57,9 +58,18 @@ def _propose_status(draft: Draft) -> None:
 
 def propose_variables(draft: Draft) -> None:
     """In the product's own layouts every other column counts. An export also has bookkeeping and free text."""
+    mapping = draft.mapping
+    if mapping.variables is not None and draft.saved.proposed:
+        # A list that was edited for other files gains only the columns that those did not have.
+        new = never_seen(draft.saved, variables_on_offer(draft))
+        variables = tuple(dict.fromkeys([*filter(draft.anywhere, mapping.variables), *new]))
+        draft.mapping = mapping.model_copy(update={"variables": variables})
+    elif "variables" not in draft.given and (mapping.rows == "respondent" or draft.source is not None):
+        draft.set(variables=tuple(variables_on_offer(draft)))
+
+
+def variables_on_offer(draft: Draft) -> list[str]:
     mapping, demographics = draft.mapping, draft.tables.demographics
-    if mapping.rows != "respondent" and draft.source is None and mapping.variables is None:
-        return
     taken = {
         name_key(name or "") for name in (mapping.demographics_id, mapping.sample, mapping.weight, mapping.version)
     }
@@ -76,5 +86,4 @@ def propose_variables(draft: Draft) -> None:
                 len(texts) <= MOST_CATEGORIES or all(readings(each).point is not None for each in texts)
             ):
                 variables.append(name)
-    draft.offered = list(dict.fromkeys(variables))
-    draft.set(variables=tuple(draft.offered))
+    return list(dict.fromkeys(variables))

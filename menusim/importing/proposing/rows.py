@@ -55,7 +55,8 @@ def _rows(draft: Draft, respondent: str | None, task: str | None, option: str | 
         has_answer = not has_design and draft.find(vocabulary.CHOSEN) is not None
         if has_answer and has_options and respondent is None:
             return "option"
-        is_one_task = has_answer or (is_wide_menu and not has_design and not _has_task_numbers(table))
+        has_items = draft.menu is not None and not has_design and all(map(draft.has, draft.menu.names))
+        is_one_task = has_answer or has_items or (is_wide_menu and not has_design and not _has_task_numbers(table))
         return "task" if is_one_task else "respondent"
     ids = [name for name in (respondent, task) if name]
     if has_design:
