@@ -38,10 +38,10 @@ from app.settings import Settings
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios
 from menusim.core.arrays import Floats
-from menusim.importing.menu_study import read_study
 from menusim.models.fit import Fit
 from menusim.models.fit_file import load_fit, save_fit
 from menusim.models.fitting import fit_study
+from menusim.shortcuts import read_study
 from menusim.study.study import MenuStudy
 from tests.support.processes import MENUSIM, read_url, running
 from tests.support.services import Postgres, Redis, started, wait_until

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli import text
+from app.cli.importing import print_ledger
 from app.cli.options import AnyMenu, Decimal, Json, Responses, check_output, export_of, files_of, selection_of
 from app.cli.text import figure
 
@@ -35,13 +36,15 @@ def inspect(
     undecided = isinstance(overview, Overview) and overview.broken_rules and not selection.rule_breaks
     preview = None if undecided else preview_selection(study, selection)
     if json:
-        typer.echo(to_json({"mapping": reading.mapping, "overview": overview, "selection": preview}, indent=2))
+        parts = {"mapping": reading.mapping, "ledger": reading.ledger, "overview": overview, "selection": preview}
+        typer.echo(to_json(parts, indent=2))
         return
     typer.echo(f"{responses.name} has a row for each {reading.mapping.rows}.")
     if isinstance(overview, Overview):
         _print_overview(overview)
     else:
         _print_pick_one_overview(overview)
+    print_ledger(reading.ledger)
     if preview:
         _print_preview(preview)
     else:

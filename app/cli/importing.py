@@ -11,7 +11,7 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.wording import counted, listed
 
 if TYPE_CHECKING:
-    from menusim.importing.ledger import Ledger
+    from menusim.importing.ledger import ColumnEntry, Ledger, RowEntry
 
 Folder = Annotated[Path, typer.Option("--out", help="The folder to write to. It is made if it does not exist.")]
 
@@ -87,14 +87,14 @@ def print_ledger(ledger: "Ledger") -> None:
         text.heading(f"What became of {file}")
         for rows in (entry for entry in ledger.rows if entry.file == file):
             where = f", the first in row {rows.first_rows[0]}" if rows.first_rows else ""
-            typer.echo(f"  {_fate(rows.used)} {rows.fate}: {counted(rows.count, rows.unit)}{where}")
+            typer.echo(f"  {_fate(rows)}: {counted(rows.count, rows.unit)}{where}")
         for columns in (entry for entry in ledger.columns if entry.file == file):
             names = listed(columns.columns) if columns.used else ", ".join(columns.columns)
-            typer.echo(f"  {_fate(columns.used)} {columns.fate}: column {names}")
+            typer.echo(f"  {_fate(columns)}: {names}")
     text.heading("The mapping's fields")
     for origin in dict.fromkeys(entry.origin for entry in ledger.fields):
         typer.echo(f"  {origin.title()}: {', '.join(each.field for each in ledger.fields if each.origin == origin)}")
 
 
-def _fate(used: bool) -> str:
-    return "Used as" if used else "Left out,"
+def _fate(entry: "ColumnEntry | RowEntry") -> str:
+    return f"Used as {entry.fate}" if entry.used else f"Left out ({entry.fate})"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from menusim.core.arrays import Ints
 from menusim.core.errors import InputError, Problem
@@ -178,8 +178,3 @@ def _reading(
 
 def _placed(problem: Problem, table: Table) -> Problem:
     return problem if problem.file else replace(problem, file=table.file)
-
-
-def unanswered_table(files: Files) -> Any:
-    """Superseded by `read_tasks`."""
-    return files

@@ -5,21 +5,16 @@ import pytest
 
 from menusim.core.errors import InputError
 from menusim.forecast.scenario_file import read_scenarios
-from menusim.importing.menu_study import read_study
-from menusim.importing.reading import read_export
 from menusim.importing.writing import write_study
 from menusim.study.demo import demo_study
 from menusim.study.menu import Item, Menu, PickLimit
 from menusim.study.menu_file import read_menu
 from menusim.study.notes import study_notes
-from tests.support.layouts import assert_same_study, lines_file
+from tests.support.layouts import assert_same_study, lines_file, read_study
 
 MENU = Menu((Item("Tea", "Drinks", 2.0), Item("Café crème", "Drinks", 3.0), Item("None", "Food", 4.0)))
 WIDE = "respondent,task,price_Tea,price_Café crème,price_None,chosen_Tea,chosen_Café crème,chosen_None\n"
 LONG = "respondent,task,item,price,chosen\n"
-both_readers = pytest.mark.parametrize(
-    "read", [read_study, lambda *files: read_export(*files).study], ids=["plain", "export"]
-)
 
 
 def test_a_menu_with_every_column():
@@ -60,24 +55,21 @@ def test_a_faulty_menu_is_reported_with_its_place(rows, message):
         read_menu(lines_file(f"item,section,base_price,requires,bundle_of,min_picks\n{rows}"))
 
 
-@both_readers
 @pytest.mark.parametrize("long", [False, True])
-def test_a_written_study_is_read_back(read, long, tmp_path):
+def test_a_written_study_is_read_back(long, tmp_path):
     study = demo_study(10)
-    again = read(*write_study(study, tmp_path, long))
+    again = read_study(*write_study(study, tmp_path, long))
     assert_same_study(again, study)
     np.testing.assert_array_equal(again.tasks.seconds, study.tasks.seconds)
 
 
-@both_readers
-def test_ids_stay_as_they_are_and_rows_may_come_in_any_order(read):
-    study = read(lines_file(LONG + "007,9,Tea,2,1\n7,1,None,4,0\n007,3,tea,2.5,0\n007,9,CAFÉ  CRÈME,3,1"), MENU)
+def test_ids_stay_as_they_are_and_rows_may_come_in_any_order():
+    study = read_study(lines_file(LONG + "007,9,Tea,2,1\n7,1,None,4,0\n007,3,tea,2.5,0\n007,9,CAFÉ  CRÈME,3,1"), MENU)
     assert (study.respondents.ids, study.tasks.ids) == (("007", "7"), ("9", "3", "1"))
     np.testing.assert_array_equal(study.tasks.prices, [[2, 3, np.nan], [2.5, np.nan, np.nan], [np.nan, np.nan, 4]])
     assert study.tasks.chosen.tolist() == [[1, 1, 0], [0, 0, 0], [0, 0, 0]]
 
 
-@both_readers
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -102,15 +94,14 @@ def test_ids_stay_as_they_are_and_rows_may_come_in_any_order(read):
         ("weight," + LONG + "1,1,1,Tea,2,1\n2,1,2,Tea,2,1", "row 3, column 'weight': '2' differs from an earlier row"),
     ],
 )
-def test_faulty_responses_are_reported_with_their_place(read, text, message):
+def test_faulty_responses_are_reported_with_their_place(text, message):
     with pytest.raises(InputError, match=f"responses.csv.*{message}"):
-        read(lines_file(text), MENU)
+        read_study(lines_file(text), MENU)
 
 
-@both_readers
-def test_problems_are_listed_together(read):
+def test_problems_are_listed_together():
     with pytest.raises(InputError) as caught:
-        read(lines_file(WIDE + "1,1,x,3,4,1,0,0\n1,2,2,3,-4,1,0,perhaps\n1,2,2,3,4,1,0,0"), MENU)
+        read_study(lines_file(WIDE + "1,1,x,3,4,1,0,0\n1,2,2,3,-4,1,0,perhaps\n1,2,2,3,4,1,0,0"), MENU)
     places = [(each.row, each.column, each.value) for each in caught.value.problems if each.row]
     assert sorted(places) == [
         (2, "price_Tea", "x"),

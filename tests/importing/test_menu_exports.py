@@ -11,7 +11,6 @@ import pytest
 from menusim.core.errors import InputError
 from menusim.importing.files import Tables
 from menusim.importing.mapping import Mapping, Picks
-from menusim.importing.menu_study import read_study
 from menusim.importing.proposing import propose_mapping
 from menusim.importing.reading import open_files, read_export, read_mapped
 from menusim.importing.templates import LAYOUTS, RESPONDENTS, template_files
@@ -25,6 +24,7 @@ from tests.support.layouts import (
     assert_same_study,
     assert_stable,
     lines_file,
+    read_study,
     text_file,
     workbook_file,
 )

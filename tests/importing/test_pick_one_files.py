@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from menusim.core.errors import InputError
-from menusim.importing.pick_one_study import read_profiles
 from menusim.importing.pick_one_writing import profile_sheet
+from menusim.importing.reading import read_export
 from menusim.study.pick_one.counts import count_profiles
 from menusim.study.pick_one.joining import aligned
 from menusim.study.pick_one.overview import profile_overview, shown_task
@@ -53,7 +53,7 @@ def test_columns_that_never_differ_within_a_respondent_describe_them():
 
 
 def test_a_weight_that_differs_between_concepts_is_an_attribute():
-    reading = read_profiles(as_file(SMALL.replace("price", "weight")))
+    reading = read_export(as_file(SMALL.replace("price", "weight")))
     assert reading.study.attributes[1] == Attribute("weight")
     assert reading.study.respondents.weights.tolist() == [1, 1]
 
@@ -98,7 +98,7 @@ def test_a_written_study_reads_back_the_same(ending):
         for row in survey(12, 4, (2, 4), ending)
     ]
     study = study_of(rows)
-    again = read_profiles(File("again.csv", csv_bytes(profile_sheet(study)))).study
+    again = read_export(File("again.csv", csv_bytes(profile_sheet(study)))).study
     assert shown(again) == shown(study)
     assert again.respondents.weights.tolist() == study.respondents.weights.tolist() == [3] * 10 + [4] * 2
     assert profile_overview(study).dual_response == (ending == "dual")
@@ -143,7 +143,7 @@ def test_counts_equal_a_hand_count():
 def test_slips_in_single_cells_are_noted_and_a_rare_feature_stays_an_attribute():
     rows = [row | {"offer": 0} for row in survey(20, 5, ending="forced")]
     rows[0]["region"], rows[4]["price"], rows[7]["offer"] = "South.", "n/a", 1
-    reading = read_profiles(as_file(rows))
+    reading = read_export(as_file(rows))
     assert [each.name for each in reading.study.attributes] == ["brand", "size", "eco", "price", "offer"]
     assert "'price' has no value in row 6" in reading.notes[1]
     assert "more than one value there: column 'region'" in reading.notes[0]

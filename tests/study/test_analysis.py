@@ -9,7 +9,6 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from menusim.core.errors import InputError
-from menusim.importing.menu_study import read_study
 from menusim.study.counts import count_study
 from menusim.study.demo import demo_study, true_demo_shares
 from menusim.study.menu import Item, Menu, PickLimit
@@ -18,7 +17,7 @@ from menusim.study.rules import broken_tasks, rule_breaks
 from menusim.study.selection import Selection, select
 from menusim.study.selection_preview import preview_selection
 from menusim.study.study import MenuStudy, MenuTasks, Respondents
-from tests.support.layouts import lines_file
+from tests.support.layouts import lines_file, read_study
 
 MENU = Menu((Item("Tea", "Drinks", 2), Item("Cola", "Drinks", 3), Item("Bun", "Food", 4)))
 SMALL = """respondent,task,price_Tea,price_Cola,price_Bun,chosen_Tea,chosen_Cola,chosen_Bun

@@ -8,6 +8,7 @@ import openpyxl
 
 from menusim.importing.mapping import Mapping
 from menusim.importing.proposing import propose_mapping
+from menusim.importing.reading import read_export
 from menusim.tables.sources import File
 
 
@@ -29,6 +30,10 @@ def workbook_file(sheets, name="responses.xlsx"):
             sheet.append(row)
     workbook.save(data)
     return File(name, data.getvalue())
+
+
+def read_study(*files):
+    return read_export(*files).study
 
 
 def assert_same_answers(actual, expected, with_ids=True):

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from menusim.importing.pick_one_study import read_profiles
+from menusim.importing.reading import read_export
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.tables.sources import File
@@ -66,7 +66,7 @@ def as_file(rows, name="responses.csv"):
 
 
 def study_of(rows):
-    return read_profiles(as_file(rows)).study
+    return read_export(as_file(rows)).study
 
 
 def fit_of(rows, method="logit", **options):

@@ -6,9 +6,8 @@ import json
 import numpy as np
 import pytest
 
-from menusim.importing.menu_study import read_study
 from menusim.importing.writing import write_study
-from tests.support.layouts import assert_same_answers
+from tests.support.layouts import assert_same_answers, read_study
 from tests.support.site import small_study
 
 LOGIT = ("--model", "sce", "--method", "logit")
@@ -62,6 +61,13 @@ def test_counts_and_inspect(menusim):
         "whom cleaning leaves out"
         in menusim("inspect", "responses.csv", "--menu", "menu.csv", "--speeder-fraction", 0.8).out
     )
+
+
+def test_inspect_shows_the_ledger(menusim):
+    files = ("responses.csv", "--menu", "menu.csv")
+    assert "Used as prices: column price_Espresso" in menusim("inspect", *files).out
+    ledger = json.loads(menusim("inspect", *files, "--json").out)["ledger"]
+    assert ledger["rows"][0]["count"] == len(small_study().tasks)
 
 
 def test_an_export_goes_through_its_mapping(menusim, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from menusim.forecast.pick_one.insights import insights
 from menusim.forecast.pick_one.setup import market_setup
-from menusim.importing.pick_one_study import read_profiles
+from menusim.importing.reading import read_export
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.study.study import Respondents
@@ -20,7 +20,7 @@ BAYESM_DEVIATIONS = [5.57, 5.84, 5.74, 5.73, 1.87, 1.86, 1.34, 1.40, 1.54, 2.53]
 
 @pytest.fixture
 def read(reference_data):
-    return lambda name: read_profiles(reference_data / "profiles" / f"{name}.csv").study
+    return lambda name: read_export(reference_data / "profiles" / f"{name}.csv").study
 
 
 def worth(fit):
