@@ -15,7 +15,10 @@ from app.cli.text import figure
 from menusim.core.errors import InputError
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from menusim.evaluation.measures import Measures
+    from menusim.models.agreement import Agreement
     from menusim.models.fit import Fit
     from menusim.tables.sheets import Sheet
 
@@ -108,6 +111,7 @@ def _as_json(fit: Fit, measures: Measures) -> dict[str, Any]:
         "share_rule": summary.share_rule,
         "notes": summary.notes,
         "warnings": fit.warnings,
+        "agreement": summary.agreement,
         "spec": fit.spec,
         "measures": measures,
         "coefficients": {each.name: each.mean for each in summary.coefficients},
@@ -149,6 +153,8 @@ def _print_report(fit: Fit, measures: Measures) -> None:
     text.notes([*fit.warnings, *summary.notes, *measures.notes], err=False)
     if measures.shares_judged_on:
         (_print_order_measures if measures.chance_hit_rate is None else _print_choice_measures)(measures)
+    if summary.agreement:
+        _print_agreement(summary.agreement)
     text.heading("Coefficients")
     text.table(
         ("", "mean", "std. error", "deviation"),
@@ -163,6 +169,19 @@ def _print_report(fit: Fit, measures: Measures) -> None:
             for each in summary.coefficients
         ],
     )
+
+
+def _print_agreement(agreement: Sequence[Agreement]) -> None:
+    text.heading("Does the forecast agree with the survey? The change in units, in percent, when prices rise by 1%")
+    rows = [
+        (
+            f"{each.name} (section)" if each.scope == "section" else each.name,
+            *(figure(value, 2) for value in (each.survey, each.lower, each.upper, each.model)),
+            "NO" if each.disagrees else "yes",
+        )
+        for each in agreement
+    ]
+    text.table(("", "survey", "5%", "95%", "model", "agrees"), rows)
 
 
 def _print_order_measures(measures: Measures) -> None:

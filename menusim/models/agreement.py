@@ -14,6 +14,7 @@ import numpy as np
 from menusim.core.arrays import Floats, Ints
 from menusim.core.names import quoted
 from menusim.core.wording import listed
+from menusim.models.predictor import Predictor
 from menusim.study.study import MenuStudy
 
 # The chance that a true model is said to disagree anywhere.
@@ -22,6 +23,7 @@ FALSE_ALARMS = 0.01
 NEGLIGIBLE_DIFFERENCE = 0.15
 # With fewer, the standard errors are themselves too unsure to raise an alarm.
 FEWEST_RESPONDENTS, FEWEST_UNITS = 30, 100
+MOST_ANSWERS, DRAWS = 4_000_000, 24  # tasks times items, and the draws that are averaged
 INTERVAL = NormalDist().inv_cdf(0.95)
 
 Scope = Literal["menu", "section", "item"]
@@ -38,6 +40,18 @@ class Agreement:
     upper: float
     model: float
     disagrees: bool
+
+
+def check_agreement(fitted: MenuStudy, predictor: Predictor) -> tuple[Agreement, ...]:
+    """On the tasks that were fitted or, in a very large study, on those of evenly spaced respondents."""
+    stride = -(-fitted.tasks.prices.size // MOST_ANSWERS)
+    sample = fitted.keep_tasks(fitted.tasks.respondent % stride == 0)
+    people = sample.tasks.respondent * (stride if predictor.people > 1 else 0)
+    demand, draws = predictor.in_tasks(sample.tasks), min(predictor.draws, DRAWS)
+    expected = np.zeros(sample.tasks.prices.shape)
+    for draw in range(draws):
+        expected += demand(draw, people)[:-1].T / draws
+    return agreement_with(sample, expected)
 
 
 def agreement_with(study: MenuStudy, expected: Floats) -> tuple[Agreement, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 from menusim.core.arrays import Array, Floats
 from menusim.core.errors import InputError
 from menusim.inference.diagnostics import Diagnostic
+from menusim.models.agreement import Agreement
 from menusim.models.families import family, kind_of
 from menusim.models.predictor import MenuPredictor, Predictor
 from menusim.models.spec import Spec
@@ -51,6 +52,7 @@ class Summary:
     # Doubts that bear on every forecast, where `notes` are for the analyst alone.
     warnings: tuple[str, ...] = ()
     model_revision: int = 1
+    agreement: tuple[Agreement, ...] = ()  # of a menu model with the survey, on the response to prices
 
 
 def fit_warnings(spec: Spec, summary: Summary) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.names import quoted
 from menusim.core.running import Run
 from menusim.core.wording import listed
+from menusim.models.agreement import check_agreement, disagreement_warnings
 from menusim.models.families import default_model, family, kind_of
 from menusim.models.fit import MODEL_REVISION, Estimate, Fit, SurveyedMenu
 from menusim.models.spec import Spec
@@ -41,7 +42,8 @@ def fit_study(study: MenuStudy | PickOneStudy, spec: Spec | None = None, run: Ru
     # Threaded BLAS would compete with the chains, and its sums depend on the number of threads.
     with threadpool_limits(1):
         estimate = family(spec).estimate(fitted, spec, run or Run())
-    return assemble_fit(fitted, spec, estimate, selected.notes, time.perf_counter() - started)
+        fit = assemble_fit(fitted, spec, estimate, selected.notes, time.perf_counter() - started)
+        return _with_agreement(fit, fitted) if isinstance(fitted, MenuStudy) else fit
 
 
 def assemble_fit(
@@ -68,6 +70,13 @@ def assemble_fit(
         seconds=seconds,
         estimate=replace(estimate, summary=summary),
     )
+
+
+def _with_agreement(fit: Fit, fitted: MenuStudy) -> Fit:
+    agreement = check_agreement(fitted, fit.predictor)
+    warnings = (*fit.summary.warnings, *disagreement_warnings(agreement))
+    summary = replace(fit.summary, agreement=agreement, warnings=warnings)
+    return replace(fit, estimate=replace(fit.estimate, summary=summary))
 
 
 def _fitted_part(study: StudyOfKind, spec: Spec) -> StudyOfKind:

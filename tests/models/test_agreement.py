@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 
+from menusim.forecast.what_if import simulate
 from menusim.models.agreement import agreement_with, disagreement_warnings
+from menusim.models.fit_file import save_fit
+from menusim.models.fitting import fit_study
+from menusim.models.spec import Spec
 from menusim.study.menu import Item, Menu
 from menusim.study.study import MenuStudy, MenuTasks, Respondents
 
@@ -21,7 +25,7 @@ def survey(seed, people=400, tied=False):
     chances = USUAL + appetite + changes @ SLOPES
     answers = MenuTasks(
         respondent=np.repeat(np.arange(people), 8),
-        ids=("1",) * tasks,
+        ids=tuple("12345678") * people,
         holdout=np.zeros(tasks, bool),
         seconds=np.full(tasks, np.nan),
         prices=MENU.base_prices * np.exp(changes),
@@ -48,3 +52,17 @@ def test_a_model_that_misses_a_response_is_named():
 
 def test_prices_that_move_as_one_are_read_only_together():
     assert [row.name for row in agreement_with(*survey(0, tied=True)[:2])] == ["All items", "Drinks", "Food", "Cake"]
+
+
+def test_a_disagreement_goes_with_the_report_and_every_forecast(menusim, sqlite_site):
+    """A model without cross effects cannot know that tea gains what coffee loses."""
+    study = survey(1, people=6000)[0]
+    fit = fit_study(study, Spec(model="sce", method="logit", cross_effects="none"))
+    assert [row.name for row in fit.summary.agreement if row.disagrees] == ["All items", "Drinks"]
+    (warning,) = fit.warnings
+    assert warning in simulate(fit, {"Tea": 2.2}).source.warnings
+    save_fit(fit, "study.fit")
+    assert "Does the forecast agree with the survey?" in menusim("report", "study.fit").out
+    fit_id = sqlite_site.add_fit(sqlite_site.add_study(study.keep_tasks(study.tasks.respondent < 5)), fit)
+    assert "Does the forecast agree with the survey?" in sqlite_site.admin.get(f"/fits/{fit_id}").text
+    assert warning in sqlite_site.admin.post(f"/api/v1/fits/{fit_id}/simulate", json={}).text
