@@ -77,7 +77,7 @@ def everywhere(request, menusim, sqlite_site):
     made = Everywhere(request.param, study, library.fit(study, **OPTIONS), arguments, sqlite_site)
     menusim("fit", *arguments, "--out", "study.fit", *(f"--{name}={value}" for name, value in OPTIONS.items()))
     made.api("POST", "/studies", files=files, data={"name": "Simulated"})
-    made.api("POST", "/studies/1/fits", json={"spec": OPTIONS})
+    made.api("POST", "/studies/1/fits", json={"spec": OPTIONS | {"model": made.fit.spec.model}})
     sqlite_site.run_jobs()
     return made
 
@@ -88,7 +88,7 @@ def rows_of(text):
 
 def test_counts_fits_and_predictions(everywhere, menusim):
     counts = to_jsonable_python(library.count_study(everywhere.study), inf_nan_mode="null")
-    assert json.loads(menusim("counts", *everywhere.files, "--json").out) == counts
+    assert json.loads(menusim("counts", *everywhere.files, "--json", "--top=50").out) == counts
     route = "counts" if isinstance(everywhere.case, MenuCase) else "level-counts"
     assert everywhere.api("GET", f"/studies/1/{route}").json() == counts
 
