@@ -8,7 +8,7 @@ from app.accounts.access import Analyst, VisibleStudy, require_analyst
 from app.comparisons import store
 from app.comparisons.rows import ComparisonRow
 from app.fits.api import FitView, NewFit
-from app.fits.store import selection_with, spec_in
+from app.fits.store import selection_with
 from app.jobs.queue import cancel_job
 from app.studies.store import load_answers
 from app.web.dependencies import Body, Db, Id, Name, View, found
@@ -83,7 +83,7 @@ def start_comparison(
         if each.spec.selection != Selection():
             message = "Compared fits use the same answers. Set the comparison's own selection."
             raise InputError(Problem(message, field=f"configurations.{index}.spec.selection"))
-        spec = spec_in(study, each.spec, selection)
+        spec = each.spec_in(study, selection)
         configurations.append(Configuration(each.name or spec.label, shortened(spec) if new.quick else spec))
     name = new.name or f"Comparison of {len(configurations)} models"
     row = store.queue_comparison(session, study, answers, configurations, name=name, quick=new.quick, user=user)

@@ -19,7 +19,7 @@ from menusim.core.errors import problems_under
 from menusim.evaluation.measures import Measures
 from menusim.models.fit import Fit, Summary
 from menusim.models.fit_file import write_fit
-from menusim.models.fitting import check_fit, spec_for
+from menusim.models.fitting import check_fit
 from menusim.models.spec import Spec
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
@@ -31,11 +31,6 @@ SUMMARY = TypeAdapter(Summary)
 def selection_with(study: StudyRow, changes: Selection) -> Selection:
     """The study's cleaning and holdouts, but for the fields that a request sets."""
     return selection_of(study).model_copy(update=changes.model_dump(exclude_unset=True))
-
-
-def spec_in(study: StudyRow, spec: Spec, selection: Selection) -> Spec:
-    """A request's specification. If it names no model, it gets the one that suits the study."""
-    return spec_for(study.kind, spec.model_dump(exclude_unset=True) | {"selection": selection})
 
 
 def check_spec(answers: MenuStudy | PickOneStudy, spec: Spec, field: str) -> None:

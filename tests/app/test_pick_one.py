@@ -1,11 +1,14 @@
+import csv
 import io
+import re
 
 import openpyxl
 import pytest
 
+from app.fits.rows import FitRow
 from menusim.forecast.pick_one.market import ProductMarket, simulate_market
 from menusim.forecast.pick_one.scenarios import read_lineups
-from tests.support.surveys import as_file, product, study_of, survey, varied_fit, varied_rows
+from tests.support.surveys import as_file, fit_of, product, study_of, survey, varied_fit, varied_rows
 
 PRODUCTS = [product("=Ours", cost=6), product("Rival", "Crest", "S", 0, 10, ours=False)]
 MARKET = {"products": PRODUCTS, "level_costs": {"size": {"M": 2}}}
@@ -79,3 +82,59 @@ def test_scenarios_are_checked_and_links_hold_no_respondent(sqlite_site, publish
     link = viewer.post(f"{fit}/links", json={"name": "Launch", "content": saved["content"]}).json()
     shared = sqlite_site.anonymous.get(link["url"])
     assert (shared.status_code, "Rival" in shared.text, "r199" in shared.text) == (200, True, False)
+
+
+def test_exports_state_what_their_numbers_rest_on(sqlite_site, published):
+    body = MARKET | {"none": False, "customers": 250, "segment": {"region": ["North"]}, "base": MARKET}
+    body |= {"base_name": "Today", "calibration": {"sales": {"Rival": 0.3}}}
+    export = f"{published[1]}/market/export"
+    row = next(csv.DictReader(io.StringIO(sqlite_site.viewer.post(f"{export}.csv", json=body).text)))
+    about = openpyxl.load_workbook(io.BytesIO(sqlite_site.viewer.post(f"{export}.xlsx", json=body).content))["About"]
+    for stated in (row["rests_on"], " | ".join(f"{label}: {text}" for label, text in about.values)):
+        for fact in ("Customers: 250", "from: Today", "region: North", "Switched off", "size M 2", "sales of Rival"):
+            assert fact in stated
+
+
+def test_predictions_take_the_files_that_an_import_takes(sqlite_site, published):
+    mapping = '{"rows": "respondent", "choice": "choice{task}"}'
+    design = b"version,task,concept,brand,size,eco,price\n1,1,1,Acme,M,0,10\n1,1,2,Crest,S,0,25\n"
+    files = {"responses": ("who.csv", b"respondent,version,choice1\nnew,1,1\n"), "design": ("design.csv", design)}
+    answer = sqlite_site.analyst.post(f"{published[1]}/predictions", files=files, data={"mapping": mapping})
+    assert answer.is_success, answer.text
+    cheap, dear = (each["probability"] for each in answer.json()["concepts"])
+    assert (cheap + dear, cheap > 0.8) == (pytest.approx(1, abs=1e-4), True)
+
+
+def test_a_comparison_ranks_only_fits_of_the_same_answers(sqlite_site):
+    site, study = sqlite_site, sqlite_site.add_study(study_of(survey(40, 6)))
+    specs = [
+        {"spec": {"method": "logit"}},
+        {"spec": {"model": "profiles", "method": "logit", "ignore": ["price"]}, "name": "No price"},
+    ]
+    queued = site.analyst.post(f"/api/v1/studies/{study}/comparisons", json={"configurations": specs})
+    url = f"/comparisons/{queued.raise_for_status().json()['id']}"
+    site.run_jobs()
+    best, other = site.analyst.get(f"/api/v1{url}").json()["fits"]
+    assert best["measures"]["mae"] < other["measures"]["mae"]
+    assert other["name"] == "No price"
+
+    with site.database.begin() as session:
+        session.get(FitRow, best["id"]).out_of_date = True
+    compared = site.analyst.get(f"/api/v1{url}").json()
+    assert ([each["id"] for each in compared["fits"]], compared["outdated"]) == (
+        [other["id"], best["id"]],
+        [best["id"]],
+    )
+    assert len(site.analyst.get(f"/api/v1{url}/leaderboard.csv").text.splitlines()) == 2
+    assert "Not ranked" in site.analyst.get(url).text
+
+
+def test_a_fits_page_has_one_number_format_and_shows_small_errors(sqlite_site):
+    rows = [row | {"price": 100 * row["price"]} if "price" in row else row for row in survey(300, 8)]
+    study = sqlite_site.add_study(study_of(rows))
+    sqlite_site.analyst.patch(f"/api/v1/studies/{study}", json={"locale": "de-DE"}).raise_for_status()
+    page = sqlite_site.analyst.get(f"/fits/{sqlite_site.add_fit(study, fit_of(rows))}").text
+    shown = re.sub(r"<[^>]+>", " ", page[page.index("<main") :])
+    assert re.search(r"price\s+−0,00\d{3,}\s+0,0000+[1-9]\d\s", shown)
+    assert "2.400 tasks" in shown
+    assert not re.findall(r"\d\.\d{1,2}\b|\b0\.\d|\d,\d{3}\.", shown)

@@ -5,6 +5,7 @@ import pytest
 
 from menusim.core.errors import InputError
 from menusim.design.plan import build_coding
+from menusim.forecast.calibration import KnownSales, calibrate
 from menusim.forecast.pick_one.insights import insights
 from menusim.forecast.pick_one.market import ProductMarket, simulate_market, split_market
 from menusim.forecast.pick_one.next_design import next_design
@@ -12,6 +13,7 @@ from menusim.forecast.pick_one.scenarios import read_lineups
 from menusim.forecast.pick_one.setup import market_setup
 from menusim.forecast.pick_one.sheets import product_sheet
 from menusim.forecast.pick_one.variations import sensitivity
+from menusim.forecast.simulator import Simulator
 from menusim.models.fitting import check_fit
 from menusim.optimisation import products as search
 from menusim.optimisation.products import ProductSearch, best_products
@@ -234,3 +236,59 @@ def test_an_export_reads_back_when_attributes_have_the_names_of_its_columns():
     first = simulate_market(fit, market(market_setup(fit).example.products))
     (lineup,) = read_lineups(File("export.csv", csv_bytes(product_sheet({"a": first}))), fit).values()
     assert simulate_market(fit, market(lineup.products)) == first
+
+
+KNOWN = {"sales": {"Ours": 0.4, "rival": 0.1}, "lineup": {"products": PRODUCTS}}
+
+
+def test_a_calibration_matches_known_shares_and_shifts_utilities_in_other_markets():
+    fit = varied_fit()
+    matched = simulate_market(fit, market(calibration=KNOWN))
+    assert [shares(matched)[at] for at in (0, 2)] == pytest.approx([0.4, 0.1], abs=1e-3)
+    assert matched.source.calibrated
+
+    offsets = calibrate(fit, KnownSales(KNOWN["sales"], lineup=market())).offsets
+    dearer = [product("Ours", price=20), *PRODUCTS[1:]]
+    weights = np.exp(
+        utilities_by_hand(fit, dearer) + np.array([offsets["Ours"], 0, offsets["Rival"], 0])[:, None, None]
+    )
+    expected = (weights / weights.sum(axis=0)).mean(axis=(1, 2))
+    assert shares(simulate_market(fit, market(dearer, calibration=KNOWN))) == pytest.approx(expected, abs=1e-3)
+    prices = sensitivity(fit, market(calibration=KNOWN), "Ours").attributes[-1].levels
+    assert next(each.share.value for each in prices if each.amount == 20) == pytest.approx(expected[0], abs=1e-3)
+
+
+def test_a_mix_of_every_product_is_matched_where_everyone_buys():
+    sold = {"sales": {"Ours": 200, "Also ours": 500, "Rival": 300}, "basis": "mix"}
+    result = simulate_market(varied_fit(), market(none=False, calibration=sold))
+    assert shares(result) == pytest.approx([0.2, 0.5, 0.3, 0], abs=1e-3)
+    assert "matched in this very market" in result.source.warnings[-1]
+    assert result.source.facts["None option"].startswith("Switched off")
+    with pytest.raises(InputError) as refused:
+        simulate_market(varied_fit(), market(calibration={"sales": {"Our": 0.2}}))
+    assert refused.value.problems[0].field == "calibration.sales.Our"
+
+
+def test_a_cost_of_a_level_gives_no_profit_while_the_unit_cost_is_unknown():
+    unknown = market([product("Ours"), PRODUCTS[2]], level_costs={"size": {"M": 2}})
+    result = simulate_market(varied_fit(), unknown)
+    assert (result.products[0].cost, result.products[0].profit, result.ours.profit) == (None, None, None)
+    with pytest.raises(InputError, match="'Ours' has none"):
+        best_products(varied_fit(), ProductSearch(**dict(unknown), product="Ours", objective="profit"))
+
+
+@pytest.mark.parametrize("state", [{"ours": False}, {"available": False}])
+def test_the_best_product_changes_from_the_market_as_given(state):
+    fit, given = varied_fit(), [PRODUCTS[0], product("New", "Bolt", **state)]
+    best = best_products(fit, ProductSearch(products=given, product="New")).proposals[0]
+    judging = Simulator(fit).on_draws(range(fit.predictor.draws // 2, fit.predictor.draws))
+    applied = market([PRODUCTS[0], {"name": "New", "attributes": best.attributes}])
+    before, after = (simulate_market(judging, each) for each in (market(given), applied))
+    assert best.ours.revenue.base == pytest.approx(before.ours.revenue.value, rel=1e-4)
+    assert best.ours.revenue.value == pytest.approx(after.ours.revenue.value, rel=1e-4)
+    assert best.share.base == pytest.approx(before.products[1].share.value, abs=1e-5)
+
+
+def test_a_products_name_gives_its_level_where_the_file_has_no_column_for_it():
+    file = File("s.csv", b"scenario,item,size,eco,price\ns,acme,M,0,15\ns,Bolt,L,1,20\n")
+    assert [each.attributes["brand"] for each in read_lineups(file, varied_fit())["s"].products] == ["acme", "Bolt"]
