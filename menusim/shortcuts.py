@@ -1,9 +1,10 @@
 """The calls of `import menusim` that take files and keyword options, for either kind of study."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from menusim.core.numbers import DecimalMark
 from menusim.core.running import Run
 from menusim.design.designs import Design
 from menusim.design.generate import generate
@@ -11,7 +12,12 @@ from menusim.design.spec_files import parse_spec, spec_data
 from menusim.evaluation import comparing, configurations
 from menusim.evaluation.leaderboard import Entry
 from menusim.evaluation.task_file import tasks_in
-from menusim.importing.reading import open_files, read_export
+from menusim.forecast.pick_one.products import Lineup
+from menusim.forecast.prices import Prices
+from menusim.forecast.scenario_file import read_any_scenarios
+from menusim.importing import proposing
+from menusim.importing.mapping import Mapping
+from menusim.importing.reading import Files, open_files, read_export
 from menusim.models.fit import Fit
 from menusim.models.fitting import fit_study, spec_for
 from menusim.study.menu import Menu
@@ -44,20 +50,52 @@ def fit(study: MenuStudy | PickOneStudy, *, run: Run | None = None, **options: A
     return result
 
 
-def read_tasks(
-    fit: Fit, responses: Source, *, design: Source | None = None, **options: Any
-) -> MenuStudy | PickOneStudy:
-    """Tasks to predict, whose choices need not be there. The options are `mapping` and `decimal_mark`."""
-    return tasks_in(fit, open_files(responses, fit.menu_if_any, {"design": design}, **options))
+def propose_mapping(responses: Source, menu: Source | Menu | None = None, **options: Any) -> Mapping:
+    """For an export whose layout must be guessed. Each guess is a `Note`. The options are those of `read_export`."""
+    files = _opened(responses, menu, **options)
+    proposal = proposing.propose_mapping(files.tables, files.given, files.menu)
+    _warn(f"Check this guess. {doubt}" for doubt in proposal.doubts)
+    return proposal.mapping
+
+
+def _opened(
+    responses: Source,
+    menu: Source | Menu | None,
+    *,
+    design: Source | None = None,
+    demographics: Source | None = None,
+    labels: Source | None = None,
+    **options: Any,
+) -> Files:
+    return open_files(responses, menu, {"design": design, "demographics": demographics, "labels": labels}, **options)
+
+
+def read_tasks(fit: Fit, responses: Source, **options: Any) -> MenuStudy | PickOneStudy:
+    """Tasks to predict, whose choices need not be there. The options are those of `read_export`."""
+    return tasks_in(fit, _opened(responses, fit.menu_if_any, **options))
+
+
+def read_scenarios(
+    fit: Fit, file: Source, decimal_mark: DecimalMark | None = None
+) -> dict[str, Prices] | dict[str, Lineup]:
+    """By name: prices for `simulate` and `simulate_many`, or products for `simulate_market`."""
+    return read_any_scenarios(file, fit, decimal_mark)
 
 
 def compare(
-    study: MenuStudy | PickOneStudy, *, published: bool = False, quick: bool = False, run: Run | None = None
+    study: MenuStudy | PickOneStudy,
+    *,
+    published: bool = False,
+    quick: bool = False,
+    only: Sequence[str] = (),
+    seed: int = 0,
+    selection: Selection | dict[str, Any] | None = None,
+    run: Run | None = None,
 ) -> list[Entry]:
     """The usual models, or the 28 published configurations, with the best on the holdouts first."""
-    selection = configurations.with_holdouts(study, Selection())
-    offered = (configurations.published if published else configurations.usual)(study, selection, quick)
-    accepted, refused = configurations.screen(study, offered)
+    held_out = configurations.with_holdouts(study, Selection.model_validate(selection or {}))
+    offered = (configurations.published if published else configurations.usual)(study, held_out, quick)
+    accepted, refused = configurations.screen(study, configurations.narrowed(offered, only, seed))
     _warn(f"Left out '{each.name}'. {each.reason}" for each in refused)
     return comparing.compare(study, accepted, run)
 

@@ -50,14 +50,7 @@ def compare(
     selection = configurations.with_holdouts(study, selection_of(context))
     text.notes([*select(study, selection).notes, *([configurations.QUICK_NOTE] if quick else [])])
     offered = (configurations.published if published else configurations.usual)(study, selection, quick)
-    wanted = [
-        configurations.Configuration(each.name, each.spec.model_copy(update={"seed": seed}))
-        for each in offered
-        if not only or any(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", each.name, re.IGNORECASE) for part in only)
-    ]
-    if not wanted:
-        raise InputError(f"--only matches none of these: {'; '.join(each.name for each in offered)}.")
-    accepted, refused = configurations.screen(study, wanted)
+    accepted, refused = configurations.screen(study, configurations.narrowed(offered, only or (), seed))
     if not accepted:
         raise InputError([Problem(f"{each.name}: {each.reason}") for each in refused])
     text.notes(f"Left out '{each.name}'. {each.reason}" for each in refused)

@@ -36,10 +36,8 @@ def convert(
     decimal_mark: Decimal = None,
 ) -> None:
     """Write an export in the layout that needs no mapping. For a menu study without --menu, propose a menu."""
-    from menusim.importing.pick_one_writing import profile_sheet
     from menusim.importing.reading import read_unattended
-    from menusim.importing.writing import menu_sheet, responses_sheet
-    from menusim.study.study import MenuStudy
+    from menusim.importing.writing import study_sheets
     from menusim.tables.problems import problem_sheet
     from menusim.tables.sheets import save_sheets
 
@@ -51,11 +49,7 @@ def convert(
             save_sheets(problems, [problem_sheet(error.problems)])
         raise
     text.notes(export.notes)
-    study = export.study
-    if isinstance(study, MenuStudy):
-        sheets = {"responses.csv": responses_sheet(study), "menu.csv": menu_sheet(study.menu)}
-    else:
-        sheets = {"responses.csv": profile_sheet(study)}
+    sheets = study_sheets(export.study)
     for path, sheet in zip(_new_files(out, list(sheets)), sheets.values(), strict=True):
         save_sheets(path, [sheet])
 

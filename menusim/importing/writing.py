@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from menusim.importing.interview_columns import SHARED_COLUMNS
+from menusim.importing.pick_one_writing import profile_sheet
 from menusim.study.menu import Menu, PickLimit
 from menusim.study.menu_file import JOINER, OPTIONAL_COLUMNS, REQUIRED_COLUMNS
+from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy
 from menusim.tables.sheets import Sheet, save_sheets
 
@@ -54,3 +56,10 @@ def write_study(study: MenuStudy, folder: str | PathLike[str], long: bool = Fals
     save_sheets(responses, [responses_sheet(study, long)])
     save_sheets(menu, [menu_sheet(study.menu)])
     return responses, menu
+
+
+def study_sheets(study: MenuStudy | PickOneStudy) -> dict[str, Sheet]:
+    """By file name: the study in the layout that needs no mapping."""
+    if isinstance(study, PickOneStudy):
+        return {"responses.csv": profile_sheet(study)}
+    return {"responses.csv": responses_sheet(study), "menu.csv": menu_sheet(study.menu)}

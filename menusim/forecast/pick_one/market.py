@@ -121,10 +121,9 @@ class MarketSplit:
 class Contest:
     """A market that has been checked against a fit: its scenarios, and the simulator that looks at it as it asks."""
 
-    def __init__(
-        self, subject: Fit | Simulator, market: ProductMarket, decimal_mark: DecimalMark | None = None
-    ) -> None:
+    def __init__(self, subject: Fit | Simulator, market: Lineup, decimal_mark: DecimalMark | None = None) -> None:
         simulator = as_simulator(subject)
+        market = market if isinstance(market, ProductMarket) else ProductMarket(**dict(market))
         self.market, self.coding = market, pick_one_predictor(simulator.fit).coding
         self.scenario = self.base = product_scenario(self.coding, market, "", decimal_mark)
         if market.base:
@@ -180,9 +179,7 @@ def _comparable(base: Lineup, now: Lineup) -> Lineup:
     return base.model_copy(update={"products": tuple(map(updated, base.products)), "level_costs": level_costs})
 
 
-def simulate_market(
-    subject: Fit | Simulator, market: ProductMarket, decimal_mark: DecimalMark | None = None
-) -> MarketResult:
+def simulate_market(subject: Fit | Simulator, market: Lineup, decimal_mark: DecimalMark | None = None) -> MarketResult:
     """A segment, calibration or rule that the market gives takes the place of a simulator's."""
     contest = Contest(subject, market, decimal_mark)
     scenario, coding = contest.scenario, contest.coding
@@ -199,12 +196,12 @@ def simulate_market(
             available=bool(scenario.available[at]),
             cautions=tuple(notes[at]),
         )
-        for at, result in enumerate(offer_results(now, before, market.customers))
+        for at, result in enumerate(offer_results(now, before, contest.market.customers))
     ]
     return MarketResult(
         products=tuple(products),
         none=_none_share(now, before),
-        ours=our_result(now, before, market.customers),
+        ours=our_result(now, before, contest.market.customers),
         withdrawn=_withdrawn(now, before),
         source=contest.stated(contest.simulator.source),
     )
@@ -224,7 +221,7 @@ def _withdrawn(now: Sales, base: Sales) -> dict[str, Figure]:
 
 
 def split_market(
-    subject: Fit | Simulator, market: ProductMarket, variable: str, decimal_mark: DecimalMark | None = None
+    subject: Fit | Simulator, market: Lineup, variable: str, decimal_mark: DecimalMark | None = None
 ) -> MarketSplit:
     """The groups' units, revenue and profit add up to those of the market's segment."""
     contest = Contest(subject, market, decimal_mark)
@@ -234,7 +231,7 @@ def split_market(
             size,
             shares=offer_shares(now, before),
             none=_none_share(now, before) if now.scenario.none else None,
-            ours=our_result(now, before, market.customers * size.weighted_share),
+            ours=our_result(now, before, contest.market.customers * size.weighted_share),
         )
         for group, size, now, before in group_sales(contest.simulator, variable, contest.scenario, contest.base)
     )

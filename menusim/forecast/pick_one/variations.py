@@ -11,8 +11,8 @@ from menusim.core.names import position_of
 from menusim.core.numbers import DecimalMark
 from menusim.forecast.figures import Figure, Result, Takings, figures, results
 from menusim.forecast.market import Population, Uncertain
-from menusim.forecast.pick_one.market import Contest, ProductMarket
-from menusim.forecast.pick_one.products import cautions, costs_of_levels, prices_of
+from menusim.forecast.pick_one.market import Contest
+from menusim.forecast.pick_one.products import Lineup, cautions, costs_of_levels, prices_of
 from menusim.forecast.simulator import Simulator
 from menusim.forecast.source import Source
 from menusim.models.fit import Fit
@@ -157,7 +157,7 @@ class Varied:
 
 
 def sensitivity(
-    subject: Fit | Simulator, market: ProductMarket, product: str, decimal_mark: DecimalMark | None = None
+    subject: Fit | Simulator, market: Lineup, product: str, decimal_mark: DecimalMark | None = None
 ) -> Sensitivity:
     """The product with each tested level of each attribute in turn."""
     contest = Contest(subject, market, decimal_mark)
