@@ -80,10 +80,11 @@ def start_comparison(
     preset = new.preset or (None if new.configurations else "usual")
     configurations = list(PRESETS[preset](answers, selection, new.quick)) if preset else []
     for index, each in enumerate(new.configurations):
-        if each.spec.selection != Selection():
+        spec = each.spec_in(study, f"configurations.{index}.spec")
+        if spec.selection != Selection():
             message = "Compared fits use the same answers. Set the comparison's own selection."
             raise InputError(Problem(message, field=f"configurations.{index}.spec.selection"))
-        spec = each.spec_in(study, selection)
+        spec = spec.model_copy(update={"selection": selection})
         configurations.append(Configuration(each.name or spec.label, shortened(spec) if new.quick else spec))
     name = new.name or f"Comparison of {len(configurations)} models"
     row = store.queue_comparison(session, study, answers, configurations, name=name, quick=new.quick, user=user)

@@ -1,8 +1,13 @@
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Literal
 
 from fastapi import APIRouter, Depends, Response
-from pydantic import BaseModel, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    SkipValidation,
+    ValidationError,
+)
 
 from app.accounts.access import Analyst, CurrentUser, VisibleStudy, require_analyst
 from app.blobs import read_blob
@@ -13,15 +18,16 @@ from app.fits.rows import FitChunk, FitRow
 from app.jobs.api import JobView
 from app.studies.rows import StudyRow
 from app.studies.store import load_answers
+from app.validation_errors import problems_of
 from app.web.dependencies import Body, Db, Name, View, found
 from app.web.pagination import Page, Paging
 from app.web.rendering import download, download_table
+from menusim.core.errors import InputError, problems_under, refusal
 from menusim.evaluation.measures import Measures
 from menusim.models.fit import Summary
 from menusim.models.fitting import spec_for
 from menusim.models.sheets import coefficient_sheet, utility_sheet
 from menusim.models.spec import Spec
-from menusim.study.selection import Selection
 
 router = APIRouter(tags=["fits"])
 
@@ -31,22 +37,23 @@ SHEETS = {"coefficients": coefficient_sheet, "utilities": utility_sheet}
 
 class NewFit(Body):
     name: Name | None = None
-    spec: Spec = Field(Spec(), description="Fields of `selection` that are left out come from the study's cleaning")
-    _names_model: bool = PrivateAttr(True)
+    # Checked by `spec_in`, since which options count depends on the study.
+    spec: SkipValidation[Spec] = Field(
+        Spec(),
+        description="With no `model`, the one that suits the study. "
+        "Fields of `selection` that are left out come from the study's cleaning",
+    )
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _note_whether_a_model_is_named(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        """`Spec` fills in a model for menus, since it cannot know the study."""
-        new = validate(given)
-        if isinstance(given, dict) and isinstance(spec := given.get("spec", {}), dict):
-            new._names_model = "model" in spec
-        return new
-
-    def spec_in(self, study: StudyRow, selection: Selection) -> Spec:
-        """If it names no model, it gets the one that suits the study."""
-        given = self.spec.model_dump(exclude_unset=True, exclude=None if self._names_model else {"model"})
-        return spec_for(study.kind, given | {"selection": selection})
+    def spec_in(self, study: StudyRow, field: str = "spec") -> Spec:
+        """`field` is where the request holds it."""
+        given: object = self.spec if "spec" in self.model_fields_set else {}
+        if not isinstance(given, dict):
+            raise refusal("Give the specification as an object.", field)
+        with problems_under(field):
+            try:
+                return spec_for(study.kind, given)
+            except ValidationError as error:
+                raise InputError(problems_of(error.errors())) from error
 
 
 class FitChanges(Body):
@@ -85,7 +92,8 @@ def start_fit(session: Db, user: Analyst, study: VisibleStudy, new: NewFit | Non
 @router.post("/studies/{study_id}/fits/check", dependencies=ANALYSTS)
 def check_fit(session: Db, study: VisibleStudy, new: NewFit) -> NewFit:
     """Queues nothing. Gives the name and specification that the fit would have, or the reason to refuse it."""
-    spec = new.spec_in(study, store.selection_with(study, new.spec.selection))
+    spec = new.spec_in(study)
+    spec = spec.model_copy(update={"selection": store.selection_with(study, spec.selection)})
     store.check_spec(load_answers(session, study.id), spec, "spec")
     return NewFit(name=new.name or spec.label, spec=spec)
 

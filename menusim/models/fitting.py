@@ -23,7 +23,7 @@ from menusim.study.study import MenuStudy, StudyOfKind
 
 def spec_for(kind: str, options: Mapping[str, Any]) -> Spec:
     """Where the options name no model, the one that suits this kind of study and their method."""
-    return Spec(**{"model": default_model(kind), **options} if kind != "menu" else options)
+    return Spec.model_validate(options if kind == "menu" else {"model": default_model(kind), **options})
 
 
 def check_fit(study: StudyOfKind, spec: Spec) -> StudyOfKind:

@@ -109,7 +109,7 @@ def test_a_comparison_ranks_only_fits_of_the_same_answers(sqlite_site):
     site, study = sqlite_site, sqlite_site.add_study(study_of(survey(40, 6)))
     specs = [
         {"spec": {"method": "logit"}},
-        {"spec": {"model": "profiles", "method": "logit", "ignore": ["price"]}, "name": "No price"},
+        {"spec": {"method": "logit", "ignore": ["price"]}, "name": "No price"},
     ]
     queued = site.analyst.post(f"/api/v1/studies/{study}/comparisons", json={"configurations": specs})
     url = f"/comparisons/{queued.raise_for_status().json()['id']}"
