@@ -95,7 +95,7 @@ def compare(
     """The usual models, or the 28 published configurations, with the best on the holdouts first."""
     held_out = configurations.with_holdouts(study, Selection.model_validate(selection or {}))
     offered = (configurations.published if published else configurations.usual)(study, held_out, quick)
-    accepted, refused = configurations.screen(study, configurations.narrowed(offered, only, seed))
+    accepted, refused = configurations.screen(study, comparing.narrowed(offered, only, seed))
     _warn(f"Left out '{each.name}'. {each.reason}" for each in refused)
     return comparing.compare(study, accepted, run)
 

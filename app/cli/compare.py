@@ -50,7 +50,7 @@ def compare(
     selection = configurations.with_holdouts(study, selection_of(context))
     text.notes([*select(study, selection).notes, *([configurations.QUICK_NOTE] if quick else [])])
     offered = (configurations.published if published else configurations.usual)(study, selection, quick)
-    accepted, refused = configurations.screen(study, configurations.narrowed(offered, only or (), seed))
+    accepted, refused = configurations.screen(study, comparing.narrowed(offered, only or (), seed))
     if not accepted:
         raise InputError([Problem(f"{each.name}: {each.reason}") for each in refused])
     text.notes(f"Left out '{each.name}'. {each.reason}" for each in refused)

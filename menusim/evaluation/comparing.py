@@ -1,11 +1,13 @@
 """Fitting and measuring several configurations in one process."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
+from menusim.core.errors import InputError
 from menusim.core.running import Run
 from menusim.evaluation.configurations import Configuration, cost, costliest_first
 from menusim.evaluation.leaderboard import Entry, ranked
@@ -17,6 +19,18 @@ from menusim.study.study import MenuStudy
 
 # Each holds its own copy of the answers and its own draws.
 MOST_FITS_AT_ONCE = 4
+
+
+def narrowed(offered: Sequence[Configuration], only: Sequence[str], seed: int) -> list[Configuration]:
+    """With this seed, and only those whose name holds one of the given words, if any are given."""
+    wanted = [
+        Configuration(each.name, each.spec.model_copy(update={"seed": seed}))
+        for each in offered
+        if not only or any(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", each.name, re.IGNORECASE) for part in only)
+    ]
+    if not wanted:
+        raise InputError(f"'only' matches none of these: {'; '.join(each.name for each in offered)}.")
+    return wanted
 
 
 def compare(

@@ -1,7 +1,6 @@
 """What a comparison fits: the usual models, those of Wynimko (2022), or the caller's own."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -101,18 +100,6 @@ def _thesis_options(study: MenuStudy) -> Iterator[tuple[str, dict[str, Any]]]:
             for method, estimation in methods.items():
                 if "effects" not in shape or model == "ea" or (model == "mod" and method != "HB thinned"):
                     yield f"{model.upper()}, {price}, {method}", {"model": model} | scope | shape | estimation
-
-
-def narrowed(offered: Sequence[Configuration], only: Sequence[str], seed: int) -> list[Configuration]:
-    """With this seed, and only those whose name holds one of the given words, if any are given."""
-    wanted = [
-        Configuration(each.name, each.spec.model_copy(update={"seed": seed}))
-        for each in offered
-        if not only or any(re.search(rf"(?<!\w){re.escape(part)}(?!\w)", each.name, re.IGNORECASE) for part in only)
-    ]
-    if not wanted:
-        raise InputError(f"'only' matches none of these: {'; '.join(each.name for each in offered)}.")
-    return wanted
 
 
 def shortened(spec: Spec) -> Spec:

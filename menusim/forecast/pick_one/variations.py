@@ -95,8 +95,8 @@ class Varied:
         self.offset = self.predictor.offset_of(self.name)
         self.rest = replace(scenario, available=scenario.available & (np.arange(len(scenario.names)) != self.position))
         self.others = self.predictor.alternatives(self.rest)
-        with_none = np.pad(per_sale(self.rest), [(0, 0), (0, 1)])
-        self.per_other_sale = with_none[:, self.others.places].astype(np.float32)
+        # Buying nothing, the last alternative, brings nothing.
+        self.per_other_sale = np.pad(per_sale(self.rest), [(0, 0), (0, 1)]).astype(np.float32)
 
     @property
     def source(self) -> Source:

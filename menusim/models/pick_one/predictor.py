@@ -18,30 +18,34 @@ from menusim.study.pick_one.study import PickOneTasks
 Rule = Literal["draws", "first-choice"]
 # Utilities that are closer than this differ only by rounding.
 TIE = 1e-4
+# The best of no alternatives. It is finite, so that differences from it are numbers.
+LOWEST_UTILITY = -1e30
 
 
 class Alternatives(NamedTuple):
-    """What people can choose in a scenario: the products on the market, then buying nothing if they may."""
+    """A scenario's products, and last buying nothing."""
 
     features: Floats  # [alternative, parameter]
-    offsets: Floats  # [alternative, 1]: what a calibration adds to its utility
-    places: Ints  # [alternative]: where it is among the scenario's products and, last, none
+    offsets: Floats  # [alternative, 1]: what a calibration adds to its utility, or minus infinity if it is not offered
 
     def utilities(self, coefficients: Floats) -> Floats:
         """[alternative, person], from [parameter, person]."""
-        return np.asarray(self.features @ coefficients + self.offsets)
+        utilities = self.features @ coefficients
+        utilities += self.offsets
+        return np.asarray(utilities)
 
 
 def choice_weights(utilities: Floats, rule: Rule) -> tuple[Floats, Floats]:
     """Each alternative's chance, up to a factor, and the highest utility. Alternatives are the first axis."""
-    top = utilities.max(axis=0, initial=-np.inf)
+    top = utilities.max(axis=0, initial=LOWEST_UTILITY)
     gaps = utilities - top
-    return np.exp(gaps) if rule == "draws" else (gaps > -TIE).astype(np.float32), top
+    return np.exp(gaps, out=gaps) if rule == "draws" else (gaps > -TIE).astype(np.float32), top
 
 
 def _chances(utilities: Floats, rule: Rule) -> Floats:
     weights = choice_weights(utilities, rule)[0]
-    return np.asarray(weights / weights.sum(axis=0))
+    weights /= weights.sum(axis=0)
+    return weights
 
 
 @dataclass(eq=False)
@@ -63,20 +67,13 @@ class PickOnePredictor:
         return self.offsets.get(name_key(product), 0.0)
 
     def alternatives(self, scenario: Scenario) -> Alternatives:
-        places = np.flatnonzero([*scenario.available, scenario.none])
         features = np.vstack([self.coding.encode(scenario.attributes).T, self.coding.none_features])
-        offsets = np.array([*map(self.offset_of, scenario.names), 0.0], dtype=np.float32)
-        return Alternatives(features[places].astype(np.float32), offsets[places, None], places)
+        offsets = np.where([*scenario.available, scenario.none], [*map(self.offset_of, scenario.names), 0.0], -np.inf)
+        return Alternatives(features.astype(np.float32), offsets[:, None].astype(np.float32))
 
     def demand(self, scenario: Scenario) -> Demand:
         alternatives = self.alternatives(scenario)
-
-        def of_draw(draw: int) -> Floats:
-            chances = np.zeros((len(scenario.names) + 1, self.people), dtype=np.float32)
-            chances[alternatives.places] = _chances(alternatives.utilities(self.coefficients[draw]), self.rule)
-            return chances
-
-        return of_draw
+        return lambda draw: _chances(alternatives.utilities(self.coefficients[draw]), self.rule)
 
     def in_tasks(self, tasks: PickOneTasks) -> TaskDemand:
         """In a dual response the concepts' chances are of the first answer, and the last row is a no to the second."""
