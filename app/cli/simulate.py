@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,6 +17,7 @@ from app.cli import text
 from app.cli.market import (
     Calibration,
     Customers,
+    Described,
     Rule,
     SalesBasis,
     Segments,
@@ -24,18 +29,21 @@ from app.cli.market import (
 from app.cli.options import Decimal, FitFile
 from app.cli.progress import Threads, progress_bar
 from menusim.core.errors import InputError
+from menusim.core.running import Run, usable_cores
 from menusim.core.wording import listed
 
 if TYPE_CHECKING:
     from menusim.forecast.pick_one.products import Lineup
     from menusim.forecast.prices import Prices
     from menusim.forecast.simulator import Simulator
+    from menusim.models.fit import Fit
     from menusim.tables.sheets import Sheet
 
 TABLES = {
     "menu": ("shares", "items", "totals", "orders", "elasticities"),
     "pick-one": ("shares", "items", "totals", "sensitivity"),
 }
+BATCHED, SCENARIOS_IN_BATCH = ("shares", "totals"), 100
 
 
 def simulate(
@@ -68,47 +76,77 @@ def simulate(
     from menusim.forecast.pick_one.scenarios import read_lineups
     from menusim.forecast.scenario_file import read_price_lists
     from menusim.models.fit_file import load_fit
-    from menusim.tables.sheets import write_csv
 
     result = load_fit(fit)
     if any_of and table != "orders":
         raise InputError("--any-of needs --table orders.")
     if table not in TABLES[result.kind]:
         raise InputError(f"A {result.kind} fit has no table '{table}'. Choose one of {listed(TABLES[result.kind])}.")
-    with progress_bar(threads) as run:
+    # On a terminal, the rows themselves show the progress, and a bar would overwrite them.
+    with nullcontext(Run(threads=threads or usable_cores())) if sys.stdout.isatty() else progress_bar(threads) as run:
         view = partial(simulator_of, result, segment, calibrate, sales_are, decimal_mark, run, rule)
         if result.kind == "pick-one":
             lineups = read_lineups(scenarios, result, decimal_mark, none=not without_none)
             sold_in = scenario_named(lineups, next(iter(lineups)) if base is None else base)
-            sheet = _market_table(view(sold_in), lineups, None if base is None else sold_in, customers, table)
+            cautions: list[str] = []
+            of_markets = partial(_market_table, None if base is None else sold_in, customers, table, cautions)
+            _write_as_they_come(view(sold_in), lineups, of_markets, at_once=1)
+            text.notes([listed(cautions)] if cautions else [])
         elif without_none or rule != "draws":
             raise InputError("--rule and --without-none need a fit of a pick-one study.")
         else:
             named = read_price_lists(scenarios, result, decimal_mark)
             before = None if base is None else scenario_named(named, base)
-            sheet = _menu_table(view(), named, before, customers, table, [names_in(each) for each in any_of or ()])
-    write_csv(sheet, sys.stdout)
+            of_menus = partial(_menu_table, before, customers, table, [names_in(each) for each in any_of or ()])
+            _note_untested(result, named)
+            _write_as_they_come(view(), named, of_menus, at_once=SCENARIOS_IN_BATCH if table in BATCHED else 1)
+
+
+def _write_as_they_come(
+    simulator: Simulator,
+    named: Mapping[str, Described],
+    table_of: Callable[[Simulator, dict[str, Described]], Sheet],
+    at_once: int,
+) -> None:
+    """A few scenarios at a time, so that memory does not grow with their number."""
+    from menusim.tables.sheets import write_csv
+
+    names = list(named)
+
+    def part(first: int) -> Sheet:
+        some = {name: named[name] for name in names[first : first + at_once]}
+        run = simulator.run.part(first / len(names), (first + len(some)) / len(names))
+        run.progress(0, "Forecasting")
+        return table_of(simulator.with_run(run), some)
+
+    opening = part(0)
+    later = (row for first in range(at_once, len(names), at_once) for row in part(first).rows)
+    write_csv(replace(opening, rows=chain(opening.rows, later)), sys.stdout)
+
+
+def _note_untested(fit: Fit, named: Mapping[str, Prices]) -> None:
+    import numpy as np
+
+    from menusim.forecast.prices import extrapolated
+
+    arrays = ((name, np.array([*prices.values()], dtype=float)) for name, prices in named.items())
+    if untested := [name for name, prices in arrays if extrapolated(fit, prices).any()]:
+        text.notes([f"These scenarios have prices outside the tested range: {listed(untested)}."])
 
 
 def _menu_table(
-    simulator: Simulator,
-    named: dict[str, Prices],
     base: Prices | None,
     customers: float,
     table: str,
     sets: list[list[str]],
+    simulator: Simulator,
+    named: dict[str, Prices],
 ) -> Sheet:
-    import numpy as np
-
     from menusim.forecast import sheets, what_if
     from menusim.forecast.batch import simulate_many
     from menusim.forecast.orders import forecast_orders
-    from menusim.forecast.prices import extrapolated
     from menusim.forecast.sensitivity import elasticities
 
-    arrays = ((name, np.array([*prices.values()], dtype=float)) for name, prices in named.items())
-    if untested := [name for name, prices in arrays if extrapolated(simulator.fit, prices).any()]:
-        text.notes([f"These scenarios have prices outside the tested range: {listed(untested)}."])
     if table == "items":
         return sheets.item_sheet(
             {name: what_if.simulate(simulator, named[name], base=base, customers=customers) for name in named}
@@ -126,18 +164,23 @@ def _menu_table(
 
 
 def _market_table(
-    simulator: Simulator, lineups: dict[str, Lineup], base: Lineup | None, customers: float, table: str
+    base: Lineup | None,
+    customers: float,
+    table: str,
+    cautions: list[str],
+    simulator: Simulator,
+    lineups: dict[str, Lineup],
 ) -> Sheet:
+    """Adds to `cautions`."""
     from menusim.forecast.pick_one import sheets
     from menusim.forecast.pick_one.market import ProductMarket, simulate_market
     from menusim.forecast.pick_one.variations import sensitivity
 
     markets = {name: ProductMarket(**dict(each), base=base, customers=customers) for name, each in lineups.items()}
     results = {name: simulate_market(simulator, market) for name, market in markets.items()}
-    cautions = [
+    cautions += [
         f"{name}, {each.name}: {note}" for name in results for each in results[name].products for note in each.cautions
     ]
-    text.notes([listed(cautions)] if cautions else [])
     if table == "sensitivity":
         return sheets.sensitivity_sheet(
             {

@@ -1,6 +1,7 @@
 """Reads a scenario file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,6 +22,24 @@ from menusim.tables.table import read_table
 COLUMNS = ("scenario", "item", "price")
 MAX_SCENARIOS = 100_000
 
+Value = TypeVar("Value")
+
+
+class OnDemand(Mapping[str, Value]):
+    """Makes a scenario when it is asked for, so that memory follows the file and not the menu."""
+
+    def __init__(self, names: Sequence[str], make: Callable[[int], Value]) -> None:
+        self._positions, self._make = {name: at for at, name in enumerate(names)}, make
+
+    def __getitem__(self, name: str) -> Value:
+        return self._make(self._positions[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
 
 def read_any_scenarios(
     source: Source, fit: Fit, decimal_mark: DecimalMark | None = None
@@ -28,12 +47,13 @@ def read_any_scenarios(
     """By name: a menu's prices, or a pick-one study's products."""
     if fit.kind == "pick-one":
         return read_lineups(source, fit, decimal_mark)
-    return read_price_lists(source, fit, decimal_mark)
+    return dict(read_price_lists(source, fit, decimal_mark))
 
 
-def read_price_lists(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> dict[str, Prices]:
+def read_price_lists(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> Mapping[str, Prices]:
     arrays = read_scenarios(source, fit.menu, decimal_mark, highest_price(fit), fit.unshown)
-    return {name: named_prices(fit.menu, prices) for name, prices in arrays.items()}
+    names = list(arrays)
+    return OnDemand(names, lambda at: named_prices(fit.menu, arrays[names[at]]))
 
 
 def read_scenarios(
@@ -42,7 +62,7 @@ def read_scenarios(
     decimal_mark: DecimalMark | None = None,
     highest: float = np.inf,
     unshown: Sequence[str] = (),
-) -> dict[str, Floats]:
+) -> Mapping[str, Floats]:
     """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
     table = read_table(source, COLUMNS)
     cells = Cells(table, decimal_mark)
@@ -67,11 +87,18 @@ def read_scenarios(
     is_unshown = np.array([name in unshown for name in menu.names])
     cells.report(is_unshown[items] & ~np.isnan(given), [item_column], lambda name, row: never_shown(name))
     cells.check()
-    prices = np.tile(np.where(is_unshown, np.nan, menu.base_prices), (len(names), 1))
-    prices[scenarios, items] = given
-    empty = (menu.on_offer(prices).sum(axis=1) == 0)[scenarios] & (np.diff(scenarios, append=-1) != 0)
+    usual, by_scenario = np.where(is_unshown, np.nan, menu.base_prices), np.argsort(scenarios, kind="stable")
+    starts = np.searchsorted(scenarios[by_scenario], np.arange(len(names) + 1))
+
+    def prices_of(scenario: int) -> Floats:
+        prices, rows = usual.copy(), by_scenario[starts[scenario] : starts[scenario + 1]]
+        prices[items[rows]] = given[rows]
+        return prices
+
+    bare = [at for at in np.unique(scenarios[np.isnan(given)]).tolist() if not menu.on_offer(prices_of(at)).any()]
+    empty = np.isin(scenarios, bare) & (np.diff(scenarios, append=-1) != 0)
     cells.report(
         empty, [scenario_column], lambda name, row: f"Every item is off the menu in {quoted(name)}. Price one."
     )
     cells.check()
-    return dict(zip(names, prices, strict=True))
+    return OnDemand(names, prices_of)

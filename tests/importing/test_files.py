@@ -129,6 +129,6 @@ def test_scenarios():
     scenarios = read_scenarios(
         lines_file("Scenario,Item,Price,share\ndear,tea,$2.50,0.1\noff,None,,\ndear,None,5,"), MENU
     )
-    np.testing.assert_equal(scenarios, {"dear": [2.5, 3, 5], "off": [2, 3, np.nan]})
+    np.testing.assert_equal(dict(scenarios), {"dear": [2.5, 3, 5], "off": [2, 3, np.nan]})
     with pytest.raises(InputError, match="row 3, column 'item': 'Tea' has another price in row 2"):
         read_scenarios(lines_file("scenario,item,price\na,Tea,2\na,Tea,3"), MENU)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from app.cli import simulate as command
 from app.cli.main import main
 from menusim.forecast.what_if import simulate
 from menusim.models.fit_file import save_fit
@@ -36,6 +37,15 @@ def test_simulate_prints_each_table(menusim, basket_fit):
     either = next(float(row["share"]) for row in orders if row["kind"] == "at least one")
     assert either == pytest.approx(share.value + expected["Latte"].share.value, abs=1e-5)
     assert len(menusim("simulate", "fit", "plans.csv", "--table", "elasticities").rows) == 20**2 + 19**2
+
+
+def test_scenarios_in_several_batches_print_as_in_one(menusim, monkeypatch, tmp_path):
+    rows = [f"plan {at % 5},{item},{3 + at / 10}" for item in ("Latte", "Cookie") for at in range(5)]
+    (tmp_path / "many.csv").write_text("\n".join(["scenario,item,price", *rows]))
+    whole = menusim("simulate", "fit", "many.csv")
+    assert [row["price"] for row in whole.rows if row["item"] == "Cookie"] == ["3.0", "3.1", "3.2", "3.3", "3.4"]
+    monkeypatch.setattr(command, "SCENARIOS_IN_BATCH", 2)
+    assert menusim("simulate", "fit", "many.csv").out == whole.out
 
 
 def test_calibration_reads_known_sales(menusim, tmp_path):
