@@ -39,10 +39,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(monitoring.router)
     turn = Depends(take_turn, scope="function")
-    for router in routers.OPEN:
-        app.include_router(router, dependencies=[turn, Depends(identify)], include_in_schema=False)
-    for router in routers.PAGES:
-        app.include_router(router, dependencies=[turn, Depends(require_user)], include_in_schema=False)
     for router in routers.API:
         app.include_router(
             router,
@@ -50,4 +46,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             dependencies=[turn, Depends(require_user), Depends(require_whole_characters)],
             responses={"4XX": {"model": ErrorResponse, "description": "The request was refused"}},
         )
+    for router in routers.OPEN:
+        app.include_router(router, dependencies=[turn, Depends(identify)], include_in_schema=False)
+    for router in routers.PAGES:
+        app.include_router(router, dependencies=[turn, Depends(require_user)], include_in_schema=False)
     return app

@@ -48,6 +48,9 @@ PAGES: list[APIRouter] = [
     app.studies.pages.router,
 ]
 API: list[APIRouter] = [
+    # Routes are tried in order, and most requests are what-ifs.
+    app.simulator.api.router,
+    app.simulator.markets.router,
     app.accounts.api.router,
     app.archives.api.router,
     app.audit.api.router,
@@ -59,9 +62,7 @@ API: list[APIRouter] = [
     app.jobs.api.router,
     app.scenarios.api.router,
     app.scenarios.links.router,
-    app.simulator.api.router,
     app.simulator.exports.router,
-    app.simulator.markets.router,
     app.simulator.searches.router,
     app.studies.api.router,
     app.studies.analysis.router,

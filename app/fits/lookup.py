@@ -1,17 +1,20 @@
 """Which fits a user may see. A viewer gets only the published fit of each study granted to them."""
 
+from functools import lru_cache
 from typing import Annotated
 
 from fastapi import Depends, HTTPException
-from sqlalchemy import Select, select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser, visible_studies
-from app.accounts.rows import User
+from app.accounts.rows import Role, User
 from app.fits.rows import FitRow, Publication
 from app.jobs.rows import ACTIVE_STATES, Job
 from app.studies.rows import StudyRow
 from app.web.dependencies import Db, Id, found
+
+REMEMBERED_USERS = 1000
 
 
 def visible_fits(user: User) -> Select[FitRow]:
@@ -22,6 +25,12 @@ def visible_fits(user: User) -> Select[FitRow]:
     return query.join(Publication).where(FitRow.study_id.in_(visible_studies(user).with_only_columns(StudyRow.id)))
 
 
+@lru_cache(REMEMBERED_USERS)
+def _fit_query(user_id: int, role: Role) -> Select[FitRow]:
+    """Kept, since every what-if runs it and building it takes longer than running it."""
+    return visible_fits(User(id=user_id, role=role)).where(FitRow.id == bindparam("fit_id"))
+
+
 def first_fits_running() -> Select[FitRow]:
     """Those that a study with no published fit would get. Viewers may know only that one exists."""
     active = FitRow.job.has(Job.state.in_(ACTIVE_STATES))
@@ -29,7 +38,7 @@ def first_fits_running() -> Select[FitRow]:
 
 
 def get_fit(session: Session, user: User, fit_id: int) -> FitRow:
-    return found(session.scalar(visible_fits(user).where(FitRow.id == fit_id)), "fit")
+    return found(session.scalar(_fit_query(user.id, user.role), {"fit_id": fit_id}), "fit")
 
 
 def published_fit(session: Session, study_id: int) -> FitRow | None:

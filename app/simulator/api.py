@@ -1,11 +1,12 @@
 """Forecasts from a menu fit."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from app.simulator.bodies import Label, PriceList, Setting, WhatIf
 from app.simulator.setup import Setup, setup_of
 from app.simulator.subjects import MenuFit
+from app.web.rendering import json_answer, large_json_answer
 from app.web.turns import IN_TURN
 from menusim.core.errors import InputError, Problem
 from menusim.forecast.batch import Batch, simulate_many
@@ -53,20 +54,20 @@ def read_setup(subject: MenuFit) -> Setup:
     return setup_of(subject)
 
 
-@router.post("/simulate", dependencies=IN_TURN)
-def simulate_prices(subject: MenuFit, body: WhatIf) -> Forecast:
+@router.post("/simulate", dependencies=IN_TURN, response_model=Forecast)
+def simulate_prices(subject: MenuFit, body: WhatIf) -> Response:
     """Shares, units, revenue and profit, each with a 90% interval and its change from base."""
-    return subject.forecast(body)
+    return json_answer(subject.forecast(body))
 
 
-@router.post("/simulate/batch")
-def simulate_batch(subject: MenuFit, body: ManyScenarios) -> Batch:
+@router.post("/simulate/batch", response_model=Batch)
+def simulate_batch(subject: MenuFit, body: ManyScenarios) -> Response:
     """The totals and shares of many scenarios."""
     simulator = subject.simulator(body)
     most = int(min(MAX_BATCH_WORK / simulator.work(), MAX_BATCH_SHARES / len(simulator.menu)))
     if len(body.scenarios) > most:
         raise InputError(Problem(f"Send at most {most:,} scenarios of this study in one call.", field="scenarios"))
-    return simulate_many(simulator, body.scenarios, base=body.base, customers=body.customers)
+    return large_json_answer(simulate_many(simulator, body.scenarios, base=body.base, customers=body.customers))
 
 
 @router.post("/simulate/orders")
@@ -82,10 +83,10 @@ def simulate_curve(subject: MenuFit, body: CurveQuestion) -> Curve:
     return price_curve(simulator, body.prices, item=body.item, section=body.section, customers=body.customers)
 
 
-@router.post("/simulate/elasticities")
-def simulate_elasticities(subject: MenuFit, body: ElasticityQuestion) -> Elasticities:
+@router.post("/simulate/elasticities", response_model=Elasticities)
+def simulate_elasticities(subject: MenuFit, body: ElasticityQuestion) -> Response:
     """Own- and cross-price elasticities."""
-    return elasticities(subject.simulator(body), body.prices, section=body.section)
+    return large_json_answer(elasticities(subject.simulator(body), body.prices, section=body.section))
 
 
 @router.post("/simulate/split")

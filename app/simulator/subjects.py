@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser
 from app.accounts.rows import User
 from app.fits.cache import loaded_simulator
-from app.fits.lookup import FinishedFit
+from app.fits.lookup import get_fit
 from app.fits.rows import FitRow
 from app.simulator.bodies import Setting, WhatIf
 from app.studies.rows import ItemRow, StudyRow
-from app.web.dependencies import Db
+from app.web.dependencies import Db, Id
 from menusim.core.numbers import DecimalMark
 from menusim.core.running import Run
 from menusim.forecast.calibration import KnownSales
@@ -27,6 +27,8 @@ from menusim.study.study import Kind
 
 # Threads save a what-if of less work a few milliseconds, and cost a busy server more than that.
 LEAST_WORK_FOR_THREADS = 10_000_000
+
+_COSTS = select(ItemRow.name, ItemRow.cost).filter_by(study_id=bindparam("study_id"))
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def subject_of(session: Session, row: FitRow, user: User | None = None) -> Subje
     """A viewer's simulator is guarded. Analysts can download each respondent's utilities anyway."""
     study, simulator = session.get_one(StudyRow, row.study_id), loaded_simulator(session, row)
     menu = simulator.fit.menu_if_any
-    items = session.execute(select(ItemRow.name, ItemRow.cost).filter_by(study_id=study.id)) if menu else ()
+    items = session.connection().execute(_COSTS, {"study_id": study.id}).all() if menu else ()
     costs = {name: cost for name, cost in items if menu and name in menu.position}
     return Subject(study, row, simulator.guarded() if user and not user.is_analyst else simulator, costs)
 
@@ -79,9 +81,10 @@ def of_kind(study: StudyRow, kind: Kind) -> StudyRow:
 
 
 def _subject_in_path(kind: Kind) -> Callable[..., Subject]:
-    def subject(session: Db, user: CurrentUser, row: FinishedFit) -> Subject:
-        of_kind(session.get_one(StudyRow, row.study_id), kind)
-        return subject_of(session, row, user)
+    def subject(session: Db, user: CurrentUser, fit_id: Id) -> Subject:
+        found = subject_of(session, get_fit(session, user, fit_id), user)
+        of_kind(found.study, kind)
+        return found
 
     return subject
 

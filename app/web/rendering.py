@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from datetime import datetime
 from functools import cache
 from typing import IO, Any
@@ -10,9 +11,12 @@ from urllib.parse import quote
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 from jinja2 import Environment, FileSystemLoader
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from app.resources import TEMPLATES
 from app.settings import MEGABYTE
+from menusim.core.running import give_way
 from menusim.tables.sheets import Sheet, csv_bytes, workbook_bytes
 
 MEDIA_TYPES = {
@@ -48,6 +52,31 @@ def render(request: Request, template: str, /, status_code: int = 200, **context
     user = getattr(request.state, "user", None)
     html = environment().get_template(template).render({"request": request, "user": user} | context)
     return HTMLResponse(html, status_code)
+
+
+def json_answer(answer: Any) -> Response:
+    """A dataclass as FastAPI would send it, but made on the route's own thread and with no check of its types."""
+    kind: type = type(answer)
+    return Response(_adapter(kind).dump_json(answer), media_type="application/json")
+
+
+def large_json_answer(answer: Any) -> Response:
+    """As `json_answer`, but each entry of a list by itself, since no other request can run during one call."""
+
+    def whole(value: Any) -> bytes:
+        give_way()
+        return to_json(value, inf_nan_mode="null")
+
+    def in_pieces(value: Any) -> bytes:
+        return b"[%b]" % b",".join(map(whole, value)) if isinstance(value, list | tuple) else whole(value)
+
+    members = (b"%b:%b" % (to_json(each.name), in_pieces(getattr(answer, each.name))) for each in fields(answer))
+    return Response(b"{%b}" % b",".join(members), media_type="application/json")
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def redirect(url: str) -> Response:

@@ -7,6 +7,7 @@ import numpy as np
 
 from menusim.core.errors import InputError
 from menusim.core.names import quoted
+from menusim.core.running import give_way
 from menusim.forecast.figures import Sales, Totals, totals
 from menusim.forecast.prices import Prices, extrapolated, named_prices
 from menusim.forecast.simulator import Simulator, Source, as_simulator
@@ -66,6 +67,7 @@ def simulate_many(
 
 def _named_scenario(simulator: Simulator, name: str, prices: Prices) -> Scenario:
     """A problem names its scenario."""
+    give_way()
     try:
         return simulator.scenario(prices, f"scenarios.{name}")
     except InputError as error:

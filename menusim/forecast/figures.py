@@ -30,12 +30,13 @@ class Figure:
     within_noise: bool
 
 
-def figures(now: Uncertain, base: Uncertain) -> list[Figure]:
-    """One for each entry of two forecasts from the same market."""
+def figures(now: Uncertain, base: Uncertain, *, factors: Floats | float = 1.0) -> list[Figure]:
+    """One for each entry of two forecasts from the same market, times positive `factors`."""
     change = now - base
     lower, upper = change.interval()
     within_noise = (change.value != 0) & (lower <= 0) & (upper >= 0)
-    columns = now.value, *now.interval(), base.value, change.value, lower, upper, within_noise
+    numbers = now.value, *now.interval(), base.value, change.value, lower, upper
+    columns = *(factors * each for each in numbers), within_noise
     return [Figure(*row) for row in zip(*(np.ravel(column).tolist() for column in columns), strict=True)]
 
 
@@ -123,13 +124,12 @@ def side_by_side(parts: Sequence[Uncertain]) -> Uncertain:
 def results(now: Takings, base: Takings, customers: float) -> list[Result]:
     """One for each case."""
     cases = len(now.units.value)
-    known = ~np.isnan([after.value + before.value for after, before in zip(now, base, strict=True)]).ravel()
-    found = figures(side_by_side(now), side_by_side(base))
-    amounts = [scaled(figure, customers) if is_known else None for figure, is_known in zip(found, known, strict=True)]
-    shares, revenues, profits = found[:cases], amounts[cases : 2 * cases], amounts[2 * cases :]
+    has_revenue, has_profit = ~np.isnan([now.revenue.value + base.revenue.value, now.profit.value + base.profit.value])
+    factors = np.repeat([1, customers, customers, customers], cases)
+    found = figures(side_by_side([now.units, *now]), side_by_side([base.units, *base]), factors=factors)
     return [
-        Result(share, scaled(share, customers), revenue, profit)
-        for share, revenue, profit in zip(shares, revenues, profits, strict=True)
+        Result(share, units, revenue if has_revenue[case] else None, profit if has_profit[case] else None)
+        for case, (share, units, revenue, profit) in enumerate(found[case::cases] for case in range(cases))
     ]
 
 

@@ -44,9 +44,20 @@ class Uncertain:
         return Uncertain(self.value - other.value, self.replicates - other.replicates)
 
     def interval(self) -> tuple[Floats, Floats]:
-        # Weibull's positions cover 90% on average however few the replicates are.
-        lower, upper = np.quantile(self.replicates, INTERVAL, axis=0, method="weibull")
+        ordered = np.sort(self.replicates, axis=0)
+        lower, upper = (_quantile(ordered, level) for level in INTERVAL)
         return np.minimum(lower, self.value), np.maximum(upper, self.value)
+
+
+def _quantile(ordered: Floats, level: float) -> Floats:
+    """By Weibull's positions, which cover 90% on average however few the replicates are.
+
+    `numpy.quantile` gives the same, but is much slower on arrays of this size.
+    """
+    last = len(ordered) - 1
+    below, part = divmod(min(max(level * (last + 2) - 1, 0), last), 1)
+    low, high = ordered[int(below)], ordered[min(int(below) + 1, last)]
+    return np.asarray(low + part * (high - low))
 
 
 class Population:
@@ -89,7 +100,14 @@ class Population:
 
     def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
         """The population mean of a quantity that is given for each draw as [..., person]."""
-        return self._pooled(lambda draw: of_draw(draw) @ self._weights(draw))
+
+        def means(draw: int, weights: Floats) -> Floats:
+            values = of_draw(draw)
+            # With so few columns of weights, a product for each is three times as quick as one of the matrices.
+            by_column = np.matvec(values.reshape(-1, len(weights)), weights.T)
+            return np.asarray(by_column.T.reshape(*values.shape[:-1], len(by_column)))
+
+        return self.weighted(means)
 
     def weighted(self, means_of: Callable[[int, Floats], Floats]) -> Uncertain:
         """As `average`, for a function that applies a draw's weights, [person, column], itself."""

@@ -40,7 +40,7 @@ def check_items(menu: Menu, names: Iterable[str], field: str, keyed: bool = Fals
 def amounts_by_item(fit: Fit, defaults: Floats, amounts: Prices, field: str, noun: str = "price") -> Floats:
     """The defaults, with the given amounts of money checked and put in."""
     check_items(fit.menu, amounts, field, keyed=True)
-    highest = highest_price(fit)
+    highest, position = highest_price(fit), fit.menu.position
     filled = np.array(defaults, dtype=float)
     problems = []
     for name, amount in amounts.items():
@@ -48,14 +48,14 @@ def amounts_by_item(fit: Fit, defaults: Floats, amounts: Prices, field: str, nou
         if fault:
             problems.append(Problem(f"The {noun} of {quoted(name)} {fault}.", field=f"{field}.{name}"))
         else:
-            filled[fit.menu.position[name]] = np.nan if amount is None else amount
+            filled[position[name]] = np.nan if amount is None else amount
     if problems:
         raise InputError(problems)
     return filled
 
 
 def _fault(amount: object, highest: float) -> str | None:
-    if isinstance(amount, bool) or not isinstance(amount, int | float | np.number) or amount != amount:
+    if isinstance(amount, bool) or not isinstance(amount, (float, int, np.number)) or amount != amount:
         return "is not a number"
     if amount < 0:
         return "cannot be negative"

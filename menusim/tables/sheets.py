@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from menusim.core.errors import InputError, Problem
+from menusim.core.running import give_way
 
 PERCENT, MONEY, COUNT, DECIMAL = "0.0%", "#,##0.00", "#,##0", "0.0000"
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_SHEET_NAME = 1_048_576, 16_384, 31
@@ -39,6 +40,7 @@ def write_csv(sheet: Sheet, stream: IO[str], *, for_spreadsheet: bool = False) -
     writer.writerow(map(as_written, sheet.header))
     rows = iter(sheet.rows)
     while batch := list(islice(rows, ROWS_IN_BATCH)):
+        give_way()
         is_ready = not for_spreadsheet and set(map(type, chain.from_iterable(batch))) <= {str, int}
         writer.writerows(batch if is_ready else (map(as_written, row) for row in batch))
 
@@ -111,6 +113,7 @@ def _fill(workbook: Any, worksheet: Any, sheet: Sheet) -> None:
         worksheet.write_string(0, column, name, heading)
     number = 0
     for number, row in enumerate(sheet.rows, 1):
+        give_way()
         if number >= EXCEL_ROWS:
             raise too_large
         for column, cell in enumerate(map(_plain, row)):
