@@ -1,7 +1,9 @@
 """Files as bytes, and the rows that a format finds in them."""
 
+import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse, islice
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -16,6 +18,7 @@ MAX_UNPACKED_BYTES = 600 * 2**20
 MAX_ROWS = 12_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 100_000_000
+LINES_FOR_DETECTOR = 2_000
 # Those that a form offers. Any label of the WHATWG Encoding Standard is understood.
 CODE_PAGES = {
     "windows-1252": "Western European",
@@ -48,7 +51,9 @@ class File:
 
     def decode(self) -> tuple[str, str | None]:
         """The file as text, and its code page unless it is in Unicode."""
-        guess = detect_rs_enc_name(self.data)
+        # The detector is slow, and learns nothing from lines of ASCII.
+        lines = islice(filterfalse(bytes.isascii, io.BytesIO(self.data)), LINES_FOR_DETECTOR)
+        guess = detect_rs_enc_name(b"".join(lines))
         try:
             text, used = webencodings.decode(self.data, guess if guess == "UTF-8" else self.encoding or guess, "strict")
         except UnicodeError as error:

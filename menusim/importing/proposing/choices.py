@@ -27,8 +27,6 @@ MOST_SLIPS, MOST_SLIPS_IF_NAMED = 0.02, 0.5
 
 def propose_choice_columns(draft: Draft, concepts: Sequence[str]) -> None:
     """`concepts` are their names, in order."""
-    if not draft.frame().task_names:
-        draft.set(choice=draft.mapping.choice or draft.find(vocabulary.CHOSEN))
     if draft.mapping.choice is None and "choice" not in draft.given:
         _guess_choice_columns(draft, concepts)
     if draft.mapping.choice is not None:
@@ -108,6 +106,8 @@ def _concept_of(label: str, concepts: Sequence[str]) -> str | None:
         return "none"
     if not (match := _LAST_WORD.search(label)):
         return None
+    if match[1].isalpha() and all(len(key) == 1 and key.isalpha() for key in keys):
+        return str(keys.index(match[1].casefold()) + 1) if match[1].casefold() in keys else None
     number = int(match[1]) if match[1].isdigit() else ord(match[1].upper()) - ord("A") + 1
     return str(number) if 1 <= number <= len(concepts) else None
 

@@ -28,6 +28,8 @@ _LIGHTHOUSE = re.compile(r"(.+)_(Random|Fixed)(\d+)", re.I)
 
 
 def propose_pick_one_columns(draft: Draft) -> None:
+    if draft.mapping.rows == "task":
+        draft.set(choice=draft.find(vocabulary.CHOSEN))
     if draft.table.format == "cho":
         _cho(draft)
     elif draft.tables.design is not None:
