@@ -12,18 +12,19 @@ from threadpoolctl import threadpool_limits
 from benchmarks import bayesm
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios, seconds
-from menusim.core.running import Checkpoints
-from menusim.importing.menu_study import read_study
 from menusim.inference.logit.blocks import Block
-from menusim.inference.logit.chain import Chain, Hierarchy, Prior
+from menusim.inference.logit.chain import LogitChain
+from menusim.inference.logit.draws import Schedule
+from menusim.inference.logit.hierarchy import CovariancePrior, Hierarchy
 from menusim.inference.logit.newton import fit_aggregate
 from menusim.inference.logit.pooled import Pooled
 from menusim.inference.logit.readout import Readout
-from menusim.inference.strands import Strand
 from menusim.models.spec import Spec
+from menusim.shortcuts import read_study
 from menusim.study.study import MenuStudy
 
 CROSS_EFFECTS = 12
+BURN_IN = 30
 
 
 def one_item(study: MenuStudy) -> Spec:
@@ -33,17 +34,16 @@ def one_item(study: MenuStudy) -> Spec:
 
 
 def iteration_seconds(block: Block) -> float:
-    """Processor time, averaged over whole cycles of the sampler's steps, with one draw in ten kept."""
-    people, strand = block.choices.people, Strand("", Checkpoints(), 0.0, lambda _: None)
+    """Processor time, averaged over many of the sampler's steps, with one draw in ten kept."""
+    people = block.choices.people
     readout = Readout.of_rows(dict(zip(map(str, range(len(block))), np.eye(len(block)), strict=True)))
     with threadpool_limits(1):
         aggregate = fit_aggregate(Pooled(block), np.ones(people))
-        hierarchy = Hierarchy(block, aggregate, np.ones((people, 1)), Prior(), readout)
-        cycle = int(np.lcm(hierarchy.settings.period, 10))
-        iterations = cycle * max(round(3e8 / hierarchy.nanoseconds / cycle), 1)
-        chain = Chain(hierarchy, np.random.default_rng(0))
-        chain.burn_in(30, strand)
-        return seconds(lambda: chain.sample(iterations // 10, 10, 1, strand), 3, False, time.process_time) / iterations
+        hierarchy = Hierarchy(block, aggregate, np.ones((people, 1)), CovariancePrior(), readout)
+        kept = max(round(0.1 / hierarchy.iteration_seconds), 20)
+        chain = LogitChain(hierarchy, Schedule(BURN_IN, 10, kept, 1), {}, np.random.default_rng(0))
+        list(chain.advance_to(BURN_IN))
+        return seconds(lambda: list(chain.advance_to(BURN_IN + 10 * kept)), 1, False, time.process_time) / (10 * kept)
 
 
 def main(responses: str | None = None, menu: str | None = None) -> None:

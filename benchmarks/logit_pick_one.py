@@ -21,14 +21,14 @@ from benchmarks.pick_one import CONCEPTS, TASKS, simulated_study
 from benchmarks.timing import Row, print_ratios, run_command, seconds
 from menusim.core.arrays import Floats
 from menusim.core.running import Run
-from menusim.importing.pick_one_study import read_profiles
 from menusim.inference.diagnostics import diagnose
 from menusim.models.fit import Fit
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
+from menusim.shortcuts import read_study
 from menusim.study.pick_one.study import PickOneStudy
 
-BAYESM_PRIOR = Spec(model="profiles", prior_units="raw", prior_degrees_of_freedom=3)
+BAYESM_PRIOR = Spec(model="profiles", prior="inverse-wishart", prior_units="raw", prior_degrees_of_freedom=3)
 LOGIT = Spec(model="profiles", method="logit")
 ITERATIONS, BURN_IN, THINNING = 20_000, 2000, 4
 CAMERA_AS_CSV = """
@@ -45,7 +45,7 @@ def camera() -> PickOneStudy:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "camera.csv"
         path.write_text(run_command("Rscript", "-e", CAMERA_AS_CSV).output)
-        return read_profiles(path).study
+        return read_study(path)
 
 
 def fewest_effective_draws(draws: Floats) -> float:
@@ -63,10 +63,17 @@ def camera_rows(peer: str, rate: float) -> list[Row]:
     """The least effective sample size of 10 means and 10 deviations, over the time of the whole fit."""
     timed_fit(camera(), BAYESM_PRIOR)
     rows = []
-    for case, length in {"default length": {}, f"{ITERATIONS:,} iterations": {"iterations": ITERATIONS}}.items():
-        fit, spent = timed_fit(camera(), BAYESM_PRIOR.model_copy(update=length))
+    cases = {
+        "by default": Spec(model="profiles"),
+        "under bayesm's prior": BAYESM_PRIOR,
+        f"under bayesm's prior for {ITERATIONS:,} iterations": BAYESM_PRIOR.model_copy(
+            update={"iterations": ITERATIONS}
+        ),
+    }
+    for case, spec in cases.items():
+        fit, spent = timed_fit(camera(), spec)
         ours = min(each.effective_sample_size for each in fit.summary.diagnostics) / spent
-        rows.append(Row(f"HB on camera, {case}", ours, rate, peer, "draws/s", 100, "higher"))
+        rows.append(Row(f"HB on camera, {case}", ours, rate, peer, "draws/s", 300, "higher"))
     return rows
 
 

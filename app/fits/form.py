@@ -6,7 +6,8 @@ from typing import Any
 
 from menusim.models.spec import METHOD_NAMES, MODEL_NAMES, Spec, needs
 
-CHOICE_NAMES = MODEL_NAMES | METHOD_NAMES | {"fdr": "False discovery rate", "item": "Item-specific"}
+OTHER_NAMES = {"fdr": "False discovery rate", "item": "Item-specific", "inverse-wishart": "Inverse Wishart"}
+CHOICE_NAMES = MODEL_NAMES | METHOD_NAMES | OTHER_NAMES
 LABELS = {"effects": "Price effects", "price": "Price coding", "burn_in": "Burn-in", "own_price_sign": "Own-price sign"}
 # The study's Cleaning tab sets this one.
 ELSEWHERE = ("selection",)
@@ -33,7 +34,7 @@ def form_fields(kind: str = "menu") -> list[FormField]:
         others = [field for field in rest if field.needs.get("model") != ["profiles"]]
         return [replace(model, choices=[each for each in model.choices if each[0] != "profiles"]), *others]
     shared = [field for field in rest if "profiles" in field.needs.get("model", []) or set(field.needs) <= {"method"}]
-    return [field for field in shared if field.needs != {"model": ["profiles"]}]
+    return [field for field in shared if field.needs != {"model": ["profiles"]} or field.choices]
 
 
 @cache
@@ -63,6 +64,7 @@ def _sentence(text: str) -> str:
 
 def settings_used(spec: dict[str, Any]) -> list[tuple[str, str]]:
     """The label and value of each option that counted in a stored fit."""
+    spec = Spec.model_validate(spec).model_dump(mode="json")
     used = [field for field in _all_fields() if all(spec.get(name) in values for name, values in field.needs.items())]
     return [(field.label, _text(field, spec[field.name])) for field in used if spec.get(field.name) not in (None, [])]
 

@@ -89,7 +89,7 @@ def _thesis_options(study: MenuStudy) -> Iterator[tuple[str, dict[str, Any]]]:
         "generic linear": {"effects": "generic"},
         "generic piecewise": {"effects": "generic", "price": "piecewise", **cuts},
     }
-    hb = {"chains": 1, "burn_in": THESIS_BURN_IN, "forecast": "posterior-means"}
+    hb = {"prior": "inverse-wishart", "chains": 1, "burn_in": THESIS_BURN_IN, "forecast": "posterior-means"}
     methods: dict[str, dict[str, Any]] = {
         "logit": {"method": "logit"},
         "HB thinned": hb | {"iterations": THESIS_DRAWS * THESIS_THINNING, "thinning": THESIS_THINNING},

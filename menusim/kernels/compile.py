@@ -12,11 +12,14 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+SHARED = Path(__file__).parent
+
 
 @cache
-def _cache_folder() -> str | None:
-    """Numba misses edits to a helper in another file, so the folder is named after the shared helpers' text."""
-    helpers = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+def _cache_folder(package: Path) -> str | None:
+    """Numba misses edits to a helper in another file, so the folder is named after the helpers' text."""
+    sources = {*SHARED.glob("*.py"), *(package.glob("*.py") if package.is_relative_to(SHARED) else ())}
+    helpers = b"".join(path.read_bytes() for path in sorted(sources))
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("menusim"))
     folder = root / hashlib.sha256(helpers).hexdigest()[:16]
     try:
@@ -27,8 +30,11 @@ def _cache_folder() -> str | None:
 
 
 def kernel(function: Function) -> Function:
-    """Compiles on first call and releases the GIL. A kernel calls helpers from its own file or this package only."""
-    folder = _cache_folder()
+    """Compiles on first call and releases the GIL.
+
+    A kernel calls only what is in its own file, in this package, or beside it in a package below this one.
+    """
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
     previous = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = folder or previous
     try:

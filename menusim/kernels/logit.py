@@ -11,7 +11,7 @@ import numpy as np
 from menusim.core.arrays import Floats, Ints
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import exp, log, maximum, minimum
-from menusim.kernels.lanes import Lanes, absolute, load, spread, store, total, where
+from menusim.kernels.lanes import WIDTH, Lanes, absolute, aligned_zeros, load, spread, store, total, where
 from menusim.kernels.uncounted import uncounted_kernel
 
 # In place of a parameter: the feature is added as it is.
@@ -19,6 +19,8 @@ FIXED = -1
 # Such a feature's value for an alternative that is not on offer. Sums of it stay finite in float32.
 UNAVAILABLE = -1e30
 LARGEST_PRODUCT = 1e30
+# Features are scaled so that a coefficient of 10 is extreme. This is the prior's deviation of each population mean.
+MEAN_PRIOR_DEVIATION = 10.0
 
 
 class Logits(NamedTuple):
@@ -41,11 +43,19 @@ class Panel(NamedTuple):
     upper: Floats
 
 
-class Evaluation(NamedTuple):
+class Likelihood(NamedTuple):
+    """Where `log_likelihood` leaves its results."""
+
     log_likelihoods: Floats  # [tile, lane]
     gradient: Floats  # like the coefficients
     clipped: Floats  # [1, parameter, lane], working space
     weights: Floats  # [alternative, lane], working space
+
+
+def new_likelihood(panel: Panel) -> Likelihood:
+    tiles, parameters = len(panel.first_visit) - 1, len(panel.lower)
+    shapes = (tiles,), (tiles, parameters), (1, parameters), (len(panel.logits.first_term),)
+    return Likelihood(*(aligned_zeros(*shape, WIDTH) for shape in shapes))
 
 
 @helper
@@ -98,7 +108,7 @@ def weigh_alternatives(
 
 
 @uncounted_kernel
-def log_likelihood(panel: Panel, coefficients: Floats, out: Evaluation, with_gradient: bool | np.bool_) -> float:
+def log_likelihood(panel: Panel, coefficients: Floats, out: Likelihood, with_gradient: bool | np.bool_) -> float:
     """The sum over people. Each person's own is left in `out`.
 
     A kernel passes `np.bool_`, because Numba would compile this once for each literal.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from menusim.core.arrays import Floats
-from menusim.core.errors import InputError, Problem
+from menusim.core.errors import InputError, refusal
 from menusim.core.names import name_key, quoted, suggestion
 from menusim.core.numbers import parse_number
 from menusim.core.wording import listed
@@ -31,16 +31,20 @@ def code_covariates(respondents: Respondents, names: Sequence[str]) -> Covariate
         if name not in respondents.variables and name_key(name) not in by_key:
             known = f"It has {listed(list(by_key.values()))}." if by_key else "It has none."
             hint = suggestion(name, respondents.variables)
-            raise _refusal(f"The study has no respondent variable {quoted(name)}. {known}{hint}")
+            raise refusal(f"The study has no respondent variable {quoted(name)}. {known}{hint}", "covariates")
         name = name if name in respondents.variables else by_key[name_key(name)]
         columns |= _columns(name, respondents.variables[name])
     if len(columns) > MOST_COLUMNS:
-        raise _refusal(f"The covariates need {len(columns)} columns, and the limit is {MOST_COLUMNS}. Use fewer.")
+        raise refusal(
+            f"The covariates need {len(columns)} columns, and the limit is {MOST_COLUMNS}. Use fewer.", "covariates"
+        )
     values = np.array(list(columns.values())).reshape(len(columns), len(respondents)).T
     values = values - values.mean(axis=0)
     for count, label in enumerate(columns, start=1):
         if np.linalg.matrix_rank(values[:, :count]) < count:
-            raise _refusal(f"{quoted(label)} follows from the covariates before it. Leave one of them out.")
+            raise refusal(
+                f"{quoted(label)} follows from the covariates before it. Leave one of them out.", "covariates"
+            )
     return Covariates(tuple(columns), values)
 
 
@@ -54,15 +58,14 @@ def _columns(name: str, texts: Sequence[str]) -> dict[str, Floats]:
     if len(known) and np.ptp(known) > 0:
         return {name: np.nan_to_num((numbers - known.mean()) / known.std())}
     if len(categories) < 2:
-        raise _refusal(f"Every fitted respondent has the same {quoted(name)}. Leave it out of the covariates.")
+        raise refusal(
+            f"Every fitted respondent has the same {quoted(name)}. Leave it out of the covariates.", "covariates"
+        )
     if len(categories) > MOST_CATEGORIES:
-        raise _refusal(
+        raise refusal(
             f"{quoted(name)} has {len(categories):,} categories, and the limit is {MOST_CATEGORIES}. "
-            "Merge them, or leave it out of the covariates."
+            "Merge them, or leave it out of the covariates.",
+            "covariates",
         )
     others = [index for index in range(len(categories)) if index != counts.argmax()]
     return {f"{name} = {categories[index] or '(missing)'}": (positions == index).astype(float) for index in others}
-
-
-def _refusal(message: str) -> InputError:
-    return InputError(Problem(message, field="covariates"))

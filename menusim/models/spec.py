@@ -47,9 +47,12 @@ _ANY_LOGIT: dict[str, tuple[str, ...]] = {"model": (*LOGIT_MODELS, "profiles")}
 _PROFILES: dict[str, tuple[str, ...]] = {"model": ("profiles",)}
 _COMBINATIONS: dict[str, tuple[str, ...]] = {"model": ("ea", "mod")}
 _CROSS: dict[str, tuple[str, ...]] = {"model": ("sce", "mod")}
+_INVERSE_WISHART = _ANY_LOGIT | _HB | {"prior": ("inverse-wishart",)}
 
 
-class Spec(BaseModel):
+class CommonOptions(BaseModel):
+    """Of every model. Each group of options below adds its fields to these."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     model: ModelName = Field(
@@ -60,6 +63,33 @@ class Spec(BaseModel):
     method: Method = _option("hb", "Hierarchical Bayes (hb), aggregate logit or latent class", _ANY_LOGIT)
     seed: int = Field(0, ge=0, lt=2**32, description="The same seed gives the same fit")
     selection: Selection = Field(Selection(), description="Which answers are used")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_a_model_with_the_method(cls, given: Any) -> Any:
+        is_aggregate = isinstance(given, dict) and given.get("method") in ("logit", "latent-class")
+        return {"model": "sce"} | given if is_aggregate else given
+
+    @field_validator("*")
+    @classmethod
+    def _refuse_what_would_be_ignored(cls, value: Any, info: ValidationInfo) -> Any:
+        name, earlier = cast(str, info.field_name), info.data
+        if value == cls.model_fields[name].default:
+            return value
+        for other, allowed in needs(name).items():
+            if other in earlier and earlier[other] not in allowed:
+                raise ValueError(
+                    f"This needs {other} to be {' or '.join(allowed)}, and it is {earlier[other]}. "
+                    f"Change {other}, or leave {name} out."
+                )
+        for other in _EXCLUDES.get(name, ()):
+            if earlier.get(other):
+                raise ValueError(f"Set {other} or {name}, not both.")
+        return value
+
+
+class OwnPriceOptions(CommonOptions):
+    """Of SCE, EA and MOD: how an item's utility follows its own price."""
 
     price: Literal["linear", "log-linear", "part-worth", "piecewise"] = _option(
         "linear", "How utility follows an item's own price", _LOGIT
@@ -80,6 +110,17 @@ class Spec(BaseModel):
     own_price_sign: Literal["free", "negative"] = _option(
         "free", "Whether a higher price may ever raise an item's utility", _LOGIT
     )
+
+    @field_validator("cut_points")
+    @classmethod
+    def _rise(cls, cut_points: tuple[float, ...]) -> tuple[float, ...]:
+        if any(low >= high for low, high in pairwise(cut_points)):
+            raise ValueError("List the cut points from lowest to highest, each once.")
+        return cut_points
+
+
+class CrossPriceOptions(CommonOptions):
+    """Of SCE and MOD: how it follows the prices of other items."""
 
     cross_effects: Literal["none", "chi-square", "fdr", "list"] = _option(
         "none", "Other items' prices that enter: by chi-square test, by false discovery rate (fdr) or listed", _CROSS
@@ -102,6 +143,10 @@ class Spec(BaseModel):
         "The sign of cross effects. By section: positive within a section and free between sections",
         {"cross_effects": ("chi-square", "fdr", "list")},
     )
+
+
+class CombinationOptions(CommonOptions):
+    """Of EA and MOD: which combinations of items are the alternatives."""
 
     modules: Literal["sections", "complements", "groups"] = _option(
         "sections",
@@ -128,6 +173,10 @@ class Spec(BaseModel):
         le=500,
     )
 
+
+class PickOneOptions(CommonOptions):
+    """Of a pick-one study: how each attribute is coded and constrained."""
+
     ignore: tuple[str, ...] = _option((), "Attributes to leave out", _PROFILES, max_length=MAX_ATTRIBUTES)
     linear: tuple[str, ...] = _option(
         (),
@@ -147,6 +196,9 @@ class Spec(BaseModel):
     interactions: tuple[Pair, ...] = _option(
         (), "Attributes that interact, each pair as 'brand|price'", _PROFILES, max_length=MAX_ATTRIBUTES
     )
+    design_interactions: Literal["fit", "ignore"] = _option(
+        "fit", "Whether to fit the interactions that the study's design was made for, too", _PROFILES
+    )
     increasing: tuple[str, ...] = _option(
         (), "Attributes of which more is never worse, for anyone", _PROFILES, max_length=MAX_ATTRIBUTES
     )
@@ -160,10 +212,18 @@ class Spec(BaseModel):
         None, "The attribute that is the price. Empty: the one named like a price", _PROFILES
     )
 
+
+class LatentClassOptions(CommonOptions):
+    """Of any logit that is fitted by latent class."""
+
     classes: int | None = _option(
         None, "The number of classes. Empty: the lowest BIC decides", {"method": ("latent-class",)}, ge=1, le=12
     )
     max_classes: int = _option(5, "The most classes that BIC compares", {"method": ("latent-class",)}, ge=2, le=12)
+
+
+class ChainOptions(CommonOptions):
+    """Of the basket model and of hierarchical Bayes for any logit."""
 
     covariates: tuple[str, ...] = _option(
         (), "Respondent variables that shift tastes and price sensitivity", _HB, max_length=50
@@ -173,14 +233,24 @@ class Spec(BaseModel):
     iterations: int | None = _option(
         None, "Iterations of each chain after burn-in. Empty: until it converges", _HB, ge=10, le=200_000
     )
+
+
+class LogitHbOptions(CommonOptions):
+    """Of hierarchical Bayes for a logit alone."""
+
     thinning: int | None = _option(
         None, "Keep one in this many of the iterations. Empty: keep 500 to 5,000", _ANY_LOGIT | _HB, ge=1, le=20_000
     )
+    prior: Literal["half-t", "inverse-wishart"] = _option(
+        "half-t",
+        "Of how much respondents differ. Half-t can learn that it is little; inverse Wishart is the conventional one",
+        _ANY_LOGIT | _HB,
+    )
     prior_variance: float = _option(
-        1.0, "The prior's variance of each utility between respondents", _ANY_LOGIT | _HB, ge=0.01, le=100
+        1.0, "The prior's variance of each utility between respondents", _INVERSE_WISHART, ge=0.01, le=100
     )
     prior_degrees_of_freedom: int = _option(
-        5, "The prior's degrees of freedom, beyond the number of parameters", _ANY_LOGIT | _HB, ge=2, le=10_000
+        5, "The prior's degrees of freedom, beyond the number of parameters", _INVERSE_WISHART, ge=2, le=10_000
     )
     prior_units: Literal["standard", "raw"] = _option(
         "standard",
@@ -195,33 +265,12 @@ class Spec(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _default_to_a_model_with_the_method(cls, given: Any) -> Any:
-        is_aggregate = isinstance(given, dict) and given.get("method") in ("logit", "latent-class")
-        return {"model": "sce"} | given if is_aggregate else given
-
-    @field_validator("*")
-    @classmethod
-    def _refuse_what_would_be_ignored(cls, value: Any, info: ValidationInfo) -> Any:
-        name, earlier = cast(str, info.field_name), info.data
-        if value == cls.model_fields[name].default:
-            return value
-        for other, allowed in needs(name).items():
-            if other in earlier and earlier[other] not in allowed:
-                raise ValueError(
-                    f"This needs {other} to be {' or '.join(allowed)}, and it is {earlier[other]}. "
-                    f"Change {other}, or leave {name} out."
-                )
-        for other in _EXCLUDES.get(name, ()):
-            if earlier.get(other):
-                raise ValueError(f"Set {other} or {name}, not both.")
-        return value
-
-    @field_validator("cut_points")
-    @classmethod
-    def _rise(cls, cut_points: tuple[float, ...]) -> tuple[float, ...]:
-        if any(low >= high for low, high in pairwise(cut_points)):
-            raise ValueError("List the cut points from lowest to highest, each once.")
-        return cut_points
+    def _default_to_the_prior_whose_options_are_given(cls, given: Any) -> Any:
+        """Every stored specification names them, so one from before there was a choice keeps its meaning."""
+        if not isinstance(given, dict) or given.keys().isdisjoint({"prior_variance", "prior_degrees_of_freedom"}):
+            return given
+        has_prior = given.get("model") in _ANY_LOGIT["model"] and given.get("method", "hb") == "hb"
+        return {"prior": "inverse-wishart"} | given if has_prior else given
 
     @field_validator("thinning")
     @classmethod
@@ -229,6 +278,19 @@ class Spec(BaseModel):
         if thinning and (info.data.get("iterations") or 0) // thinning not in KEPT_DRAWS:
             raise ValueError(f"Set iterations to between {KEPT_DRAWS[0]} and {KEPT_DRAWS[-1]:,} times the thinning.")
         return thinning
+
+
+class Spec(
+    # Fields are collected from the last group to the first, and an option's needs are checked against earlier ones.
+    LogitHbOptions,
+    ChainOptions,
+    LatentClassOptions,
+    PickOneOptions,
+    CombinationOptions,
+    CrossPriceOptions,
+    OwnPriceOptions,
+):
+    """The model, and how to fit it. An option that would have no effect is refused."""
 
     @property
     def label(self) -> str:

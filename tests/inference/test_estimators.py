@@ -8,16 +8,16 @@ import pytest
 from scipy.special import expit, logsumexp
 
 from menusim.core.running import Run
-from menusim.inference import strands
+from menusim.inference import driver
 from menusim.inference.diagnostics import diagnose
-from menusim.inference.logit import hamiltonian
-from menusim.inference.logit.blocks import Answers, Choices, Parameter, split_into_blocks
+from menusim.inference.logit import hierarchy
+from menusim.inference.logit.blocks import Answers, ChoiceData, Parameter, split_into_blocks
 from menusim.inference.logit.panel import lay_out
 from menusim.inference.logit.pooled import Pooled
 from menusim.inference.logit.readout import Readout
+from menusim.kernels.hb.mass_matrices import add_information
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, untiled
-from menusim.kernels.logit import Evaluation, log_likelihood
-from menusim.kernels.metrics import add_information
+from menusim.kernels.logit import log_likelihood, new_likelihood
 from menusim.models.logit.estimates import estimate_logits
 from menusim.models.menu_logit.compiling import choices_to_fit, compile_model
 from menusim.models.spec import Spec
@@ -37,14 +37,13 @@ def test_the_kernels_agree_with_the_float64_likelihood(options):
     (panel, people), pooled, size = lay_out(block, keep_everyone=True), Pooled(block), len(block)
     point = np.random.default_rng(0).normal(0, 2, size)
     values = tiled(np.tile(point, (len(people), 1)))
-    shapes = (len(values),), values.shape[:2], (1, size), (len(panel.logits.first_term),)
-    out = Evaluation(*(aligned_zeros(*shape, WIDTH) for shape in shapes))
+    out = new_likelihood(panel)
     log_likelihood(panel, values, out, True)
     assert untiled(out.log_likelihoods, len(people)) == pytest.approx(pooled.log_likelihoods(point)[people], rel=1e-5)
     assert untiled(out.gradient, len(people)) == pytest.approx(pooled.scores(point)[people], abs=1e-4)
 
     weights, packed = np.ones(len(people)), aligned_zeros(len(values), size * (size + 1) // 2, WIDTH)
-    add_information(panel, values, out, 1.0, packed)
+    add_information(panel, values, out, aligned_zeros(size, WIDTH), 1.0, packed)
     gradient, information = pooled.derivatives(point, weights)
     assert packed.sum(axis=(0, 2)) == pytest.approx(information[np.tril_indices(size)], abs=2e-3)
     moved = np.array([pooled.derivatives(point + step, weights)[0] for step in 1e-6 * np.eye(size)])
@@ -61,13 +60,13 @@ def small_panel():
     return design, (utilities + random.gumbel(size=utilities.shape)).argmax(axis=2)
 
 
-def small_estimate(run=None, signs=(0, 0, 0), **options):
-    (design, chosen), tasks = small_panel(), np.arange(PEOPLE * TASKS)
+def small_estimate(run=None, signs=(0, 0, 0), panel=None, **options):
+    (design, chosen), tasks = panel or small_panel(), np.arange(PEOPLE * TASKS)
     question = [[(index, each * SIZE + index) for index in range(SIZE)] for each in range(ALTERNATIVES)]
     answers, features = [Answers(question, tasks, chosen.ravel())], design.reshape(len(tasks), -1).T
     ids, ages = tuple(map(str, range(PEOPLE))), {"age": tuple(map(str, AGES))}
     return estimate_logits(
-        Choices(answers, features, tasks // TASKS, PEOPLE, np.array(signs)),
+        ChoiceData(answers, features, tasks // TASKS, PEOPLE, np.array(signs)),
         [Parameter(name, sign=sign) for name, sign in zip("abc", signs, strict=True)],
         Respondents(ids, np.zeros(PEOPLE, dtype=bool), np.ones(PEOPLE), ages),
         Spec(model="profiles", **options),
@@ -77,9 +76,9 @@ def small_estimate(run=None, signs=(0, 0, 0), **options):
 
 
 @cache
-def plain_traces():
+def plain_traces(prior):
     covariates = np.column_stack([np.ones(PEOPLE), (AGES - AGES.mean()) / AGES.std()])
-    draws = plain_draws(*small_panel(), covariates, (-np.inf, np.inf), 14_000)
+    draws = plain_draws(*small_panel(), covariates, prior == "half-t", 18_000)
     traces = {}
     for name, (mean, effect, deviation) in zip("abc", np.moveaxis(draws, 0, -1), strict=True):
         traces |= {name: mean, f"{name} × age": effect, f"sd({name})": np.hypot(effect, deviation)}
@@ -88,11 +87,12 @@ def plain_traces():
 
 @pytest.fixture(params=["Crank-Nicolson", "Hamiltonian"])
 def either_step(request, monkeypatch):
-    monkeypatch.setattr(hamiltonian, "suits", lambda *_: request.param == "Hamiltonian")
+    monkeypatch.setattr(hierarchy, "suits_hamiltonian", lambda *_: request.param == "Hamiltonian")
 
 
-def test_hierarchical_bayes_agrees_with_a_plain_sampler(either_step):
-    ours, theirs = small_estimate(covariates=["age"], iterations=20_000).traces, plain_traces()
+@pytest.mark.parametrize("prior", ["half-t", "inverse-wishart"])
+def test_hierarchical_bayes_agrees_with_a_plain_sampler(either_step, prior):
+    ours, theirs = small_estimate(covariates=["age"], iterations=20_000, prior=prior).traces, plain_traces(prior)
     for each in diagnose({name: trace[None] for name, trace in theirs.items()}):
         own, plain = ours[each.name], theirs[each.name]
         assert each.effective_sample_size > 150
@@ -100,11 +100,23 @@ def test_hierarchical_bayes_agrees_with_a_plain_sampler(either_step):
         assert own.std() == pytest.approx(plain.std(), rel=0.12)
 
 
+def test_answers_that_say_nothing_leave_the_half_t_prior(either_step):
+    """Each deviation is then the common scale, a half-normal from 0.02 up, times the size of a t with 6 degrees."""
+    design, chosen = small_panel()
+    traces = small_estimate(panel=(0 * design, chosen), iterations=100_000).traces
+    random, quantiles = np.random.default_rng(0), [0.05, 0.25, 0.5, 0.75, 0.95]
+    common = np.abs(random.standard_normal(400_000))
+    common = common[common > 0.02]
+    expected = np.quantile(common * np.abs(random.standard_t(6, len(common))), quantiles)
+    for name in "abc":
+        assert (traces[f"sd({name})"][..., None] < expected).mean(axis=(0, 1)) == pytest.approx(quantiles, abs=0.03)
+
+
 def test_both_steps_give_the_same_posterior_under_signs(monkeypatch):
     traces = []
-    for flies in (False, True):
-        monkeypatch.setattr(hamiltonian, "suits", lambda *_, flies=flies: flies)
-        traces.append(small_estimate(signs=(1, -1, 1), iterations=30_000).traces)
+    for hamiltonian in (False, True):
+        monkeypatch.setattr(hierarchy, "suits_hamiltonian", lambda *_, hamiltonian=hamiltonian: hamiltonian)
+        traces.append(small_estimate(signs=(1, -1, 1), iterations=100_000).traces)
     for name, trace in traces[0].items():
         assert traces[1][name].mean() == pytest.approx(trace.mean(), abs=0.08 * float(trace.std()))
         assert traces[1][name].std() == pytest.approx(trace.std(), rel=0.06)
@@ -196,12 +208,12 @@ def test_the_seed_alone_decides_the_result():
 
 @pytest.mark.parametrize("fraction", [0.1, 0.45, 0.9])
 def test_chains_go_on_from_a_checkpoint(either_step, fraction, monkeypatch):
-    monkeypatch.setattr(strands, "NANOSECONDS_WORTH_SAVING", 0)
+    monkeypatch.setattr(driver, "SECONDS_WORTH_SAVING", 0)
     assert_same(*unbroken_and_resumed(lambda run: small_estimate(run, burn_in=60, iterations=100), fraction))
 
 
 def test_chains_that_double_go_on_from_a_checkpoint(monkeypatch):
-    monkeypatch.setattr("menusim.inference.logit.hierarchical.UNNOTICED_NANOSECONDS", 0)
+    monkeypatch.setattr("menusim.inference.logit.hierarchical.UNNOTICED_SECONDS", 0)
     monkeypatch.setattr("menusim.inference.diagnostics.MIN_EFFECTIVE_SAMPLE_SIZE", 600)
     unbroken, resumed = unbroken_and_resumed(lambda run: fit_of(diner(40), "sce", "hb", run).estimate, 0.95)
     assert unbroken.summary.iterations > 4000

@@ -13,8 +13,6 @@ from menusim.core.arrays import Floats, Ints
 from menusim.kernels.logit import FIXED, Logits
 
 NOT_ASKED = -1
-# Features are scaled so that a coefficient of 10 is extreme. This is the prior's deviation of each population mean.
-MEAN_PRIOR_DEVIATION = 10.0
 
 Term = tuple[int, int]  # parameter or FIXED, and feature column
 Question = Sequence[Sequence[Term]]  # the terms of each alternative
@@ -37,7 +35,7 @@ class Answers:
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
+class ChoiceData:
     """Everything that is fitted. Tasks are in the order of their people."""
 
     answers: Sequence[Answers]
@@ -51,7 +49,7 @@ class Choices:
 class Block:
     """Questions that share parameters with each other and with no other block. Terms index `parameters`."""
 
-    choices: Choices
+    choices: ChoiceData
     parameters: Ints  # positions among all parameters
     answers: Sequence[Answers]
 
@@ -83,7 +81,7 @@ def link_questions(questions: Sequence[Question], parameter_count: int) -> list[
     ]
 
 
-def split_into_blocks(choices: Choices) -> list[Block]:
+def split_into_blocks(choices: ChoiceData) -> list[Block]:
     blocks = []
     for parameters, questions in link_questions([each.question for each in choices.answers], len(choices.signs)):
         local = {int(parameter): index for index, parameter in enumerate(parameters)} | {FIXED: FIXED}

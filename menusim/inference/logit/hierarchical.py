@@ -1,161 +1,92 @@
-"""Hierarchical Bayes for a set of blocks: how long the chains run, and on which threads."""
+"""Hierarchical Bayes for a set of blocks: how long the chains run, and how many draws they keep."""
 
-import itertools
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
+from menusim.core.arrays import Floats
 from menusim.core.running import Run
-from menusim.inference.logit.chain import Chain, Hierarchy, Sample
-from menusim.inference.strands import Strand
+from menusim.inference.diagnostics import Diagnostic
+from menusim.inference.driver import Ensemble, run_chains
+from menusim.inference.logit.chain import LogitChain
+from menusim.inference.logit.draws import KeptDraws, Schedule
+from menusim.inference.logit.hierarchy import Hierarchy
 
 KEPT_DRAWS = 500
-# A model with few quantities keeps more draws of a chain whose length is given.
-DRAWS_OF_ALL_QUANTITIES = 50_000
-UNNOTICED_NANOSECONDS = 0.6e9
+# A model with few quantities keeps more draws, up to the second number.
+DRAWS_OF_ALL_QUANTITIES, MOST_KEPT_DRAWS = 50_000, 2500
+# A small study is sampled for this long even if it need not be, since nobody notices the time.
+UNNOTICED_SECONDS = 0.6
+MOST_FIRST_THINNING = 16
 MOST_DOUBLINGS = 7
 # Chains are not made longer once that would take more than this, for one chain of every block.
-MOST_NANOSECONDS = 120e9
-STAGES = ("Burn-in", "Sampling", "Sampling until it converges")
-
-Result = TypeVar("Result")
+MOST_SECONDS = 120.0
 
 
 @dataclass(frozen=True)
-class Length:
-    """Of each chain. Without `iterations` after the burn-in, they double until the block has converged."""
+class Sampling:
+    """Without `iterations` after the burn-in, a block's chains double in length until they have converged."""
 
+    count: int
+    seed: int
     burn_in: int | None
     iterations: int | None
     thinning: int | None
-    stored: int  # draws of every person's coefficients. Even, so that half can make room for later ones
+    stored: int  # each chain's draws of every person's coefficients. Even, so that half can make room for later ones
 
 
-def usual_burn_in(hierarchy: Hierarchy) -> int:
-    return 200 + 20 * len(hierarchy.block) if hierarchy.flies else min(400 + 50 * len(hierarchy.block), 4000)
-
-
-def _usual_thinning(hierarchy: Hierarchy, hierarchies: Sequence[Hierarchy]) -> int:
-    needed = 2 if hierarchy.flies else min(max(len(hierarchy.block), 4), 16)
-    # A small study is sampled for longer than it must be, since nobody notices the time.
-    unnoticed = int(UNNOTICED_NANOSECONDS / sum(each.nanoseconds for each in hierarchies) / KEPT_DRAWS)
-    return max(needed, min(unnoticed, 16))
-
-
-def _most_draws(hierarchies: Sequence[Hierarchy]) -> int:
-    quantities = sum(len(each.readout.names) for each in hierarchies)
-    return min(max(DRAWS_OF_ALL_QUANTITIES // quantities, KEPT_DRAWS), 5 * KEPT_DRAWS)
-
-
-def run_chains(
-    hierarchies: Sequence[Hierarchy],
-    count: int,
-    length: Length,
-    has_converged: Callable[[Hierarchy, list[Sample]], bool],
-    seed: int,
-    run: Run,
-) -> list[list[Sample]]:
-    """[block][chain]. `has_converged` sees each block's final samples too.
-
-    Each chain has its own generator, so threads cannot change the result.
-    """
-    blocks = {
-        block: [Chain(hierarchy, np.random.default_rng([seed, block, chain])) for chain in range(count)]
-        for block, hierarchy in enumerate(hierarchies)
-    }
-    burn_in = {each: length.burn_in or usual_burn_in(each) for each in hierarchies}
-    before = sum(each.nanoseconds * burn_in[each] for each in hierarchies)
-    # Chains that run until they converge tend to double once.
-    after = sum(
-        each.nanoseconds * (length.iterations or 2 * KEPT_DRAWS * _usual_thinning(each, hierarchies))
-        for each in hierarchies
-    )
-    share = before / (before + after)
-    _each_chain(
-        blocks, burn_in, lambda chain, strand: chain.burn_in(burn_in[chain.hierarchy], strand), 0, run.part(0, share)
-    )
-    return _sample(blocks, length, has_converged, run.part(share, 1))
-
-
-def _sample(
-    blocks: dict[int, list[Chain]], length: Length, has_converged: Callable[[Hierarchy, list[Sample]], bool], run: Run
-) -> list[list[Sample]]:
+@dataclass(frozen=True, eq=False)
+class HierarchicalSample:
     """Every block keeps the same number of draws, however long it ran."""
-    hierarchies = [chains[0].hierarchy for chains in blocks.values()]
-    if length.iterations:
-        step = length.thinning or max(length.iterations // _most_draws(hierarchies), 1)
-        kept, thinning = length.iterations // step, dict.fromkeys(hierarchies, step)
-    else:
-        kept, thinning = KEPT_DRAWS, {each: _usual_thinning(each, hierarchies) for each in hierarchies}
 
-    def sample(some: Sequence[int], stage: int, part: Run) -> list[list[Sample]]:
-        share = min(stage, 2)
-
-        def work(chain: Chain, strand: Strand) -> Sample:
-            return chain.sample(kept // share, thinning[chain.hierarchy], min(length.stored, kept) // share, strand)
-
-        iterations = {each: kept // share * thinning[each] for each in hierarchies}
-        return _each_chain({index: blocks[index] for index in some}, iterations, work, stage, part)
-
-    unfinished = list(blocks)
-    reached = 1.0 if length.iterations else 0.6
-    samples = sample(unfinished, 1, run.part(0, reached))
-    for doublings in itertools.count():
-        unfinished = [index for index in unfinished if not has_converged(hierarchies[index], samples[index])]
-        spent = [each.nanoseconds * kept * thinning[each] for each in hierarchies]
-        affordable = sum(spent) + sum(spent[index] for index in unfinished) <= MOST_NANOSECONDS
-        if length.iterations or not unfinished or not affordable or doublings == MOST_DOUBLINGS:
-            break
-        for index in unfinished:
-            thinning[hierarchies[index]] *= 2
-        start, reached = reached, (1 + reached) / 2
-        for index, more in zip(unfinished, sample(unfinished, 2 + doublings, run.part(start, reached)), strict=True):
-            samples[index] = [_joined(old, new) for old, new in zip(samples[index], more, strict=True)]
-    return samples
+    draws: list[list[KeptDraws]]  # [block][chain]
+    traces: dict[str, Floats]  # [chain, draw]
+    diagnostics: tuple[Diagnostic, ...]
+    iterations: int  # of the longest chains, with the burn-in
 
 
-def _joined(old: Sample, new: Sample) -> Sample:
-    """`new` covers as many iterations as `old`, with half as many draws."""
-    return Sample(
-        population=np.concatenate([old.population[1::2], new.population]),
-        people=np.concatenate([old.people[1::2], new.people]),
-        means=(old.means + new.means) / 2,
-        log_likelihoods=np.concatenate([old.log_likelihoods[1::2], new.log_likelihoods]),
-        iterations=new.iterations,
+def sample_hierarchies(
+    hierarchies: Sequence[Hierarchy], effect_units: Mapping[str, Floats], options: Sampling, run: Run
+) -> HierarchicalSample:
+    blocks, ensembles = [], []
+    for number, hierarchy in enumerate(hierarchies):
+        schedule = _schedule(hierarchy, hierarchies, options)
+        generators = (np.random.default_rng([options.seed, number, chain]) for chain in range(options.count))
+        chains = [LogitChain(hierarchy, schedule, effect_units, generator) for generator in generators]
+        doublings = range(1 if options.iterations else 1 + MOST_DOUBLINGS)
+        lengths = [schedule.kept * schedule.thinning * 2**each for each in doublings]
+        blocks.append(chains)
+        ensembles.append(Ensemble(chains, schedule.burn_in, lengths, hierarchy.iteration_seconds))
+    diagnostics = run_chains(ensembles, run, MOST_SECONDS)
+    return HierarchicalSample(
+        draws=[[chain.draws for chain in chains] for chains in blocks],
+        traces={name: trace for each in ensembles for name, trace in each.traces().items()},
+        diagnostics=tuple(each for of_block in diagnostics for each in of_block),
+        iterations=max(chains[0].iteration for chains in blocks),
     )
 
 
-def _each_chain(
-    blocks: dict[int, list[Chain]],
-    iterations: dict[Hierarchy, int],
-    work: Callable[[Chain, Strand], Result],
-    stage: int,
-    run: Run,
-) -> list[list[Result]]:
-    chains = {
-        f"stage {stage}, block {block}, chain {index}": chain
-        for block, own in blocks.items()
-        for index, chain in enumerate(own)
-    }
-    costs = {key: chain.hierarchy.nanoseconds * iterations[chain.hierarchy] for key, chain in chains.items()}
-    whole, done, lock = sum(costs.values()), 0.0, threading.Lock()
+def _schedule(hierarchy: Hierarchy, hierarchies: Sequence[Hierarchy], options: Sampling) -> Schedule:
+    quantities = sum(len(each.readout.names) for each in hierarchies)
+    room = min(max(DRAWS_OF_ALL_QUANTITIES // quantities, KEPT_DRAWS), MOST_KEPT_DRAWS)
+    if options.iterations:
+        thinning = options.thinning or max(options.iterations // room, 1)
+        kept = options.iterations // thinning
+    else:
+        unnoticed = int(UNNOTICED_SECONDS / sum(each.iteration_seconds for each in hierarchies) / KEPT_DRAWS)
+        kept, thinning = KEPT_DRAWS, min(max(_least_thinning(hierarchy), unnoticed), MOST_FIRST_THINNING)
+        if room >= 2 * kept:
+            kept, thinning = 2 * kept, thinning // 2
+    return Schedule(options.burn_in or _usual_burn_in(hierarchy), thinning, kept, min(options.stored, kept))
 
-    def advance(key: str) -> Result:
-        reported = 0.0
 
-        def report(fraction: float) -> None:
-            nonlocal done, reported
-            with lock:
-                done, reported = done + (fraction - reported) * costs[key], fraction
-                run.progress(min(done / whole, 1.0), STAGES[min(stage, len(STAGES) - 1)])
+def _usual_burn_in(hierarchy: Hierarchy) -> int:
+    """A measured rule. Crank-Nicolson steps take longer to forget the start."""
+    size = len(hierarchy.block)
+    return 200 + 20 * size if hierarchy.is_hamiltonian else min(400 + 50 * size, 4000)
 
-        return work(chains[key], Strand(key, run.checkpoints, costs[key], report))
 
-    # The longest first, so that no thread is left to finish alone.
-    order = sorted(chains, key=lambda key: -costs[key])
-    by_key = dict(zip(order, run.map(advance, order), strict=True))
-    results = (by_key[key] for key in chains)
-    return [[next(results) for _ in own] for own in blocks.values()]
+def _least_thinning(hierarchy: Hierarchy) -> int:
+    """With less, a first round has hardly ever converged."""
+    return 2 if hierarchy.is_hamiltonian else max(len(hierarchy.block), 4)

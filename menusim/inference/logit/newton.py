@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
-from menusim.inference.logit.blocks import MEAN_PRIOR_DEVIATION
 from menusim.inference.logit.pooled import Pooled
+from menusim.kernels.logit import MEAN_PRIOR_DEVIATION
 
 MAX_STEPS = 100
 MAX_HALVINGS = 40

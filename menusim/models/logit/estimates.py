@@ -6,10 +6,10 @@ import numpy as np
 
 from menusim.core.arrays import Floats
 from menusim.core.running import Run
-from menusim.inference.logit.blocks import Choices, Parameter
+from menusim.inference.logit.blocks import ChoiceData, Parameter
 from menusim.models.fit import Estimate, Fit, Utilities
 from menusim.models.logit.by_classes import estimate_classes, people_in_classes
-from menusim.models.logit.problem import pose
+from menusim.models.logit.prepared import prepare
 from menusim.models.spec import Spec
 from menusim.study.study import Respondents
 
@@ -17,7 +17,7 @@ SHARE_OF_START = 0.04
 
 
 def estimate_logits(
-    choices: Choices,
+    choices: ChoiceData,
     parameters: Sequence[Parameter],
     respondents: Respondents,
     spec: Spec,
@@ -30,12 +30,12 @@ def estimate_logits(
     The array "undecided" marks the parameters that the answers put no limit on.
     """
     share = 1.0 if spec.method == "logit" else SHARE_OF_START
-    problem = pose(choices, parameters, respondents, spec, run.part(0, share), readout)
+    logit = prepare(choices, parameters, respondents, spec, run.part(0, share), readout)
     if spec.method != "hb":
-        return estimate_classes(problem, spec, run.part(share, 1), stored)
+        return estimate_classes(logit, spec, run.part(share, 1), stored)
     from menusim.models.logit.by_people import estimate_people  # Its diagnostics are slow to import.
 
-    return estimate_people(problem, spec, run.part(share, 1), stored)
+    return estimate_people(logit, spec, run.part(share, 1), stored)
 
 
 def people_draws(fit: Fit) -> Iterable[Floats]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from menusim.core.names import quoted
 from menusim.core.wording import counted, listed
-from menusim.inference.logit.blocks import NOT_ASKED, Answers, Choices
+from menusim.inference.logit.blocks import NOT_ASKED, Answers, ChoiceData
 from menusim.models.menu_logit.cross_prices import add_cross_prices
-from menusim.models.menu_logit.layout import Coding, Layout
+from menusim.models.menu_logit.layout import LogitLayout, PriceCoding
 from menusim.models.menu_logit.own_prices import add_own_prices, tested_levels
 from menusim.models.menu_logit.parts import add_parts
 from menusim.models.menu_logit.sampled import add_all_baskets, sampled_answers
@@ -21,7 +21,7 @@ ESTIMATION_OPTIONS = {"method", "seed", "selection", "chains", "burn_in", "itera
 
 @dataclass(frozen=True, eq=False)
 class Compiled:
-    layout: Layout
+    layout: LogitLayout
     answers: list[Answers]  # for each part
     data_used: float
     notes: list[str]
@@ -39,7 +39,7 @@ def compile_model(study: MenuStudy, spec: Spec) -> Compiled:
 
 
 def _compile(study: MenuStudy, spec: Spec) -> Compiled:
-    layout = Layout(parameters=[], columns=[], item_terms=[[] for _ in study.menu.items], parts=[])
+    layout = LogitLayout(parameters=[], columns=[], item_terms=[[] for _ in study.menu.items], parts=[])
     if spec.sampled_combinations:
         add_all_baskets(layout, study)
     else:
@@ -61,17 +61,17 @@ def _compile(study: MenuStudy, spec: Spec) -> Compiled:
     return Compiled(layout, answers, data_used, _scope_notes(layout, study, spec, modelled, data_used) + notes)
 
 
-def choices_to_fit(compiled: Compiled, study: MenuStudy, spec: Spec) -> Choices:
+def choices_to_fit(compiled: Compiled, study: MenuStudy, spec: Spec) -> ChoiceData:
     layout, answers = compiled.layout, compiled.answers
-    features = Coding(layout, study.menu).features(study.tasks.prices)
+    features = PriceCoding(layout, study.menu).features(study.tasks.prices)
     if spec.sampled_combinations:
         generator = np.random.default_rng(spec.seed)
         answers, features = sampled_answers(layout, study, features, spec.sampled_combinations, generator)
     signs = np.array([parameter.sign for parameter in layout.parameters])
-    return Choices(answers, features, study.tasks.respondent, len(study.respondents), signs)
+    return ChoiceData(answers, features, study.tasks.respondent, len(study.respondents), signs)
 
 
-def _scope_notes(layout: Layout, study: MenuStudy, spec: Spec, modelled: set[int], data_used: float) -> list[str]:
+def _scope_notes(layout: LogitLayout, study: MenuStudy, spec: Spec, modelled: set[int], data_used: float) -> list[str]:
     """What the model leaves out."""
     menu, notes = study.menu, []
     combinations = counted(sum(len(part.options) for part in layout.parts), "combination")

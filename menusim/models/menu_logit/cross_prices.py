@@ -9,7 +9,7 @@ from menusim.core.names import quoted
 from menusim.core.wording import counted
 from menusim.inference.logit.blocks import Parameter
 from menusim.models.menu_logit.groups import find_items
-from menusim.models.menu_logit.layout import Layout, Option, PriceColumn
+from menusim.models.menu_logit.layout import LogitLayout, Option, PriceColumn
 from menusim.models.menu_logit.own_prices import price_scale
 from menusim.models.menu_logit.parts import option_name
 from menusim.models.spec import Spec
@@ -20,7 +20,7 @@ MOST_CROSS_EFFECTS = 20_000
 
 
 def add_cross_prices(
-    layout: Layout, study: MenuStudy, spec: Spec, levels: list[Floats], modelled: set[int]
+    layout: LogitLayout, study: MenuStudy, spec: Spec, levels: list[Floats], modelled: set[int]
 ) -> list[str]:
     """An option gets its own effect of each price that affects one of its items. Returns notes."""
     menu, notes = study.menu, list[str]()
@@ -84,7 +84,7 @@ def _listed(study: MenuStudy, spec: Spec, allowed: Bools, varies: Bools) -> Bool
     return affects
 
 
-def _screened(layout: Layout, study: MenuStudy, spec: Spec, allowed: Bools, notes: list[str]) -> Bools:
+def _screened(layout: LogitLayout, study: MenuStudy, spec: Spec, allowed: Bools, notes: list[str]) -> Bools:
     tasks = study.tasks
     possible = study.menu.on_offer(tasks.prices)
     for part in layout.parts:

@@ -11,7 +11,7 @@ from menusim.models.covariates import code_covariates
 from menusim.models.fit import Estimate, Fit, Utilities
 from menusim.models.logit.estimates import class_chances, estimate_logits, people_draws, people_means
 from menusim.models.menu_logit.compiling import choices_to_fit, compile_model
-from menusim.models.menu_logit.layout import ONES, Layout
+from menusim.models.menu_logit.layout import ONES, LogitLayout
 from menusim.models.menu_logit.limits import check_model, draws_to_store
 from menusim.models.menu_logit.predictor import BlockPredictor
 from menusim.models.predictor import Predictor
@@ -35,7 +35,7 @@ def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
     return replace(result, summary=summary, structure=layout.model_dump(mode="json"))
 
 
-def _doubts(layout: Layout, result: Estimate) -> list[str]:
+def _doubts(layout: LogitLayout, result: Estimate) -> list[str]:
     names, undecided, notes = [each.name for each in layout.parameters], result.arrays["undecided"], []
     if undecided.any():
         notes.append(
@@ -54,10 +54,10 @@ def _doubts(layout: Layout, result: Estimate) -> list[str]:
 
 
 def predictor(fit: Fit) -> Predictor:
-    return BlockPredictor(Layout.model_validate(fit.estimate.structure), fit.menu, people_draws(fit))
+    return BlockPredictor(LogitLayout.model_validate(fit.estimate.structure), fit.menu, people_draws(fit))
 
 
 def utilities(fit: Fit) -> Utilities:
-    parameters, chances = Layout.model_validate(fit.estimate.structure).parameters, class_chances(fit)
+    parameters, chances = LogitLayout.model_validate(fit.estimate.structure).parameters, class_chances(fit)
     values = np.hstack([chances.values, people_means(fit) * [each.unit for each in parameters]])
     return Utilities((*chances.names, *(each.name for each in parameters)), values)

@@ -59,7 +59,7 @@ class Part(NamedTuple):
         return option_of_basket[basket[len(options) :]]
 
 
-class Layout(BaseModel):
+class LogitLayout(BaseModel):
     parameters: list[Parameter]
     columns: list[PriceColumn]
     item_terms: list[list[Term]]
@@ -81,10 +81,10 @@ class Layout(BaseModel):
         return [[self.terms(option) for option in part.options] for part in self.parts]
 
 
-class Coding:
+class PriceCoding:
     """Turns prices into the features of a layout."""
 
-    def __init__(self, layout: Layout, menu: Menu) -> None:
+    def __init__(self, layout: LogitLayout, menu: Menu) -> None:
         self._menu = menu
         item, self._scale, self._low, self._high, logarithmic = np.array(layout.columns).reshape(-1, 5).T[..., None]
         self._item, self._logarithmic = item[:, 0].astype(int), logarithmic[:, 0] > 0

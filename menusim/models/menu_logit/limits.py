@@ -3,7 +3,7 @@
 from menusim.core.errors import refusal
 from menusim.models.logit.limits import check_size
 from menusim.models.menu_logit.compiling import Compiled
-from menusim.models.menu_logit.layout import Layout
+from menusim.models.menu_logit.layout import LogitLayout
 from menusim.models.spec import Spec
 from menusim.study.study import MenuStudy
 
@@ -12,7 +12,7 @@ STORED_COEFFICIENTS = 40_000_000  # 80 MB in float16
 TERMS_IN_FORECAST = 400_000_000  # about a tenth of a second
 
 
-def draws_to_store(layout: Layout, study: MenuStudy, spec: Spec) -> int:
+def draws_to_store(layout: LogitLayout, study: MenuStudy, spec: Spec) -> int:
     """Even, and fewer where they would make the file large or a what-if slow."""
     people = 1 if spec.method == "logit" else len(study.respondents)
     terms = sum(len(terms) for question in layout.questions() for terms in question)

@@ -15,7 +15,7 @@ from menusim.core.names import quoted
 from menusim.core.wording import listed
 from menusim.inference.logit.blocks import Parameter
 from menusim.models.menu_logit.groups import price_groups
-from menusim.models.menu_logit.layout import UNBOUNDED, Layout, PriceColumn
+from menusim.models.menu_logit.layout import UNBOUNDED, LogitLayout, PriceColumn
 from menusim.models.spec import Spec
 from menusim.study.menu import Menu
 from menusim.study.study import MenuStudy
@@ -37,7 +37,9 @@ def price_scale(levels: Sequence[Floats]) -> float:
     return float(np.mean([(own[0] + own[-1]) / 2 for own in levels])) or 1.0
 
 
-def add_own_prices(layout: Layout, study: MenuStudy, spec: Spec, levels: list[Floats], modelled: set[int]) -> list[str]:
+def add_own_prices(
+    layout: LogitLayout, study: MenuStudy, spec: Spec, levels: list[Floats], modelled: set[int]
+) -> list[str]:
     """Returns notes."""
     menu, notes, unmoved, shared = study.menu, [], [], []
     if spec.price == "part-worth" and spec.effects != "item":

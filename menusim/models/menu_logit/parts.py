@@ -9,7 +9,7 @@ import numpy as np
 
 from menusim.inference.logit.blocks import Parameter
 from menusim.models.menu_logit.groups import modules
-from menusim.models.menu_logit.layout import ONES, Layout, Option, Part
+from menusim.models.menu_logit.layout import ONES, LogitLayout, Option, Part
 from menusim.models.spec import Spec
 from menusim.study.baskets import count_baskets
 from menusim.study.menu import Menu
@@ -23,7 +23,7 @@ def option_name(menu: Menu, items: Sequence[int]) -> str:
     return " + ".join(menu.names[item] for item in items)
 
 
-def add_parts(layout: Layout, study: MenuStudy, spec: Spec) -> None:
+def add_parts(layout: LogitLayout, study: MenuStudy, spec: Spec) -> None:
     """Each option but the empty one gets a constant: its utility at base prices."""
     menu = study.menu
     if spec.model == "sce":

@@ -11,7 +11,7 @@ from menusim.inference.logit.blocks import NOT_ASKED, pack, starts
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.kernels.logit import UNAVAILABLE
 from menusim.models.menu_logit.forecast import Objective, Parts, Scenario, forecast
-from menusim.models.menu_logit.layout import Coding, Layout
+from menusim.models.menu_logit.layout import LogitLayout, PriceCoding
 from menusim.models.predictor import MenuPredictor
 from menusim.study.menu import Menu
 
@@ -36,9 +36,9 @@ class _LastResult(Generic[Result]):
 
 
 class BlockPredictor(MenuPredictor):
-    def __init__(self, layout: Layout, menu: Menu, draws: Iterable[Floats]) -> None:
+    def __init__(self, layout: LogitLayout, menu: Menu, draws: Iterable[Floats]) -> None:
         """Each draw is [person, parameter]."""
-        self._layout, self._coding, self._coefficients = layout, Coding(layout, menu), list[Floats]()
+        self._layout, self._coding, self._coefficients = layout, PriceCoding(layout, menu), list[Floats]()
         for draw in draws:
             self.people = len(draw)
             self._coefficients.append(tiled(draw))

@@ -12,7 +12,7 @@ from menusim.core.arrays import Floats
 from menusim.inference.logit.blocks import Answers, Parameter, Term
 from menusim.kernels.lanes import WIDTH
 from menusim.kernels.logit import FIXED
-from menusim.models.menu_logit.layout import ONES, Layout, Option, Part
+from menusim.models.menu_logit.layout import ONES, LogitLayout, Option, Part
 from menusim.study.baskets import count_baskets
 from menusim.study.study import MenuStudy
 
@@ -23,7 +23,7 @@ DRAWN_BASKETS = 16_000
 FEWEST_SAMPLES = 64
 
 
-def add_all_baskets(layout: Layout, study: MenuStudy) -> None:
+def add_all_baskets(layout: LogitLayout, study: MenuStudy) -> None:
     menu, baskets = study.menu, count_baskets(study.tasks.chosen).baskets
     for item in np.flatnonzero(baskets.any(axis=0)):
         layout.item_terms[item].append((layout.add_parameter(Parameter(f"{menu.names[item]}: constant")), ONES))
@@ -41,7 +41,7 @@ def add_all_baskets(layout: Layout, study: MenuStudy) -> None:
 
 
 def sampled_answers(
-    layout: Layout, study: MenuStudy, features: Floats, size: int, generator: np.random.Generator
+    layout: LogitLayout, study: MenuStudy, features: Floats, size: int, generator: np.random.Generator
 ) -> tuple[list[Answers], Floats]:
     """The questions, whose first alternative is always the order itself, and the features with their extra columns."""
     tasks, (part,) = study.tasks, layout.parts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from menusim.core.arrays import Ints
-from menusim.inference.logit.blocks import Answers, Choices, Term
+from menusim.inference.logit.blocks import Answers, ChoiceData, Term
 from menusim.models.pick_one.model import Model
 from menusim.study.attributes import Coding
 from menusim.study.pick_one.study import PickOneStudy, PickOneTasks
@@ -35,7 +35,7 @@ def answers_of(tasks: PickOneTasks, coding: Coding) -> list[Answers]:
     return answers
 
 
-def choices_of(study: PickOneStudy, model: Model) -> Choices:
+def choices_of(study: PickOneStudy, model: Model) -> ChoiceData:
     """The features are each concept's in turn, and then a 1 for the none option."""
     tasks, coding = study.tasks, model.coding
     concepts, width = tasks.chosen.shape[1], coding.size - coding.none_constant
@@ -44,4 +44,6 @@ def choices_of(study: PickOneStudy, model: Model) -> Choices:
     for start in range(0, len(tasks), TASKS_IN_CHUNK):
         rows = slice(start, start + TASKS_IN_CHUNK)
         by_parameter[..., rows] = coding.encode(coding.products_in(tasks.values[rows].swapaxes(0, 1)))[:width]
-    return Choices(answers_of(tasks, coding), features, tasks.respondent, len(study.respondents), np.array(model.signs))
+    return ChoiceData(
+        answers_of(tasks, coding), features, tasks.respondent, len(study.respondents), np.array(model.signs)
+    )

@@ -1,4 +1,4 @@
-"""A matrix for each person: the information in their answers, and the Cholesky factor that scales their steps.
+"""Each person's Fisher information, and the Cholesky factor of the mass matrix for their Hamiltonian steps.
 
 Each is [tile, entry, lane], with the lower triangle packed row by row. A factor holds the reciprocals of its diagonal.
 """
@@ -7,7 +7,7 @@ from menusim.core.arrays import Floats
 from menusim.kernels.compile import helper
 from menusim.kernels.functions import maximum
 from menusim.kernels.lanes import load, spread, sqrt, store, where
-from menusim.kernels.logit import FIXED, Evaluation, Panel, clip, weigh_alternatives
+from menusim.kernels.logit import FIXED, Likelihood, Panel, clip, weigh_alternatives
 from menusim.kernels.uncounted import uncounted_kernel
 
 # Of a diagonal entry, so that rounding cannot make a pivot negative.
@@ -20,9 +20,14 @@ def _start(row: int) -> int:
 
 
 @uncounted_kernel
-def add_information(panel: Panel, coefficients: Floats, scratch: Evaluation, weight: float, out: Floats) -> None:
-    """Adds `weight` times the negative Hessian of each person's log-likelihood. It overwrites `scratch`."""
-    logits, size, expected = panel.logits, coefficients.shape[1], scratch.gradient
+def add_information(
+    panel: Panel, coefficients: Floats, scratch: Likelihood, expected: Floats, weight: float, out: Floats
+) -> None:
+    """Adds `weight` times the negative Hessian of each person's log-likelihood.
+
+    `expected` is working space, [parameter, lane], for the mean of the alternatives' features.
+    """
+    logits, size = panel.logits, coefficients.shape[1]
     for tile in range(len(coefficients)):
         for row in range(size):
             store(clip(panel, load(coefficients, tile, row), row), scratch.clipped, 0, row)
@@ -33,7 +38,7 @@ def add_information(panel: Panel, coefficients: Floats, scratch: Evaluation, wei
             )
             share = where(answer < 0.0, 0.0, 1.0 / weight_sum)
             for row in range(size):
-                store(spread(0.0), expected, 0, row)
+                store(spread(0.0), expected, row)
             for alternative in range(logits.first_alternative[question], logits.first_alternative[question + 1]):
                 chance = share * load(scratch.weights, alternative)
                 terms = range(logits.first_term[alternative], logits.first_term[alternative + 1])
@@ -42,33 +47,45 @@ def add_information(panel: Panel, coefficients: Floats, scratch: Evaluation, wei
                     if row == FIXED:
                         continue
                     value = chance * load(panel.features, slot, logits.column[term])
-                    store(load(expected, 0, row) + value, expected, 0, row)
+                    store(load(expected, row) + value, expected, row)
                     for other in terms:
                         if FIXED < logits.parameter[other] <= row:
                             entry = _start(row) + logits.parameter[other]
                             product = weight * value * load(panel.features, slot, logits.column[other])
                             store(load(out, tile, entry) + product, out, tile, entry)
             for row in range(size):
-                value = weight * load(expected, 0, row)
+                value = weight * load(expected, row)
                 for column in range(row + 1):
                     entry = _start(row) + column
-                    store(load(out, tile, entry) - value * load(expected, 0, column), out, tile, entry)
+                    store(load(out, tile, entry) - value * load(expected, column), out, tile, entry)
 
 
 @uncounted_kernel
-def factorise(information: Floats, precision: Floats, out: Floats) -> None:
-    """The factor of each person's information plus the `precision` that all share."""
+def factorise(information: Floats, factor: Floats, product: Floats, out: Floats) -> None:
+    """The Cholesky factor of `identity + factor.T @ information @ factor`: the precision of each person's z.
+
+    `product` is working space, [parameter, lane], for a column of `information @ factor`.
+    """
+    size = len(factor)
     for tile in range(len(out)):
-        for row in range(len(precision)):
-            for column in range(row + 1):
-                whole = rest = load(information, tile, _start(row) + column) + precision[row, column]
+        for column in range(size):
+            for row in range(column, size):
+                entry = spread(0.0)
+                for inner in range(column, size):
+                    entry += load(information, tile, _start(max(row, inner)) + min(row, inner)) * factor[inner, column]
+                store(entry, product, row)
+            for row in range(column, size):
+                whole = spread(1.0 if row == column else 0.0)
+                for inner in range(row, size):
+                    whole += factor[inner, row] * load(product, inner)
+                rest = whole
                 for inner in range(column):
                     rest -= load(out, tile, _start(row) + inner) * load(out, tile, _start(column) + inner)
-                if column < row:
-                    store(rest * load(out, tile, _start(column) + column), out, tile, _start(row) + column)
-                else:
-                    floor = SMALLEST_PIVOT * maximum(whole, precision[row, row])
+                if row == column:
+                    floor = maximum(SMALLEST_PIVOT * whole, 1.0)
                     store(1.0 / sqrt(maximum(rest, floor)), out, tile, _start(row) + row)
+                else:
+                    store(rest * load(out, tile, _start(column) + column), out, tile, _start(row) + column)
 
 
 @helper

@@ -9,7 +9,7 @@ import numpy as np
 
 from menusim.core.arrays import Array, Floats
 from menusim.core.running import Run
-from menusim.inference.logit.blocks import Block, Choices, Parameter, split_into_blocks
+from menusim.inference.logit.blocks import Block, ChoiceData, Parameter, split_into_blocks
 from menusim.inference.logit.newton import Aggregate, fit_aggregate
 from menusim.inference.logit.pooled import Pooled
 from menusim.inference.logit.readout import Readout
@@ -19,7 +19,7 @@ from menusim.study.study import Respondents
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class PreparedLogit:
     """Logit blocks with their aggregate fit, which the other estimators start from."""
 
     respondents: Respondents
@@ -49,14 +49,14 @@ class Problem:
         )
 
 
-def pose(
-    choices: Choices,
+def prepare(
+    choices: ChoiceData,
     parameters: Sequence[Parameter],
     respondents: Respondents,
     spec: Spec,
     run: Run,
     rows: Mapping[str, Floats] | None,
-) -> Problem:
+) -> PreparedLogit:
     blocks = split_into_blocks(choices)
     # HB describes each respondent, and forecasts weigh them afterwards.
     weights = np.ones(len(respondents)) if spec.method == "hb" else respondents.weights
@@ -70,4 +70,4 @@ def pose(
         null += float(scale * weights @ likelihood.log_likelihoods(np.zeros(len(block))))
         pooled += [] if spec.method == "hb" else [likelihood]
     readout = Readout.of_rows(rows) if rows else Readout.of_parameters(parameters, blocks)
-    return Problem(respondents, blocks, readout, pooled, weights, aggregates, null)
+    return PreparedLogit(respondents, blocks, readout, pooled, weights, aggregates, null)

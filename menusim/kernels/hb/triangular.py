@@ -6,6 +6,7 @@ A matrix with more columns than rows counts as lower if its last square is: the 
 import math
 
 from menusim.core.arrays import Floats
+from menusim.kernels.compile import helper
 from menusim.kernels.lanes import load, spread, store, total
 from menusim.kernels.uncounted import uncounted_kernel
 
@@ -13,10 +14,19 @@ from menusim.kernels.uncounted import uncounted_kernel
 TILES_IN_SUM = 16
 
 
+@helper
+def copy_lower(source: Floats, target: Floats) -> None:
+    rows, columns = source.shape
+    for row in range(rows):
+        for column in range(columns - rows + row + 1):
+            target[row, column] = source[row, column]
+
+
 @uncounted_kernel
 def lower_times(matrix: Floats, vectors: Floats, out: Floats) -> None:
-    """`out` = `matrix` times each person's vector. `matrix` is float32, with zeros above its diagonal."""
+    """The last rows of `out` = `matrix` times each person's vector. `matrix` is float32, and 0 above its diagonal."""
     rows, columns = matrix.shape
+    skipped = out.shape[1] - rows
     for tile in range(len(vectors)):
         # Three rows at a time use each loaded vector three times. At the end they overlap.
         for first in range(0, rows, 3):
@@ -27,9 +37,9 @@ def lower_times(matrix: Floats, vectors: Floats, out: Floats) -> None:
                 one += matrix[first, column] * vector
                 two += matrix[second, column] * vector
                 three += matrix[third, column] * vector
-            store(one, out, tile, first)
-            store(two, out, tile, second)
-            store(three, out, tile, third)
+            store(one, out, tile, skipped + first)
+            store(two, out, tile, skipped + second)
+            store(three, out, tile, skipped + third)
 
 
 @uncounted_kernel
