@@ -50,6 +50,8 @@ class Interviews:
 
 def interviews_in(columns: InterviewColumns, findings: Findings) -> Interviews:
     for ids in (columns.respondent, columns.task):
+        if ids.blank.all():
+            raise InputError(ids.header_problem("The column is empty. Fill it in, or remove it."))
         findings.report(ids, ids.blank, lambda *_: "The cell is empty. Fill it in, or remove the row.")
         too_long = ids.lookup(lambda text: len(text) > MAX_ID_LENGTH, bool)
         findings.report(ids, too_long, lambda *_: f"The id is over {MAX_ID_LENGTH} characters. Shorten it.")

@@ -9,18 +9,18 @@ from menusim.core.arrays import Ints
 from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import DecimalMark
 from menusim.importing.accounting import file_notes, ledger_of, without_personal_data
-from menusim.importing.concept_attributes import Fitted
 from menusim.importing.effects import refuse_idle_fields
 from menusim.importing.files import Role, Tables, read_tables
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.from_design import with_design_spec
-from menusim.importing.items import ItemNames
 from menusim.importing.ledger import Ledger
-from menusim.importing.levels import labels_in
 from menusim.importing.mapping import FileFields, Mapping, mapping_error, read_mapping, updated
+from menusim.importing.menu.items import ItemNames
 from menusim.importing.origins import origins_of
 from menusim.importing.own_layout import own_mapping
+from menusim.importing.pick_one.attributes import Fitted
+from menusim.importing.pick_one.levels import labels_in
 from menusim.importing.proposing import Proposal, propose_mapping
 from menusim.importing.studies import read_menu_study, read_pick_one_study
 from menusim.study.menu import Menu

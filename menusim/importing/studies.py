@@ -8,21 +8,21 @@ from menusim.core.arrays import Ints
 from menusim.core.errors import InputError
 from menusim.core.names import name_key, quoted
 from menusim.importing.columns import Column
-from menusim.importing.concept_attributes import Fitted, fitted_attributes, own_attributes
-from menusim.importing.concept_choices import chosen_concepts
-from menusim.importing.concept_columns import share_differing
-from menusim.importing.concepts import concepts_of
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.interview_columns import InterviewColumns, decimal_mark_of, interview_columns, variable_columns
 from menusim.importing.interviews import interviews_in, respondents_of
-from menusim.importing.items import ItemNames
 from menusim.importing.kept_rows import kept_rows
 from menusim.importing.mapping import mapping_error
-from menusim.importing.menu_answers import menu_tasks, prices_of
-from menusim.importing.menu_columns import menu_columns
-from menusim.importing.menu_proposal import proposed_menu
-from menusim.importing.pick_one_answers import pick_one_tasks
+from menusim.importing.menu.columns import menu_columns
+from menusim.importing.menu.items import ItemNames
+from menusim.importing.menu.proposed_menu import proposed_menu
+from menusim.importing.menu.tasks import menu_tasks, prices_of
+from menusim.importing.pick_one.attribute_columns import share_differing
+from menusim.importing.pick_one.attributes import Fitted, fitted_attributes, own_attributes
+from menusim.importing.pick_one.choices import chosen_concepts
+from menusim.importing.pick_one.concepts import concepts_of
+from menusim.importing.pick_one.tasks import pick_one_tasks
 from menusim.importing.vocabulary import VERSION, VERSION_WORD
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy

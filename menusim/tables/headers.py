@@ -20,7 +20,8 @@ HEADER_FULLNESS = 0.6
 _NOT_CONTENT = re.compile(r"[\ufeff\u200b\u2060\x00\x1a]|^'(?=[=+\-@])")
 
 _TIDY = re.compile(r"[\w.,]*", re.ASCII)
-_FIXED_SPACE = re.compile("[\u00a0\u202f]")
+# Fixed spaces, and the full-width digits of East Asian keyboards.
+_PLAIN = {0xA0: " ", 0x202F: " "} | {0xFF10 + digit: str(digit) for digit in range(10)}
 # What pandas and readr call a column that had no name, usually the rows' index.
 _UNNAMED = re.compile(r"Unnamed: \d+|\.\.\.\d+")
 
@@ -37,7 +38,7 @@ class Header(NamedTuple):
 def trimmed(cell: Cell) -> Cell:
     if not isinstance(cell, str) or _TIDY.fullmatch(cell):
         return cell
-    return unicodedata.normalize("NFC", _FIXED_SPACE.sub(" ", _NOT_CONTENT.sub("", cell.strip())).strip())
+    return unicodedata.normalize("NFC", _NOT_CONTENT.sub("", cell.strip()).translate(_PLAIN).strip())
 
 
 def column_names(header: Sequence[Cell], above: Sequence[Cell]) -> list[str]:

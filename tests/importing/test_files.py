@@ -87,7 +87,8 @@ def test_ids_stay_as_they_are_and_rows_may_come_in_any_order():
         (WIDE + "1,1,2,3,inf,1,0,0", "row 2, column 'price_None': 'inf' is not a number"),
         (WIDE + "1,1,2,3,4,1,2,0", "row 2, column 'chosen_Café crème': '2' is not 0 or 1"),
         (WIDE + "1,1,2,3,4,1,maybe,0", "row 2, column 'chosen_Café crème': 'maybe' is not 0 or 1"),
-        (WIDE + ",1,2,3,4,1,0,0", "row 2, column 'respondent': The cell is empty"),
+        (WIDE + ",1,2,3,4,1,0,0\n1,1,2,3,4,1,0,0", "row 2, column 'respondent': The cell is empty"),
+        (WIDE + ",1,2,3,4,1,0,0", "row 1, column 'respondent': The column is empty"),
         (WIDE + "1,1,200,300,400,1,0,0", "another unit"),
         (WIDE + "1,1,1,1,1,1,0,0\n1,2,2,2,2,1,0,0", "look like level codes"),
         (LONG.replace(",", ";") + "1;1;Tea;2.250;1", "row 2, column 'price': '2.250' could mean 2.25 or 2250"),
@@ -125,6 +126,10 @@ def test_a_price_that_separates_the_choices_is_noted():
     )
 
 
+def test_full_width_digits_are_the_same_id():
+    assert read_study(lines_file(LONG + "12,1,Tea,2,1\n\uff11\uff12,2,Tea,2,0"), MENU).respondents.ids == ("12",)
+
+
 def test_scenarios():
     scenarios = read_scenarios(
         lines_file("Scenario,Item,Price,share\ndear,tea,$2.50,0.1\noff,None,,\ndear,None,5,"), MENU
@@ -132,3 +137,5 @@ def test_scenarios():
     np.testing.assert_equal(dict(scenarios), {"dear": [2.5, 3, 5], "off": [2, 3, np.nan]})
     with pytest.raises(InputError, match="row 3, column 'item': 'Tea' has another price in row 2"):
         read_scenarios(lines_file("scenario,item,price\na,Tea,2\na,Tea,3"), MENU)
+    with pytest.raises(InputError, match=r"'Tee' is not on the menu. Use the name of an item that was surveyed. Did"):
+        read_scenarios(lines_file("scenario,item,price\na,Tee,2"), MENU)

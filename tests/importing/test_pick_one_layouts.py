@@ -203,6 +203,14 @@ def test_codes_1_and_2_are_a_guess_in_the_own_layout_too():
     assert tasks.would_buy[:4].tolist() == [0, 1, 0, 1]
 
 
+def test_a_slip_among_zeros_and_ones_is_named_in_its_cell():
+    responses = TRIPS.long(
+        {"chosen": None, "choice": lambda p, t, c: int(TRIPS.choices[p, t] == c) if p + t + c else "EUR"}
+    )
+    (problem,) = problems_of(responses)
+    assert "row 2, column 'choice': 'EUR' is not 0 or 1" in problem
+
+
 def test_lost_columns_are_named():
     choices = block("choice{}", CHOICES)
     lost = TRIPS.interviews(**{name.replace("e3", "ee3"): each for name, each in choices.items()})

@@ -10,7 +10,7 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.names import header_key, name_key, quoted
 from menusim.core.numbers import DecimalMark
 from menusim.forecast.pick_one.products import MAX_PRODUCTS, Lineup, product_scenario
-from menusim.importing.concept_columns import NONE_NAMES
+from menusim.importing.pick_one.attribute_columns import NONE_NAMES
 from menusim.models.fit import Fit
 from menusim.models.pick_one.coding import ProductCoding
 from menusim.models.pick_one.predictor import pick_one_predictor

@@ -10,10 +10,10 @@ from menusim.importing.effects import idle_fields
 from menusim.importing.files import Tables
 from menusim.importing.mapping import Mapping
 from menusim.importing.origins import FIELDS, is_unstamped, origins_of, stamped
-from menusim.importing.proposing.concepts import propose_pick_one_columns
 from menusim.importing.proposing.draft import Draft
 from menusim.importing.proposing.evidence import price_evidence
-from menusim.importing.proposing.menus import propose_menu_columns
+from menusim.importing.proposing.menu import propose_menu_columns
+from menusim.importing.proposing.pick_one import propose_pick_one_columns
 from menusim.importing.proposing.respondents import propose_respondent_columns, propose_variables, variables_on_offer
 from menusim.importing.proposing.rows import propose_rows
 from menusim.study.menu import Menu

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from menusim.core.names import id_key
 from menusim.importing.answers import UNKNOWN, state_of
 from menusim.importing.columns import column_of
-from menusim.importing.concept_columns import share_differing
+from menusim.importing.pick_one.attribute_columns import share_differing
 from menusim.importing.proposing.draft import Draft, are_whole
 
 MOST_VALUES = 30

@@ -13,15 +13,15 @@ from menusim.core.errors import InputError
 from menusim.core.names import id_key, name_key, quoted
 from menusim.importing import vocabulary
 from menusim.importing.columns import Place, column_of, differs_in_groups
-from menusim.importing.concept_choices import ChosenConcepts, chosen_concepts
-from menusim.importing.concept_columns import attributes_among, is_blank
-from menusim.importing.concepts import Concepts, concepts_of
 from menusim.importing.files import Tables
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.mapping import MAX_TASKS, Mapping
 from menusim.importing.origins import decisions_in
 from menusim.importing.patterns import answer_patterns, numbered_tasks
+from menusim.importing.pick_one.attribute_columns import attributes_among, is_blank
+from menusim.importing.pick_one.choices import ChosenConcepts, chosen_concepts
+from menusim.importing.pick_one.concepts import Concepts, concepts_of
 from menusim.importing.proposing.families import Family
 from menusim.study.menu import Menu
 from menusim.tables.cells import flag_of

@@ -10,9 +10,9 @@ from menusim.core.errors import InputError
 from menusim.core.names import name_key
 from menusim.core.numbers import readings
 from menusim.importing.columns import Column, places_in_groups
-from menusim.importing.concepts import Concepts
 from menusim.importing.findings import Findings
-from menusim.importing.items import ItemNames
+from menusim.importing.menu.items import ItemNames
+from menusim.importing.pick_one.concepts import Concepts
 from menusim.importing.proposing.draft import Draft
 from menusim.importing.studies import read_menu_study
 from menusim.study.study import MenuStudy

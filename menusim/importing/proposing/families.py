@@ -11,6 +11,8 @@ from menusim.core.names import bare_key, name_key, unique_bare_keys
 from menusim.importing.patterns import loosely
 
 MOST_NUMBERS = 4
+# How many columns or values show what a family holds.
+SAMPLED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,3 +89,12 @@ def families(header: Sequence[str], placeholders: Sequence[str], items: ItemFind
 def has_gaps(found: Sequence[str], whole: Sequence[str]) -> bool:
     """Whether `found` is most of `whole`, as where columns were lost."""
     return {*found} < {*whole} and 2 * len(found) > len(whole)
+
+
+def counting(count: int) -> tuple[str, ...]:
+    return tuple(str(number + 1) for number in range(count))
+
+
+def breadth(family: Family, names: Sequence[str]) -> tuple[bool, int, bool, bool]:
+    """A key that ranks families by how well they cover the items."""
+    return family.named, len(family.members), len(family.parts("item")) == len(names), family.task_comes_first

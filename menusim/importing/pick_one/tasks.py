@@ -9,11 +9,11 @@ from menusim.core.numbers import DecimalMark
 from menusim.core.wording import listed
 from menusim.importing.answers import CHOSEN
 from menusim.importing.columns import Column, first_of_groups, places_in_groups
-from menusim.importing.concept_attributes import AttributeColumns
-from menusim.importing.concept_choices import ChosenConcepts
-from menusim.importing.concept_columns import stray_blanks, values_of
 from menusim.importing.findings import Findings
 from menusim.importing.interviews import Interviews, tasks_of
+from menusim.importing.pick_one.attribute_columns import stray_blanks, values_of
+from menusim.importing.pick_one.attributes import AttributeColumns
+from menusim.importing.pick_one.choices import ChosenConcepts
 from menusim.study.pick_one.study import MAX_CONCEPTS, MAX_VALUES, NO_CONCEPT, NOT_ASKED, PickOneTasks
 from menusim.tables.cells import BLANK_FLAG
 

@@ -10,9 +10,9 @@ from menusim.core.names import id_key, name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
 from menusim.importing.answers import CHOSEN, is_flag
-from menusim.importing.concept_columns import fixed_by_name, is_none_name
-from menusim.importing.concepts import Concepts
-from menusim.importing.levels import labels_in
+from menusim.importing.pick_one.attribute_columns import fixed_by_name, is_none_name
+from menusim.importing.pick_one.concepts import Concepts
+from menusim.importing.pick_one.levels import labels_in
 from menusim.importing.proposing.draft import Draft, are_whole
 from menusim.tables.cells import flag_of
 

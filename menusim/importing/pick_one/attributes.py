@@ -8,13 +8,19 @@ from menusim.core.errors import InputError
 from menusim.core.names import header_key, name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing.columns import Column
-from menusim.importing.concept_columns import attribute_in, attributes_among, fixed_by_name, is_none_name, none_options
-from menusim.importing.concepts import Concepts
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.interview_columns import free_name
 from menusim.importing.interviews import Interviews
-from menusim.importing.levels import with_levels
+from menusim.importing.pick_one.attribute_columns import (
+    attribute_in,
+    attributes_among,
+    fixed_by_name,
+    is_none_name,
+    none_options,
+)
+from menusim.importing.pick_one.concepts import Concepts
+from menusim.importing.pick_one.levels import with_levels
 from menusim.study.pick_one.study import MAX_ATTRIBUTES, Attribute
 
 # Reserved names that an attribute may have, since it differs within tasks.

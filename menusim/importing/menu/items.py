@@ -149,7 +149,9 @@ def refuse_gaps(
 
     has_prices = np.logical_or.reduce([~absent(price_names, item) for item in price_names or prices])
     has_ticks = np.logical_or.reduce([~absent(tick_names, item) for item in ticks or prices])
-    problems = []
+    whole, problems = has_prices & has_ticks, []
+    if lost := [tasks[at] for at in np.flatnonzero(~has_prices & ~has_ticks)]:
+        findings.notes.append(f"There are no columns for task {listed(lost)}. Add them if it was asked.")
     for at in np.flatnonzero(has_prices != has_ticks):
         has, lacks, names = ("prices", "choices", tick_names) if has_prices[at] else ("choices", "prices", price_names)
         example = quoted(next(iter(names.values()))[at])
@@ -159,13 +161,12 @@ def refuse_gaps(
         no_price, no_tick = absent(price_names, item), absent(tick_names, item)
         if not (no_price.any() or no_tick.any()):
             continue
-        whole = has_prices & has_ticks
         for at in np.flatnonzero(whole & no_tick & in_task(~price.blank)):
             problems.append(missing(tick_names[item][at], f"task {tasks[at]} showed {quoted(item)}"))
         is_chosen = in_task(ticks[item].flags.codes == CHOSEN) if item in ticks else ~no_tick
         for at in np.flatnonzero(whole & no_price & is_chosen):
             problems.append(missing(price_names[item][at], f"task {tasks[at]} has choices of {quoted(item)}"))
-        if without := [tasks[at] for at in np.flatnonzero(no_price)]:
+        if without := [tasks[at] for at in np.flatnonzero(whole & no_price)]:
             findings.notes.append(f"{quoted(item)} has no price column in task {listed(without)}: not shown there.")
     if problems:
         raise InputError(problems)

@@ -11,19 +11,21 @@ from menusim.core.names import name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
 from menusim.importing.columns import column_of
-from menusim.importing.concept_columns import is_none_name, share_differing
-from menusim.importing.levels import labels_in
+from menusim.importing.pick_one.attribute_columns import is_none_name, share_differing
+from menusim.importing.pick_one.levels import labels_in
 from menusim.importing.proposing.answers import only_ticks, propose_answers
-from menusim.importing.proposing.attributes import propose_constants, propose_level_codes, propose_shown
-from menusim.importing.proposing.choices import propose_choice_columns, propose_choices
 from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
-from menusim.importing.proposing.dual_response import propose_dual_response
 from menusim.importing.proposing.families import ItemFinder, families, has_gaps
-from menusim.importing.proposing.side_by_side import side_by_side
+from menusim.importing.proposing.pick_one.attributes import propose_constants, propose_level_codes, propose_shown
+from menusim.importing.proposing.pick_one.choices import propose_choice_columns, propose_choices
+from menusim.importing.proposing.pick_one.dual_response import propose_dual_response
+from menusim.importing.proposing.pick_one.side_by_side import side_by_side
 from menusim.importing.vocabulary import LOGITR
-from menusim.tables.cells import flag_of
+from menusim.tables.cells import UNKNOWN_FLAG, flag_of
 from menusim.tables.table import Table
 
+# A column of yeses and noes may hold something else in this share of the tasks.
+MOST_SLIPS = 0.02
 _LIGHTHOUSE = re.compile(r"(.+)_(Random|Fixed)(\d+)", re.I)
 
 
@@ -122,7 +124,8 @@ def _propose_long_answer(draft: Draft, answer: str, doubt: str | None, is_own_la
     """Whether the column marks the chosen concept's row, or names that concept."""
     task, column = draft.frame().task_of_row, column_of(draft.table, draft.table.header.index(answer))
     marks, texts = np.bincount(task, column.lookup(lambda text: flag_of(text) not in (0, -1))), draft.texts(answer)
-    if is_own_layout or draft.holds_flags(answer) or not texts or (marks.max() > 1 and share_differing(column, task)):
+    are_flags = (column.lookup(flag_of) == UNKNOWN_FLAG).sum() <= MOST_SLIPS * len(marks)
+    if is_own_layout or are_flags or (marks.max() > 1 and share_differing(column, task)):
         draft.set(doubt, chosen=answer)
         if (marks == 0).any() and not is_own_layout and "0" in texts:
             draft.set("A task in which no concept is marked is taken as a choice of none.", none=True)

@@ -11,11 +11,11 @@ from menusim.core.numbers import BLANKS
 from menusim.core.wording import counted
 from menusim.importing.answers import CHOSEN, FLAGS, NOT_CHOSEN, is_flag, ticks_in
 from menusim.importing.columns import NO_ROW, Column, first_of_groups
-from menusim.importing.concepts import Concepts
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.kept_rows import kept_rows
 from menusim.importing.mapping import mapping_error
+from menusim.importing.pick_one.concepts import Concepts
 from menusim.tables.cells import flag_of
 
 NONE = "none"

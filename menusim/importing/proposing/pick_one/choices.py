@@ -12,10 +12,10 @@ from menusim.core.numbers import BLANKS
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
 from menusim.importing.columns import column_of
-from menusim.importing.proposing.blocks import Block, apart, blocks_in
 from menusim.importing.proposing.draft import SEEN_BUT_UNANSWERED, Draft, are_whole
 from menusim.importing.proposing.evidence import CLEAR, shown_in
 from menusim.importing.proposing.families import Family
+from menusim.importing.proposing.pick_one.blocks import Block, apart, blocks_in
 
 _NONE = re.compile(r"\b(none|neither|nothing|no choice|opt.?out|would(n't| not))\b", re.I)
 _LAST_WORD = re.compile(r"(?:^|[\s_#])([A-Za-z]|\d{1,3})$")

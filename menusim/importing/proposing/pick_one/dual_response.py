@@ -6,9 +6,9 @@ from menusim.core.names import id_key
 from menusim.importing import vocabulary
 from menusim.importing.answers import CHOSEN, is_flag
 from menusim.importing.columns import first_of_groups, places_in_groups
-from menusim.importing.proposing.blocks import Block, blocks_in
 from menusim.importing.proposing.draft import Draft, are_whole
 from menusim.importing.proposing.evidence import shown_in
+from menusim.importing.proposing.pick_one.blocks import Block, blocks_in
 from menusim.tables.cells import flag_of
 
 # In standard errors. Less overturns the usual coding than it takes to tell blocks of columns apart.

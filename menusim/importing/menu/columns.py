@@ -26,9 +26,9 @@ from menusim.importing.columns import Column, first_of_groups
 from menusim.importing.designs import screens_of
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame, LabelTest, any_label, no_label
-from menusim.importing.items import ADD_TO_MENU, ItemNames, Names, refuse_gaps
 from menusim.importing.kept_rows import finished_rows
 from menusim.importing.mapping import Columns, ItemColumns, mapping_error
+from menusim.importing.menu.items import ADD_TO_MENU, ItemNames, Names, refuse_gaps
 from menusim.study.menu_file import not_on_menu
 
 NOTHING = ("0", "none", "nothing", "none of these", "none of the above", "no thanks", *BLANKS)

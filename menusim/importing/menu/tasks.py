@@ -12,9 +12,9 @@ from menusim.importing.answers import BLANK, CHOSEN, NOT_CHOSEN
 from menusim.importing.columns import Column, first_of_groups
 from menusim.importing.findings import Findings
 from menusim.importing.interviews import Interviews, tasks_of
-from menusim.importing.items import ADD_TO_MENU
-from menusim.importing.menu_columns import Offer
-from menusim.importing.price_checks import check_price_units, false_prices
+from menusim.importing.menu.columns import Offer
+from menusim.importing.menu.items import ADD_TO_MENU
+from menusim.importing.menu.price_checks import check_price_units, false_prices
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.study.study import MenuTasks

@@ -133,7 +133,8 @@ def _concept_names(frame: Frame, patterns: list[str], field: str) -> list[str]:
     words = Counter(word for pattern in patterns for word in found_in(header, [pattern], "concept", field))
     chosen = frame.column(choice, "choice", optional=True).distinct() if choice else []
     keys = set(map(name_key, (*chosen, *frame.mapping.choices.values())))
-    return [word for word, count in words.items() if 2 * count > len(patterns) or name_key(word) in keys]
+    names = [word for word, count in words.items() if 2 * count > len(patterns) or name_key(word) in keys]
+    return sorted(names) if all(len(name) == 1 for name in names) else names
 
 
 def _refuse_gaps(frame: Frame, findings: Findings, patterns: dict[str, Columns], numbers: list[str]) -> None:

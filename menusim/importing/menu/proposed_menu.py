@@ -9,7 +9,7 @@ from menusim.core.errors import InputError
 from menusim.importing.columns import Column, first_of_groups
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
-from menusim.importing.menu_columns import Offer
+from menusim.importing.menu.columns import Offer
 from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH, Item, Menu
 
 ONLY_SECTION = "Menu"

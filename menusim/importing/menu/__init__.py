@@ -1,0 +1,1 @@
+"""The steps of reading that only a menu study has."""

@@ -1,0 +1,1 @@
+"""The steps of reading that only a pick-one study has."""
