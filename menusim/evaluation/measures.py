@@ -1,7 +1,7 @@
 """How well a fit forecasts answers that it has not seen, and how well it fits those that it has."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -9,26 +9,31 @@ from pydantic import BaseModel, Field
 from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
 from menusim.core.running import Run
-from menusim.evaluation.concept_shares import BY_LEVEL, concept_points, level_points
-from menusim.evaluation.prediction import order_log_likelihoods, predict
+from menusim.evaluation import choices, orders
+from menusim.evaluation.prediction import predict
 from menusim.evaluation.shares import (
     GroupError,
     SharePoint,
-    error_by_frequency,
-    error_by_section,
     mean_error,
-    share_points,
 )
 from menusim.models.fit import Fit
-from menusim.study.pick_one.study import PickOneStudy, PickOneTasks
+from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import select
-from menusim.study.study import MenuStudy, Study, StudyOfKind
+from menusim.study.study import MenuStudy, StudyOfKind
 
 Holdouts = Literal["holdout respondents", "holdout tasks"]
-LARGE_ORDER = 5
-# Keeps one answer that a model calls impossible from making the sum over items infinite.
-SMALLEST_PROBABILITY = 1e-6
 NO_HOLDOUTS = "The study has no holdouts, so forecasts cannot be checked. Fit again with some tasks held out."
+
+
+class Judge(Protocol):
+    """The measures that depend on the kind of study, as fields of `Measures`. `predicted` comes from `predict`."""
+
+    def judge_shares(self, holdouts: Any, predicted: Floats, whole: Any) -> dict[str, Any]: ...
+
+    def judge_answers(self, fit: Fit, holdouts: Any, predicted: Floats, run: Run | None) -> dict[str, Any]: ...
+
+
+JUDGES: dict[str, Judge] = {"menu": orders, "pick-one": choices}
 
 
 class Measures(BaseModel):
@@ -96,60 +101,15 @@ def measure(fit: Fit, study: MenuStudy | PickOneStudy, run: Run | None = None) -
         measures.notes.append(NO_HOLDOUTS)
         return measures
     predicted = {name: predict(fit, part, run=run) for name, part in parts.items()}
-    # New people are the harder test of shares, and only known people can test forecasts of their own orders.
-    measures.shares_judged_on, measures.orders_judged_on = shares, orders = next(iter(parts)), next(reversed(parts))
-    _judge_shares(measures, parts[shares], predicted[shares], study)
-    if isinstance(judged := parts[orders], PickOneStudy):
-        _judge_choices(measures, judged.tasks, predicted[orders])
-    else:
-        _judge_orders(measures, judged, predicted[orders], order_log_likelihoods(fit, judged, run))
-    return measures
-
-
-def _judge_shares(measures: Measures, study: MenuStudy | PickOneStudy, predicted: Floats, whole: Study[Any]) -> None:
-    if isinstance(study, PickOneStudy):
-        measures.points = concept_points(study, predicted)
-        if not measures.points:
-            measures.points = level_points(study, predicted)
-            measures.notes.append(BY_LEVEL)
-    else:
-        measures.points = share_points(study, predicted)
-        measures.mae_by_frequency = error_by_frequency(measures.points, study.menu, whole.tasks.chosen)
-        measures.mae_by_section = error_by_section(measures.points, study.menu)
-    measures.mae = mean_error(measures.points)
-
-
-def _judge_choices(measures: Measures, tasks: PickOneTasks, predicted: Floats) -> None:
-    """In a dual response, the first answer is judged."""
-    offered = np.column_stack([tasks.shown, tasks.has_none])
-    chances = predicted * offered
-    of_answer = chances[np.column_stack([tasks.chosen, ~tasks.chosen.any(axis=1)])]
-    favourites = chances >= chances.max(axis=1, keepdims=True)
-    measures.holdout_orders = len(tasks)
-    measures.hit_rate = float(100 * of_answer.mean())
-    measures.first_choice_hit_rate = float(100 * np.mean((of_answer >= chances.max(axis=1)) / favourites.sum(axis=1)))
-    measures.chance_hit_rate = float(100 * np.mean(1 / offered.sum(axis=1)))
-    measures.holdout_log_likelihood = float(np.log(np.maximum(of_answer, SMALLEST_PROBABILITY)).mean())
-
-
-def _judge_orders(measures: Measures, study: MenuStudy, predicted: Floats, log_likelihoods: Floats) -> None:
-    chosen = study.tasks.chosen
-    sizes = chosen.sum(axis=1)
-    measures.holdout_orders = len(chosen)
-    measures.hit_rate = _percent(predicted[chosen])
-    measures.hit_rate_large_orders = _percent(predicted[chosen & (sizes > LARGE_ORDER)[:, None]])
-    measures.predicted_items, measures.observed_items = float(predicted.sum(axis=1).mean()), float(sizes.mean())
-    right = np.maximum(np.where(chosen, predicted, 1 - predicted), SMALLEST_PROBABILITY)
-    measures.holdout_item_log_likelihood = float(np.log(right).sum(axis=1).mean())
-    measures.impossible_orders = int(np.isinf(log_likelihoods).sum())
-    if measures.impossible_orders:
-        measures.notes.append(
-            f"The model gives no chance to {measures.impossible_orders:,} of {len(chosen):,} holdout orders, "
-            "so it has no log-likelihood for whole orders. Compare it by items."
-        )
-    else:
-        measures.holdout_log_likelihood = float(log_likelihoods.mean())
-
-
-def _percent(probabilities: Floats) -> float | None:
-    return float(100 * probabilities.mean()) if len(probabilities) else None
+    # New people are the harder test of shares, and only known people can test forecasts of their own answers.
+    shares, answers, judge = next(iter(parts)), next(reversed(parts)), JUDGES[study.kind]
+    of_shares = judge.judge_shares(parts[shares], predicted[shares], study)
+    of_answers = judge.judge_answers(fit, parts[answers], predicted[answers], run)
+    common = {
+        "shares_judged_on": shares,
+        "orders_judged_on": answers,
+        "mae": mean_error(of_shares["points"]),
+        "holdout_orders": len(parts[answers].tasks),
+        "notes": [*of_shares.get("notes", ()), *of_answers.get("notes", ())],
+    }
+    return measures.model_copy(update=of_shares | of_answers | common)

@@ -13,7 +13,7 @@ from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import pick_one_predictor
 from menusim.models.predictor import TaskDemand
 from menusim.study.baskets import distinct_rows
-from menusim.study.pick_one.study import NO_CONCEPT, PickOneStudy
+from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy, Respondents
 from menusim.tables.sheets import Sheet
 
@@ -67,7 +67,11 @@ def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = F
         return fit.predictor.in_tasks(study.tasks.take(rows))
 
     if isinstance(study, PickOneStudy):
+        if study.attributes != pick_one_predictor(fit).coding.study_attributes:
+            raise InputError("The study's attributes and levels are not those of the fit.")
         return _average_over_draws(fit, prepare, people, run)
+    if study.menu.names != fit.menu.names:
+        raise InputError("The study's items are not the fit's. Read the responses with the menu of the fit.")
     of_strangers = partial(_by_price_list, fit, study.tasks.prices, prepare, run)
     return np.clip(_average_over_draws(fit, prepare, people, run, of_strangers)[:, :-1], 0.0, 1.0)
 
@@ -75,23 +79,16 @@ def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = F
 def prediction_sheet(study: MenuStudy | PickOneStudy, probabilities: Floats) -> Sheet:
     """A row for each item of each task, or for each concept that the task showed."""
     ids, tasks = study.respondents.ids, study.tasks
-    if isinstance(study, PickOneStudy):
-        offer, names, offers = "concept", study.concept_names, np.column_stack([study.tasks.concepts, study.tasks.none])
-    else:
-        offer, names, offers = (
-            "item",
-            study.menu.names,
-            np.broadcast_to(np.arange(len(study.menu)), probabilities.shape),
-        )
+    names, offers = study.offers()
     rows = (
         (ids[person], task, names[at], f"{chance:.6g}")
         for person, task, shown, chances in zip(
             tasks.respondent.tolist(), tasks.ids, offers, probabilities, strict=True
         )
         for at, chance in zip(shown.tolist(), chances.tolist(), strict=True)
-        if at != NO_CONCEPT
+        if at >= 0
     )
-    return Sheet("Predictions", ("respondent", "task", offer, "probability"), rows)
+    return Sheet("Predictions", ("respondent", "task", study.offer_noun, "probability"), rows)
 
 
 def order_log_likelihoods(fit: Fit, study: MenuStudy, run: Run | None = None) -> Floats:
@@ -118,11 +115,6 @@ def _average_over_draws(
 
 
 def _people(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool) -> Ints:
-    if isinstance(study, PickOneStudy):
-        if study.attributes != pick_one_predictor(fit).coding.study_attributes:
-            raise InputError("The study's attributes and levels are not those of the fit.")
-    elif study.menu.names != fit.menu.names:
-        raise InputError("The study's items are not the fit's. Read the responses with the menu of the fit.")
     if fit.predictor.people == 1:
         return np.zeros(len(study.tasks), dtype=np.intp)
     if new_respondents:

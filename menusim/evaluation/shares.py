@@ -13,6 +13,8 @@ from menusim.study.study import MenuStudy
 THIRDS = ("Most chosen third", "Middle third", "Least chosen third")
 # Price lists that this many orders share, on average, are fixed tasks.
 ORDERS_IN_FIXED_TASK = 20
+# Keeps one answer that a model calls impossible from making a sum of logarithms infinite.
+SMALLEST_PROBABILITY = 1e-6
 
 
 class SharePoint(BaseModel):

@@ -96,6 +96,7 @@ class Study(ABC, Generic[TasksOfKind]):
     """What menu studies and pick-one studies share. Each is a dataclass with these two fields."""
 
     kind: ClassVar[Kind]
+    offer_noun: ClassVar[str]
     respondents: Respondents
     tasks: TasksOfKind
 
@@ -106,6 +107,10 @@ class Study(ABC, Generic[TasksOfKind]):
     @abstractmethod
     def notes(self) -> list[str]:
         """What an analyst should know before trusting a fit. Judged on the tasks that a fit would use."""
+
+    @abstractmethod
+    def offers(self) -> tuple[tuple[str, ...], Ints]:
+        """The offers' names, and [task, place]: which of them is in each place of a prediction, or -1."""
 
     @abstractmethod
     def pack(self) -> Packed: ...
@@ -147,6 +152,7 @@ StudyOfKind = TypeVar("StudyOfKind", bound=Study[Any])
 @dataclass(frozen=True, eq=False)
 class MenuStudy(Study[MenuTasks]):
     kind = "menu"
+    offer_noun = "item"
 
     menu: Menu
     respondents: Respondents
@@ -157,6 +163,9 @@ class MenuStudy(Study[MenuTasks]):
 
     def notes(self) -> list[str]:
         return study_notes(self)
+
+    def offers(self) -> tuple[tuple[str, ...], Ints]:
+        return self.menu.names, np.broadcast_to(np.arange(len(self.menu)), self.tasks.prices.shape)
 
     def _answers(self) -> Sequence[Array]:
         return self.tasks.prices, self.tasks.chosen

@@ -77,7 +77,7 @@ def everywhere(request, menusim, sqlite_site):
     made = Everywhere(request.param, study, library.fit(study, **OPTIONS), arguments, sqlite_site)
     menusim("fit", *arguments, "--out", "study.fit", *(f"--{name}={value}" for name, value in OPTIONS.items()))
     made.api("POST", "/studies", files=files, data={"name": "Simulated"})
-    made.api("POST", "/studies/1/fits", json={"spec": OPTIONS | {"model": made.fit.spec.model}})
+    made.api("POST", "/studies/1/fits", json={"spec": OPTIONS})
     sqlite_site.run_jobs()
     return made
 

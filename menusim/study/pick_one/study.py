@@ -107,6 +107,7 @@ class Frame(BaseModel):
 @dataclass(frozen=True, eq=False)
 class PickOneStudy(Study[PickOneTasks]):
     kind = "pick-one"
+    offer_noun = "concept"
 
     attributes: tuple[Attribute, ...]
     concept_names: tuple[str, ...]
@@ -119,6 +120,9 @@ class PickOneStudy(Study[PickOneTasks]):
 
     def notes(self) -> list[str]:
         return profile_notes(self)
+
+    def offers(self) -> tuple[tuple[str, ...], Ints]:
+        return self.concept_names, np.column_stack([self.tasks.concepts, self.tasks.none])
 
     def _answers(self) -> Sequence[Array]:
         return self.tasks.values, self.tasks.declined, self.tasks.chosen

@@ -1,0 +1,46 @@
+"""Starting fits and comparisons."""
+
+from playwright.sync_api import expect
+
+from tests.support.accessibility import assert_accessible
+from tests.support.surveys import study_of, survey
+
+
+def test_the_new_fit_form_outlasts_the_end_of_another_job(live_site, page):
+    study = live_site.add_study(study_of(survey(40, 6)))
+    # Its chains are so long that it is still at work when the form has been filled in.
+    spec = {"burn_in": 200_000, "iterations": 200_000, "chains": 16}
+    fit = live_site.analyst.post(f"/api/v1/studies/{study}/fits", json={"spec": spec}).json()
+    page.goto(f"/studies/{study}/fits")
+    page.get_by_text("Attributes, constraints and interactions").click()
+    page.get_by_role("button", name="Add interaction").click()
+    page.get_by_text("Advanced").click()
+    page.get_by_label("Name").fill("Half typed")
+    live_site.analyst.post(f"/api/v1/jobs/{fit['job']['id']}/cancel").raise_for_status()
+
+    expect(page.locator("#fits")).to_contain_text("Cancelled")
+    expect(page.get_by_label("Name")).to_have_value("Half typed")
+    page.get_by_label("Method").select_option("logit")
+    page.get_by_role("button", name="Start fit").click()
+    expect(page.get_by_role("row", name="brand: Acme × price")).to_be_visible()
+
+
+def test_an_analyst_compares_models_of_a_pick_one_study(live_site, page):
+    study = live_site.add_study(study_of(survey(60, 8)))
+    page.goto(f"/studies/{study}")
+    page.get_by_role("link", name="Comparisons").click()
+    page.get_by_role("button", name="Select none").click()
+    page.get_by_label("Aggregate logit").check()
+    page.get_by_role("button", name="Add your own").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name").fill("No price")
+    dialog.get_by_text("Attributes, constraints and interactions").click()
+    dialog.get_by_label("price is fitted as").select_option("ignore")
+    dialog.get_by_label("Method").select_option("logit")
+    dialog.get_by_role("button", name="Add", exact=True).click()
+    page.get_by_role("button", name="Start comparison").click()
+
+    expect(page.locator("#leaderboard tbody th a")).to_have_text(["Aggregate logit", "No price"])
+    assert_accessible(page)
+    page.goto("/fits/1")
+    page.wait_for_timeout(800)
