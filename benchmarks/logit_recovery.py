@@ -1,6 +1,6 @@
 """How well hierarchical Bayes recovers the truth of simulated pick-one studies, under each prior.
 
-    python -m benchmarks.logit_recovery [SURVEY ...] [--studies 20] [--prior half-t]
+    python -m benchmarks.logit_recovery [SURVEY ...] [--deviations 0 0.3] [--studies 20] [--prior half-t]
 
 Each row pools that many studies, each with its own true part-worths. "Scale" is fitted over true, as the slope of a
 line through 0. "Held" is the share of true values inside their 90% intervals.
@@ -23,7 +23,7 @@ POPULATION = 50_000
 RIVALS = 3
 MEASURES = ("Part-worths", "Importances", "Changes of share")
 # "Mixed" gives every other attribute a deviation of 1, and the rest 0.
-DEVIATIONS = (0.0, 0.15, 0.3, 0.6, 1.0, "mixed")
+DEVIATIONS = ("0", "0.15", "0.3", "0.6", "1", "mixed")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def simulate(survey, deviation, seed):
     """A study, and the part-worths of the population that it sampled: [person, level] for each attribute."""
     random, worths = np.random.default_rng([seed, survey.people]), []
     for attribute, count in enumerate(survey.levels):
-        spread = attribute % 2 if deviation == "mixed" else deviation
+        spread = attribute % 2 if deviation == "mixed" else float(deviation)
         values = random.normal(0, 0.7, count) + random.normal(0, spread, (POPULATION, count))
         worths.append(values - values.mean(axis=1, keepdims=True))
     shape = survey.people, survey.tasks, survey.concepts
@@ -128,6 +128,7 @@ def pooled(survey, deviation, seeds, **options) -> tuple[dict[str, tuple[float, 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("surveys", nargs="*", metavar="SURVEY", help=", ".join(SURVEYS))
+    parser.add_argument("--deviations", nargs="+", default=DEVIATIONS)
     parser.add_argument("--studies", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--prior", default="half-t", choices=["half-t", "inverse-wishart"])
@@ -137,7 +138,7 @@ def main():
     headings = [f"{name}: scale, held" for name in MEASURES]
     print("| Survey | Deviation |", " | ".join(headings), "| Converged | Processor seconds |\n|---|" + "--:|" * 6)
     for name in given.surveys or SURVEYS:
-        for deviation in DEVIATIONS:
+        for deviation in given.deviations:
             started = time.process_time()
             measures, converged = pooled(SURVEYS[name], deviation, seeds, prior=given.prior)
             cells = [f"{scale:.2f}, {held:.0%}" for scale, held in measures.values()]

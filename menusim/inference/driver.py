@@ -77,13 +77,14 @@ def run_chains(ensembles: Sequence[Ensemble], run: Run, most_seconds: float = ma
     diagnostics: dict[Ensemble, tuple[Diagnostic, ...]] = dict.fromkeys(ensembles, ())
     unfinished, bar = list(ensembles), _Bar(run)
     for following in itertools.count(1):
-        bar.plan({each: _expected_length(each, following - 1, diagnostics[each]) for each in unfinished}, diagnostics)
+        expected = {each: _expected_length(each, following - 1, diagnostics[each], most_seconds) for each in unfinished}
+        bar.plan(expected, diagnostics)
         _run_round(unfinished, lengths, keys, bar.advance, run)
         for each in unfinished:
             # A resumed chain that is past this round shows that the round was judged, and was not the last.
             is_past = any(chain.iteration > each.burn_in + lengths[each] for chain in each.chains)
             diagnostics[each] = () if is_past else diagnose(each.traces())
-        unfinished = [e for e in unfinished if following < len(e.lengths) and not have_converged(diagnostics[e])]
+        unfinished = [each for each in unfinished if each.lengths[following:] and not have_converged(diagnostics[each])]
         lengths |= {each: each.lengths[following] for each in unfinished}
         if not unfinished or sum(each.iteration_seconds * lengths[each] for each in ensembles) > most_seconds:
             break
@@ -129,11 +130,13 @@ def _resume(chain: Chain, key: str, run: Run) -> None:
         chain.restore(max(states, key=lambda state: state["reached"]))
 
 
-def _expected_length(ensemble: Ensemble, round_: int, diagnostics: Sequence[Diagnostic]) -> int:
+def _expected_length(ensemble: Ensemble, round_: int, diagnostics: Sequence[Diagnostic], most_seconds: float) -> int:
     """Where the chains are likely to stop, given their diagnostics before this round."""
     lengths = ensemble.lengths
     needed = lengths[round_ - 1] * growth_needed(diagnostics) if diagnostics else lengths[round_] * USUAL_GROWTH
-    enough = [length for length in lengths[round_:] if length >= needed] or [lengths[-1]]
+    later = [length for length in lengths[round_ + 1 :] if length * ensemble.iteration_seconds <= most_seconds]
+    possible = [lengths[round_], *later]
+    enough = [length for length in possible if length >= needed] or possible[-1:]
     # The estimate is noisy, so one more round is as likely as not.
     return round(statistics.mean(enough[:2]))
 
