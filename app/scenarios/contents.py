@@ -22,8 +22,6 @@ from menusim.forecast.prices import check_items
 from menusim.forecast.what_if import Forecast
 from menusim.study.pick_one.study import Frame
 
-REPORT_TEMPLATES = {"menu": "simulator/report.html", "pick-one": "profiles/report.html"}
-
 
 @dataclass(frozen=True)
 class Report:

@@ -10,11 +10,12 @@ from app.accounts.access import CurrentUser
 from app.database import now
 from app.fits.lookup import FinishedFit
 from app.scenarios.api import NewScenario
-from app.scenarios.contents import REPORT_TEMPLATES, report_of
+from app.scenarios.contents import report_of
 from app.scenarios.links import working_link
-from app.studies.rows import StudyRow
 from app.web.dependencies import Body, Db
 from app.web.rendering import render
+
+TEMPLATE = "simulator/report.html"
 
 router = APIRouter()
 open_router = APIRouter()
@@ -30,7 +31,7 @@ def report_page(
 ) -> Response:
     """A POST, since the prices of a large menu are too long for an address."""
     report = to_jsonable_python(report_of(session, fit, form.scenario.name, form.scenario.content, user))
-    return render(request, REPORT_TEMPLATES[session.get_one(StudyRow, fit.study_id).kind], report=report, made=now())
+    return render(request, TEMPLATE, report=report, made=now())
 
 
 @open_router.get("/shared/{secret}")
@@ -38,7 +39,6 @@ def shared_page(request: Request, session: Db, secret: str) -> Response:
     link = working_link(session, secret)
     if link is None:
         raise HTTPException(404, "This link has expired or been revoked. Ask its sender for a new one.")
-    template = REPORT_TEMPLATES[session.get_one(StudyRow, link.study_id).kind]
-    response = render(request, template, report=link.report, made=link.created_at, expires=link.expires_at)
+    response = render(request, TEMPLATE, report=link.report, made=link.created_at, expires=link.expires_at)
     response.headers["X-Robots-Tag"] = "noindex"
     return response

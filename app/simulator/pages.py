@@ -25,8 +25,8 @@ def simulator_page(
             running=running if user.is_analyst else None,
             fitting=running is not None,
         )
-    template = "simulator/simulator.html" if study.kind == "menu" else "profiles/simulator.html"
-    return render(request, template, study=study, fit=row, setup=page_setup(subject_of(session, row, user)))
+    setup = page_setup(subject_of(session, row, user))
+    return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup)
 
 
 @router.get("/insights")
@@ -35,4 +35,4 @@ def insights_page(
 ) -> Response:
     row = fit_to_show(session, user, of_kind(study, "pick-one").id, fit)
     variables = row and subject_of(session, row, user).everyone.group_sizes()
-    return render(request, "profiles/insights.html", study=study, fit=row, variables=variables)
+    return render(request, "simulator/insights.html", study=study, fit=row, variables=variables)

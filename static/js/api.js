@@ -6,6 +6,8 @@ export const SIGNED_OUT = 401,
   CONFLICT = 409,
   REFUSED = 422;
 
+const WITH_PROGRESS = "application/x-ndjson";
+
 export class ApiError extends Error {
   constructor(status, { code, message, problems = [] }) {
     super(message);
@@ -32,9 +34,9 @@ async function whyNotSent(body) {
 }
 
 /** The response to a request, or a thrown ApiError. `body` is FormData or anything that JSON can hold. */
-export async function request(method, url, body, { signal } = {}) {
+export async function request(method, url, body, { signal, accept = "application/json" } = {}) {
   const isJson = body !== undefined && !(body instanceof FormData);
-  const headers = { Accept: "application/json", ...(isJson && { "Content-Type": "application/json" }) };
+  const headers = { Accept: accept, ...(isJson && { "Content-Type": "application/json" }) };
   let response;
   try {
     response = await fetch(url, { method, headers, signal, body: isJson ? JSON.stringify(body) : body });
@@ -47,10 +49,28 @@ export async function request(method, url, body, { signal } = {}) {
   throw new ApiError(response.status, answer.error ?? { message: `The server answered ${response.status}.` });
 }
 
-/** As `request`, but gives the parsed JSON. */
-export async function api(method, url, body, options) {
-  const response = await request(method, url, body, options);
-  return response.status === 204 ? null : response.json();
+/** A slow answer comes as lines of progress and then, with no line end, the answer or its error. */
+async function afterProgress(response, onProgress) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let last = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const lines = (last + piece.value).split("\n");
+    last = lines.pop();
+    if (lines.length) onProgress(JSON.parse(lines.at(-1)).progress);
+  }
+  return JSON.parse(last);
+}
+
+/** As `request`, but gives the parsed JSON. `onProgress` hears what fraction of a slow request is done. */
+export async function api(method, url, body, { signal, onProgress } = {}) {
+  const response = await request(method, url, body, { signal, accept: onProgress && WITH_PROGRESS });
+  if (!response.headers.get("Content-Type")?.startsWith(WITH_PROGRESS))
+    return response.status === 204 ? null : response.json();
+  const answer = await afterProgress(response, onProgress).catch(async (error) => {
+    throw signal?.aborted ? error : await whyNotSent();
+  });
+  if (answer.error) throw new ApiError(answer.error.status, answer.error);
+  return answer;
 }
 
 /** As `request`, but saves the answer under the name that the server gives it. */

@@ -7,12 +7,14 @@ let errorCount = 0;
 
 /**
  * A form as JSON. A name such as `spec.seed` nests, and one that ends in `[]` collects a list. A checkbox is a
- * boolean and a number field a number. Empty fields are left out, or are null with `data-nullable`.
+ * boolean and a number field a number. Empty fields are left out, or are null with `data-nullable`. A field
+ * with `data-unread`, whose name holds a user's text and only serves to place errors, is never read.
  */
 export function formValues(form) {
   const values = {};
   for (const field of form.elements) {
-    if (!field.name || field.matches(":disabled, button") || (field.type === "radio" && !field.checked)) continue;
+    if (!field.name || field.matches(":disabled, button, [data-unread]") || (field.type === "radio" && !field.checked))
+      continue;
     const path = field.name.replace(/\[\]$/, "").split(".");
     const key = path.pop();
     let parent = values;

@@ -152,5 +152,5 @@ def test_a_viewer_builds_a_market_improves_it_and_shares_it(live_site, open_page
     expect(page.get_by_label("The new link")).to_be_visible()
     visitor = open_page(live_site.url)
     visitor.goto(page.get_by_label("The new link").input_value())
-    expect(settled(visitor, ".paper").locator("#report-products")).to_contain_text("<i>Rival</i>")
+    expect(settled(visitor, ".paper").locator("#report-offers")).to_contain_text("<i>Rival</i>")
     expect(visitor.locator("#totals .value").first).to_have_text(f"{improved[0]:.1%}")

@@ -1,67 +1,52 @@
-// Whose orders are forecast: the segment and the number of customers.
+// Whose choices are forecast: the segment and the number of customers.
 import { el, find, findAll } from "../dom.js";
-import { clearErrors, clearFieldError, onSubmit, setFieldError } from "../forms.js";
+import { entry } from "../entry.js";
+import { own } from "../store.js";
+import { format, setup, state } from "./context.js";
+import { editDialog } from "./dialogs.js";
+import { segmentText } from "./format.js";
 
 const MOST_CUSTOMERS = 1e10;
+const button = find("[data-open=segment-dialog]");
 
-export const segmentText = (segment) =>
-  Object.entries(segment)
-    .map(([name, groups]) => `${name}: ${[groups].flat().join(", ")}`)
-    .join("; ") || "Everyone";
-
-/** `setup.variables` has the size of each group. `check(segment)` asks the server, which refuses an empty segment. */
-export function audience(state, setup, format, check) {
-  const button = find("[data-open=segment-dialog]"),
-    dialog = find("#segment-dialog"),
-    customers = find("#customers");
-  const variables = Object.entries(setup.variables);
-
-  function choices([name, groups]) {
-    const chosen = Object.hasOwn(state.content.segment, name) ? state.content.segment[name] : [];
-    const boxes = Object.entries(groups).map(([group, size]) =>
-      el(
-        "label",
-        { class: "check" },
-        el("input", { type: "checkbox", value: group, checked: chosen.includes(group) }),
-        group,
-        el("span", { class: "hint" }, format.count(size)),
-      ),
-    );
-    return el("fieldset", { "data-variable": name }, el("legend", {}, name), el("div", { class: "choices" }, boxes));
-  }
-
-  button.addEventListener("click", () => {
-    clearErrors(dialog);
-    find("#segment-choices").replaceChildren(
-      ...(variables.length ? variables.map(choices) : ["This study has no respondent variables."]),
-    );
-  });
-  onSubmit(find("form", dialog), async (_, submitter) => {
-    const picked = findAll("fieldset", dialog).map((set) => [
-      set.dataset.variable,
-      findAll(":checked", set).map((box) => box.value),
-    ]);
-    const segment = Object.fromEntries(picked.filter(([, groups]) => groups.length && submitter?.value !== "everyone"));
-    await check(segment);
-    state.edit({ segment });
-    dialog.close();
-  });
-
-  customers.addEventListener("change", () => {
-    const count = format.parse(customers.value);
-    if (!(Number.isInteger(count) && count >= 1 && count <= MOST_CUSTOMERS))
-      return setFieldError(customers, `Enter a whole number from 1 to ${format.count(MOST_CUSTOMERS)}.`);
-    clearFieldError(customers);
-    customers.value = format.count(count);
-    state.edit({ customers: count });
-  });
-
-  let shown;
-  state.listen(({ content }) => {
-    find("span", button).textContent = segmentText(content.segment);
-    button.classList.toggle("on", Object.keys(content.segment).length > 0);
-    if (shown === content.customers) return;
-    customers.value = format.count((shown = content.customers));
-    clearFieldError(customers);
-  });
+function choices([name, groups]) {
+  const chosen = [own(state.content.segment, name)].flat();
+  const boxes = Object.entries(groups).map(([group, size]) =>
+    el(
+      "label",
+      { class: "check" },
+      el("input", { type: "checkbox", value: group, checked: chosen.includes(group) }),
+      group,
+      el("span", { class: "hint" }, format.count(size)),
+    ),
+  );
+  return el("fieldset", { "data-variable": name }, el("legend", {}, name), el("div", { class: "choices" }, boxes));
 }
+
+editDialog("segment-dialog", {
+  fill() {
+    const sets = Object.entries(setup.variables).map(choices);
+    find("#segment-choices").replaceChildren(...(sets.length ? sets : ["This study has no respondent variables."]));
+  },
+  read() {
+    const ticked = (set) => findAll(":checked", set).map((box) => box.value);
+    const picked = findAll("#segment-choices fieldset").map((set) => [set.dataset.variable, ticked(set)]);
+    return { segment: Object.fromEntries(picked.filter(([, groups]) => groups.length)) };
+  },
+  cleared: { segment: {} },
+});
+
+const customers = entry(state, find("#customers"), {
+  text: () => format.count(state.content.customers),
+  parse: format.parseNumber,
+  fault: (count) =>
+    !(Number.isInteger(count) && count >= 1 && count <= MOST_CUSTOMERS) &&
+    `Enter a whole number from 1 to ${format.count(MOST_CUSTOMERS)}.`,
+  changes: (count) => ({ customers: count }),
+});
+
+state.listen(({ content }) => {
+  find("span", button).textContent = segmentText(content.segment) || "Everyone";
+  button.classList.toggle("on", Object.keys(content.segment).length > 0);
+  customers.sync();
+});

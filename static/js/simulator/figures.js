@@ -26,7 +26,7 @@ export const tone = (figure, better = 1) =>
   figure.within_noise || !figure.change ? "" : figure.change * better > 0 ? "good" : "bad";
 
 /** A card for <dl class="stats">. */
-export function statCard(label, figure, style, better = 1) {
+export function statCard({ label, figure, style, better }, hasBase) {
   const change =
     moved(figure, style) && el("span", { class: `badge ${tone(figure, better)}` }, style.change(figure.change, true));
   const verdict = [
@@ -39,7 +39,7 @@ export function statCard(label, figure, style, better = 1) {
     el("dt", {}, label),
     el("dd", { class: "headline" }, el("span", { class: "value" }, style.value(figure.value)), change),
     el("dd", { class: "note" }, interval(figure, style)),
-    el("dd", { class: "note" }, change ? verdict : figure.change ? "Barely changes" : "Same as base"),
+    hasBase && el("dd", { class: "note" }, change ? verdict : figure.change ? "Barely changes" : "Same as base"),
   );
 }
 
@@ -65,9 +65,16 @@ export const changeParts = (figure, style, better = 1) =>
       ]
     : [el("span", { class: "muted" }, "–")];
 
-/** The change alone, in small print. */
-export const changeNote = (figure, style, better) =>
-  moved(figure, style) && el("small", { title: changeInterval(figure, style) }, changeParts(figure, style, better)[0]);
+/** For a table cell: the value and, in small print, as much as is known of its interval and its change. */
+export function figureParts(figure, style, better) {
+  if (!figure) return [el("span", { class: "muted" }, "–")];
+  const value = el("span", { class: "value" }, style.value(figure.value));
+  if (figure.lower === undefined) return [value];
+  const change = moved(figure, style)
+    ? [el("small", { title: changeInterval(figure, style) }, changeParts(figure, style, better)[0])]
+    : [];
+  return [value, el("small", {}, interval(figure, style)), ...change];
+}
 
 /** A table cell with the change over its interval. */
 export const changeCell = (figure, style, better) => el("td", { class: "num" }, changeParts(figure, style, better));
@@ -83,16 +90,17 @@ export function figureTable(label, headings, rows) {
   return el("div", { class: "table-wrap", role: "group", "aria-label": label, tabindex: 0 }, table);
 }
 
-/** A column heading for a group of respondents. */
-export const groupHeading = ({ group, base_size: size }, format) => [
-  group,
+export const tableRow = (label, cells) =>
   el(
-    "small",
+    "tr",
     {},
-    `n = ${format.count(size.respondents)} · ${format.wholePercent(Math.round(size.weighted_share * 100) / 100)}`,
-  ),
-  size.small && el("span", { class: "badge warn" }, "Small base"),
-];
+    el("th", { scope: "row" }, label),
+    cells.map((parts) => el("td", { class: "num" }, parts)),
+  );
+
+/** A heading across a table that has `columns` besides the rows' names. */
+export const groupRow = (title, columns) =>
+  el("tr", { class: "group" }, el("th", { colspan: columns + 1, scope: "colgroup" }, title));
 
 /** Fills #source and #warnings from the `source` of an answer. */
 export function showSource({ share_rule, draws, calibrated, base_size, warnings }) {

@@ -24,6 +24,19 @@ export function numberFormat({ currency, locale }) {
   const hasComma = new Intl.NumberFormat(locale).format(0.5).includes(",");
   const [coarse, fine] = [writer(places(1), 100), writer(places(2), 100)];
   const barePoints = (share, isChange) => (Math.abs(share) < 0.00095 ? fine : coarse)(share, isChange);
+
+  /** A typed or pasted amount, or NaN. The locale only settles an ambiguity: 1,60 is 1.6 everywhere. */
+  function parse(text) {
+    const parts = AMOUNT.exec(text.normalize("NFKC").replace("−", "-").replaceAll("’", "'").trim());
+    const code = text.match(/[a-z]{3}/i)?.[0].toUpperCase();
+    if (!parts || (parts[1] && parts[2]) || (code && code !== currency)) return NaN;
+    const [point, comma] = [read(parts[3], WITH_POINT), read(parts[3], WITH_COMMA)];
+    const value = (hasComma ? (comma ?? point) : (point ?? comma)) ?? NaN;
+    return (parts[1] || parts[2]) === "-" && value ? -value : value;
+  }
+  /** A number that is no money, so that a currency makes it NaN. */
+  const parseNumber = (text) => (/[\p{Sc}\p{L}]/u.test(text) ? NaN : parse(text));
+
   return {
     price: writer({ ...inCurrency, ...places(cents, 4) }),
     money: writer({ ...inCurrency, ...places(cents) }),
@@ -39,17 +52,17 @@ export function numberFormat({ currency, locale }) {
     points: (share, isChange) => `${barePoints(share, isChange)} pts`,
     barePoints,
 
-    /** A typed or pasted amount, or NaN. The locale only settles an ambiguity: 1,60 is 1.6 everywhere. */
-    parse(text) {
-      const parts = AMOUNT.exec(text.normalize("NFKC").replace("−", "-").replaceAll("’", "'").trim());
-      const code = text.match(/[a-z]{3}/i)?.[0].toUpperCase();
-      if (!parts || (parts[1] && parts[2]) || (code && code !== currency)) return NaN;
-      const [point, comma] = [read(parts[3], WITH_POINT), read(parts[3], WITH_COMMA)];
-      const value = (hasComma ? (comma ?? point) : (point ?? comma)) ?? NaN;
-      return (parts[1] || parts[2]) === "-" && value ? -value : value;
-    },
+    hasCents: cents > 0,
+    parse,
+    parseNumber,
+    /** As a number of per cent, with or without its sign. */
+    parsePercent: (text) => parseNumber(text.replace(/\s*[%％]\s*$/, "")),
   };
 }
 
+export const segmentText = (segment) =>
+  Object.entries(segment)
+    .map(([name, groups]) => `${name}: ${[groups].flat().join(", ")}`)
+    .join("; ");
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);

@@ -1,69 +1,67 @@
-// A table with a row for each item and fields for numbers, which takes a pasted column.
-import { ApiError } from "../api.js";
-import { el } from "../dom.js";
+// A table in a dialog, with a row for each offer and fields for numbers, which takes a pasted column.
+import { refusal } from "../api.js";
+import { el, findAll } from "../dom.js";
 import { showErrors } from "../forms.js";
-import { format, items } from "./context.js";
+import { format } from "./context.js";
 import { figureTable } from "./figures.js";
 import { isRange, pastedCells } from "./paste.js";
 
-export const refusal = (problems) => new ApiError(422, { message: problems[0].message, problems });
+const fieldOf = ({ heading, field, value, hint }, offer) =>
+  el("input", {
+    class: "price",
+    name: field(offer),
+    value: value(offer),
+    placeholder: hint?.(offer),
+    inputmode: "decimal",
+    autocomplete: "off",
+    "aria-label": `${heading} of ${offer.name}`,
+    "data-unread": true,
+  });
 
 /**
- * Each column has a `heading`, the API's `field(item)` for errors, and `value(item)` and `hint(item)` as text.
- * `read` gives a column's numbers by item, without the empty ones, or throws an ApiError.
+ * Fills `place`. Each column has a `heading`, the API's `field(offer)` for errors, and `value(offer)` and
+ * `hint(offer)` as text. `extra` is a last column, with a `heading` and a `cell(offer)`.
  */
-export function itemGrid(label, columns, extra) {
-  const inputs = columns.map(
-    ({ heading, field, value, hint }) =>
-      new Map(
-        items.map((item) => [
-          item,
-          el("input", {
-            class: "price",
-            name: field(item),
-            value: value(item),
-            placeholder: hint?.(item),
-            inputmode: "decimal",
-            autocomplete: "off",
-            "aria-label": `${heading} of ${item.name}`,
-          }),
-        ]),
-      ),
-  );
-  const rows = items.map((item) =>
+export function offerGrid(place, label, offers, columns, extra) {
+  const inputs = columns.map((column) => new Map(offers.map((offer) => [offer, fieldOf(column, offer)])));
+  const rows = offers.map((offer) =>
     el(
       "tr",
       {},
-      el("th", { scope: "row" }, item.name),
-      inputs.map((column) => el("td", { class: "num" }, column.get(item))),
-      extra && el("td", { class: "num" }, extra.cell(item)),
+      el("th", { scope: "row" }, offer.name),
+      inputs.map((column) => el("td", { class: "num" }, column.get(offer))),
+      extra && el("td", { class: "num" }, extra.cell(offer)),
     ),
   );
-  const element = figureTable(
-    label,
-    ["Item", ...columns.map(({ heading }) => heading), ...(extra ? [extra.heading] : [])],
-    rows,
-  );
-  element.classList.add("tall", "item-grid");
-  element.addEventListener("paste", (event) => {
+  const headings = [...columns, ...(extra ? [extra] : [])].map(({ heading }) => heading);
+  const table = figureTable(label, ["Name", ...headings], rows);
+  table.classList.add("tall", "offer-grid");
+  table.addEventListener("paste", (event) => {
     const text = event.clipboardData.getData("text"),
       column = inputs.find((each) => [...each.values()].includes(event.target));
     if (!column || !isRange(text)) return;
     event.preventDefault();
-    const { cells, faults } = pastedCells(text, items.slice([...column.values()].indexOf(event.target)), items);
-    for (const [item, cell] of cells) column.get(item).value = cell;
-    if (faults.length) showErrors(element.closest("form"), refusal(faults.map((message) => ({ message }))));
+    const { cells, faults } = pastedCells(text, offers.slice([...column.values()].indexOf(event.target)), offers);
+    for (const [offer, cell] of cells) column.get(offer).value = cell;
+    if (faults.length) showErrors(place.closest("form"), refusal(faults.map((message) => ({ message }))));
   });
+  place.replaceChildren(table);
 
-  function read(index, fault, parse = format.parse) {
-    const filled = [...inputs[index]]
-      .filter(([, input]) => input.value.trim())
-      .map(([item, input]) => ({ item, input, amount: parse(input.value) }));
-    const problems = filled
-      .map(({ input, amount }) => ({ field: input.name, message: fault(amount) }))
-      .filter(({ message }) => message);
-    if (problems.length) throw refusal(problems);
-    return Object.fromEntries(filled.map(({ item, amount }) => [item.name, amount]));
-  }
-  return { element, read };
+  return {
+    /** A column's numbers by name, without the empty ones. Throws an ApiError for those that have a `fault`. */
+    read(index, fault, parse = format.parse) {
+      const filled = [...inputs[index]]
+        .filter(([, input]) => input.value.trim())
+        .map(([offer, input]) => ({ offer, input, amount: parse(input.value) }));
+      const problems = filled
+        .map(({ input, amount }) => ({ field: input.name, message: fault(amount) }))
+        .filter(({ message }) => message);
+      if (problems.length) throw refusal(problems);
+      return Object.fromEntries(filled.map(({ offer, amount }) => [offer.name, amount]));
+    },
+    texts: () => new Map(findAll("input.price", table).map((input) => [input.name, input.value])),
+    fill(texts) {
+      for (const input of findAll("input.price", table)) input.value = texts.get(input.name) ?? input.value;
+    },
+  };
 }

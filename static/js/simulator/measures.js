@@ -1,4 +1,4 @@
-// What a menu forecast measures, and how precisely to write each measure.
+// What a forecast measures, and how precisely to write each measure.
 import { figureStyles } from "./figures.js";
 
 /** Amounts have no decimals, unless they are so small that decimals matter. */
@@ -6,8 +6,8 @@ export function totalKinds({ revenue, units }, format) {
   const styles = figureStyles(format),
     money = revenue.base >= 1000 ? styles.wholeMoney : styles.money;
   return [
-    { key: "revenue", label: "Revenue", style: money },
-    { key: "profit", label: "Profit", style: money },
+    { key: "revenue", label: "Revenue", style: money, leads: true },
+    { key: "profit", label: "Profit", style: money, leads: true },
     { key: "units", label: "Items sold", style: units.base >= 100 ? styles.count : styles.tenths },
     { key: "revenue_per_customer", label: "Revenue per customer", style: styles.money },
     { key: "items_per_order", label: "Items per order", style: styles.decimal },
@@ -23,4 +23,13 @@ export function itemStyle(measure, { customers, totals }, format) {
     { share: styles.share, units: customers >= 5000 ? styles.count : styles.tenths }[measure] ??
     moneyStyle(totals, format)
   );
+}
+
+/** For a figure that stands among others of any size. */
+export function figureStyle(measure, { upper, lower, base }, format) {
+  const styles = figureStyles(format),
+    size = Math.max(...[upper, lower, base].map(Math.abs));
+  if (measure === "share") return styles.share;
+  if (measure === "units") return size >= 100 ? styles.count : styles.tenths;
+  return size >= 1000 ? styles.wholeMoney : styles.money;
 }

@@ -1,10 +1,8 @@
 // The headline figures, and what they say in plain words.
 import { el, find } from "../dom.js";
 import { statCard, tone } from "./figures.js";
-import { counted } from "./format.js";
-import { totalKinds } from "./measures.js";
 
-/** On the change in revenue or profit. */
+/** On the change in one total. */
 export function sentence(label, figure, style, format) {
   const size = style.value(Math.abs(figure.change)),
     rises = figure.change > 0;
@@ -25,37 +23,28 @@ export function sentence(label, figure, style, format) {
   );
 }
 
-function verdict({ totals, items }, format) {
-  const untested = items.filter((each) => each.extrapolated).length;
-  const money = totalKinds(totals, format)
-    .slice(0, 2)
-    .filter(({ key }) => totals[key]);
-  const atBase = items.every((each) => each.price === each.base_price);
+function verdict({ totals, offers, remark }, words, format, hint) {
+  const known = totals.filter(({ figure }) => figure);
+  const hasChanged = known.some(({ figure }) => figure.change) || offers.some(({ share }) => share.change);
+  const changes = known
+    .filter(({ leads }) => leads)
+    .map(({ label, figure, style }) => sentence(label, figure, style, format));
+  const untested = offers.filter(({ cautions }) => cautions.length).length;
   return [
-    ...(atBase
-      ? ["These are the base prices. Each range is a 90% interval. "]
-      : money.map(({ label, key, style }) => sentence(label, totals[key], style, format))),
-    untested > 0
-      ? el(
-          "span",
-          { class: "caution" },
-          `${counted(untested, "price")} ${untested > 1 ? "lie" : "lies"} outside the tested range.`,
-        )
-      : "",
+    ...(hasChanged && !remark ? changes : [remark || hint, " "]),
+    untested ? el("span", { class: "caution" }, words.untested(untested)) : "",
   ];
 }
 
-/** `withoutCosts` takes the place of a profit that is unknown. */
-export function showTotals(forecast, format, withoutCosts = "") {
-  const { totals, source } = forecast;
+/** `hint` is said while nothing has changed, and `withoutCosts` takes the place of a profit that is unknown. */
+export function showTotals(offers, forecast, format, { hasBase, hint = "", withoutCosts = "" }) {
+  const outcome = offers.outcome(forecast, format);
   find("#totals").replaceChildren(
-    ...totalKinds(totals, format).map(({ label, key, style, better }) =>
-      totals[key] ? statCard(label, totals[key], style, better) : withoutCosts,
-    ),
+    ...outcome.totals.map((total) => (total.figure ? statCard(total, hasBase) : withoutCosts)),
   );
   find("#verdict").replaceChildren(
-    source.calibrated ? el("span", { class: "badge info" }, "Calibrated") : "",
+    forecast.source.calibrated ? el("span", { class: "badge info" }, "Calibrated") : "",
     " ",
-    ...verdict(forecast, format),
+    ...verdict(outcome, offers.words, format, hint),
   );
 }
