@@ -4,7 +4,9 @@ KINDS: dict[str, str] = {
     "best-drop": "worker.searches:find_drop",
     "best-prices": "worker.searches:find_prices",
     "best-reach": "worker.searches:find_reach",
+    "check": "worker.imports:run_check",
     "design": "worker.designs:run_design",
+    "dry-run": "worker.designs:run_dry_run",
     "fit": "worker.fits:run_fit",
     "import": "worker.imports:run_import",
 }

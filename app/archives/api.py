@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -10,7 +11,8 @@ from app.accounts.access import Admin, VisibleStudy, require_admin
 from app.archives.erasure import erase_respondents
 from app.archives.studies import export_study, import_study, rows_of_study
 from app.audit.log import audit
-from app.database import Base, settings_of
+from app.blobs import scratch_file
+from app.database import Base, commit_and_scrub, settings_of
 from app.fits.rows import FitChunk
 from app.settings import MEGABYTE
 from app.studies.views import StudyView
@@ -24,11 +26,16 @@ router = APIRouter(tags=["archives"], dependencies=[Depends(require_admin)])
 
 
 class Erasure(Body):
-    respondents: list[str] = Field(min_length=1, max_length=MAX_ERASED, description="Their ids in the survey")
+    respondents: list[str] = Field(
+        min_length=1, max_length=MAX_ERASED, description="Their ids, as the file had them or as hashed"
+    )
 
 
 class Erased(BaseModel):
     fit_id: int | None = Field(description="The fit that is queued in place of the published one")
+    is_complete: bool = Field(
+        description="False while a running backup holds copies in SQLite's log. They go when it ends"
+    )
 
 
 @router.get("/studies/{study_id}/archive", response_class=Response)
@@ -41,9 +48,12 @@ def download_archive(
     if size > (limit := settings_of(session).max_upload_mb) * MEGABYTE:
         remedy = "Export the published fit alone, or use 'menusim export-study' on the server."
         raise HTTPException(422, f"The study's fits take more than the limit of {limit} MB. {remedy}")
+    file = scratch_file()
     with TemporaryDirectory() as folder, request.app.state.database.snapshot() as snapshot:
         export_study(snapshot, study.id, path := Path(folder, "archive"), fits == "all")
-        file = path.open("rb")
+        # Windows cannot delete a folder while a file in it is open.
+        with path.open("rb") as archive:
+            shutil.copyfileobj(archive, file)
     audit(session, "study.exported", study)
     return download(file, f"{study.name}.menusim")
 
@@ -54,11 +64,13 @@ def upload_archive(session: Db, archive: UploadFile) -> StudyView:
     return StudyView.model_validate(import_study(session, archive.file, uploaded_name(archive, "archive")))
 
 
-@router.post("/studies/{study_id}/erasures")
-def delete_respondents(session: Db, admin: Admin, study: VisibleStudy, erasure: Erasure) -> Erased:
-    """Deletes respondents for good, with all the study's uploaded files, fits and jobs, which hold their data.
+@router.post("/studies/{study_id}/erasures", responses={202: {"model": Erased, "description": "Not yet complete"}})
+def delete_respondents(session: Db, admin: Admin, study: VisibleStudy, erasure: Erasure, response: Response) -> Erased:
+    """Deletes respondents for good, with all the study's uploaded files, fits, share links and jobs.
 
     The published fit is made again without them, and is published when it is done. Scenarios stay.
     """
-    fit = erase_respondents(session, study, erasure.respondents, admin)
-    return Erased(fit_id=fit and fit.id)
+    fit = erase_respondents(session, study.id, erasure.respondents, admin)
+    if not (is_complete := commit_and_scrub(session)):
+        response.status_code = 202
+    return Erased(fit_id=fit and fit.id, is_complete=is_complete)

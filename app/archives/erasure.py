@@ -1,46 +1,105 @@
 """Removing respondents from a study, and from everything that holds a copy of their answers."""
 
-from collections.abc import Collection
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.rows import User
 from app.audit.log import audit
 from app.comparisons.rows import ComparisonRow
-from app.database import scrub_after_commit
-from app.fits.lookup import published_fit
+from app.fits.cache import loaded_fit
 from app.fits.rows import FitRow
-from app.fits.store import queue_fit
-from app.imports.rows import ImportRow
+from app.fits.store import REPLACES_PUBLISHED, queue_fit
+from app.imports.reading import saved_mapping
+from app.imports.rows import ImportRow, UploadRow
+from app.imports.unconfirmed import drop_uploads_of
+from app.imports.uploads import ID_FIELDS, id_secret, ids_in
+from app.imports.waves import lock_study
 from app.jobs.rows import Job
-from app.studies.rows import StudyRow
 from app.studies.store import load_answers, replace_answers
-from menusim.core.errors import InputError, Problem
+from menusim.core.errors import refusal
+from menusim.core.names import name_key, quoted
+from menusim.core.pseudonyms import is_hashed, matched_ids
 from menusim.core.wording import counted, listed
 from menusim.models.spec import Spec
+from menusim.study.waves import id_in_file, without_respondents
 
 
-def erase_respondents(session: Session, study: StudyRow, ids: Collection[str], user: User) -> FitRow | None:
+def erase_respondents(session: Session, study_id: int, given: Sequence[str], user: User) -> FitRow | None:
     """Uploaded files hold their answers and fits their utilities, so all of those go too.
 
     Returns the new fit that is queued in place of the published one.
     """
-    # No fit or wave may start from the old answers meanwhile. The first line locks PostgreSQL, the second SQLite.
-    session.execute(select(StudyRow.id).filter_by(id=study.id).with_for_update())
-    session.execute(delete(ImportRow).filter_by(study_id=study.id))
-    answers, erased = load_answers(session, study.id), set(ids)
-    if unknown := sorted(erased - set(answers.respondents.ids)):
-        raise InputError(Problem(f"The study has no respondent {listed(unknown)}.", field="respondents"))
-    if len(erased) == len(answers.respondents):
-        raise InputError(Problem("That is every respondent. Delete the study instead.", field="respondents"))
-    stays = np.array([label not in erased for label in answers.respondents.ids])
-    replace_answers(session, study, answers.keep_tasks(stays[answers.tasks.respondent]))
-    published = published_fit(session, study.id)
+    study = lock_study(session, study_id)
+    answers, given = load_answers(session, study_id), list(dict.fromkeys(each.strip() for each in given))
+    secret, known = id_secret(session, study_id), answers.respondents.ids
+    erased = _named_by(given, known, secret)
+    _check_known_elsewhere(session, study_id, [each for each in given if not erased[each]], secret)
+    ids = {label for labels in erased.values() for label in labels}
+    if len(ids) == len(known):
+        raise refusal("That is every respondent. Delete the study instead.", "respondents")
+    replace_answers(session, study, without_respondents(answers, ids))
+    drop_uploads_of(session, study_id, [*map(id_in_file, given)])
+    _delete_files(session, study_id)
+    remade = _fit_to_make_again(session, study_id)
     # Fits go with their jobs. Other jobs go too, as their errors and results may name a respondent.
-    session.execute(delete(Job).filter_by(study_id=study.id))
-    session.execute(delete(ComparisonRow).filter_by(study_id=study.id))
-    audit(session, "respondents.deleted", study, f"{counted(len(erased), 'respondent')}, with the uploads and fits")
-    scrub_after_commit(session)
-    return published and queue_fit(session, study, Spec.model_validate(published.spec), user, published.name)
+    session.execute(delete(Job).filter_by(study_id=study_id))
+    session.execute(delete(ComparisonRow).filter_by(study_id=study_id))
+    audit(session, "respondents.deleted", study, f"{counted(len(given), 'respondent')}, with the uploads and fits")
+    if remade is None:
+        return None
+    fit = queue_fit(session, study, Spec.model_validate(remade.spec), user, remade.name)
+    fit.job.parameters = {REPLACES_PUBLISHED: _is_for_viewers(remade)}
+    return fit
+
+
+def _named_by(given: Sequence[str], known: Sequence[str], secret: str) -> dict[str, list[str]]:
+    """The known ids that each given one stands for. A personal id is the same person in every wave."""
+    labels: dict[str, list[str]] = {}
+    for label in known:
+        labels.setdefault(id_in_file(label) if is_hashed(label) else label, []).append(label)
+    exact = set(known)
+    return {
+        each: labels.get(match) or ([each] if each in exact else [])
+        for each, match in zip(given, matched_ids(given, list(labels), secret), strict=True)
+    }
+
+
+def _check_known_elsewhere(session: Session, study_id: int, ids: list[str], secret: str) -> None:
+    """Someone whose interview was left out is only in a file, and someone of a removed wave only in a fit."""
+    others = _other_ids(session, study_id)
+    while ids:
+        if (known := next(others, None)) is None:
+            message = f"The study has no respondent {listed([*map(quoted, ids)])}. Nobody was deleted."
+            raise refusal(message, "respondents")
+        ids = [each for each, labels in _named_by(ids, known, secret).items() if not labels]
+
+
+def _other_ids(session: Session, study_id: int) -> Iterator[Sequence[str]]:
+    for row in session.scalars(select(ImportRow).filter_by(study_id=study_id)).all():
+        yield ids_in(session, row)
+    for fit in session.scalars(select(FitRow).filter_by(study_id=study_id, out_of_date=True)).all():
+        if fit.is_done:
+            yield loaded_fit(session, fit).respondents.ids
+
+
+def _delete_files(session: Session, study_id: int) -> None:
+    """Mappings and labels stay, since later waves need them. A mapping can only name someone to leave them out."""
+    for row in session.scalars(select(ImportRow).filter_by(study_id=study_id)).all():
+        id_columns = {name_key(row.mapping.get(field) or "") for field in ID_FIELDS.values()}
+        mapping = saved_mapping(session, row)  # An old one can be brought up to date only while its files are there.
+        rules = {column: values for column, values in mapping.leave_out.items() if name_key(column) not in id_columns}
+        row.mapping = mapping.model_copy(update={"leave_out": rules}).model_dump(mode="json")
+        session.execute(delete(UploadRow).filter_by(import_id=row.id).where(UploadRow.role != "labels"))
+
+
+def _fit_to_make_again(session: Session, study_id: int) -> FitRow | None:
+    """The published fit, or else the one that was to become it."""
+    fits = session.scalars(select(FitRow).filter_by(study_id=study_id).order_by(FitRow.id)).all()
+    candidates = [each for each in fits if _is_for_viewers(each) or (each.job.is_active and not each.comparison_id)]
+    return max(candidates, key=lambda each: (each.published, _is_for_viewers(each)), default=None)
+
+
+def _is_for_viewers(fit: FitRow) -> bool:
+    return fit.published or bool(fit.job.parameters.get(REPLACES_PUBLISHED))

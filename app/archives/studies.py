@@ -1,6 +1,7 @@
 """One study, with its answers, uploads, fits and scenarios, as a file that another server can import."""
 
 from collections import defaultdict
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,6 +28,7 @@ from app.database import Base
 from app.disk import is_out_of_space
 from app.fits.rows import FitChunk, FitRow, Publication
 from app.fits.store import measures_of, point_job_at, summary_of
+from app.imports.rows import ImportRow
 from app.jobs.rows import Job
 from app.studies.rows import StudyRow
 from app.studies.store import load_answers
@@ -35,7 +37,9 @@ from menusim.core.errors import InputError, Problem
 from menusim.models.fit_file import read_fit
 
 # Who may see a study is for each server to say, and unfinished work stays where it runs.
-LEFT_BEHIND = ("grants", "share_links", "checkpoints")
+LEFT_BEHIND = ("grants", "share_links", "checkpoints", "originals")
+
+LONGEST_NAME = 200
 
 NewIds = dict[Table, dict[int, int]]
 
@@ -50,8 +54,16 @@ def import_study(session: Session, file: IO[bytes], name: str) -> StudyRow:
     """Always a new study, even on the server that it came from."""
     with reading_archive(file, name, Contents.STUDY) as archive:
         study = session.get_one(StudyRow, _copy_study(archive, session, _checked_study(archive, name), all_fits=True))
+    study.name = _free_name(study.name, set(session.scalars(select(StudyRow.name).where(StudyRow.id != study.id))))
     audit(session, "study.imported", study, f"From the archive {name}")
     return study
+
+
+def _free_name(name: str, taken: set[str]) -> str:
+    """So that nobody takes a copy for the original, and gives access to the wrong one."""
+    endings = (" (copy)" if number == 1 else f" (copy {number})" for number in count(1))
+    copies = (name[: LONGEST_NAME - len(ending)] + ending for ending in endings)
+    return next(each for each in copies if each not in taken) if name in taken else name
 
 
 def _checked_study(archive: Session, name: str) -> int:
@@ -74,7 +86,7 @@ def _checked_study(archive: Session, name: str) -> int:
 def rows_of_study(study_id: int, all_fits: bool) -> dict[Table, ColumnElement[bool]]:
     """The rows that deleting the study would cascade to, parents first, less those that are left behind."""
     fits = select(FitRow.job_id) if all_fits else select(FitRow.job_id).join(Publication)
-    narrowed = {"jobs": and_(Job.state == "done", Job.id.in_(fits))}
+    narrowed = {"jobs": and_(Job.state == "done", Job.id.in_(fits)), "imports": ImportRow.confirmed.is_(True)}
     if not all_fits:
         narrowed["comparisons"] = false()
     rows: dict[Table, ColumnElement[bool]] = {Base.metadata.tables["studies"]: StudyRow.id == study_id}

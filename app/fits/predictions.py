@@ -1,5 +1,6 @@
 """A fit's probabilities for the tasks of an uploaded file."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Response, UploadFile
@@ -8,11 +9,13 @@ from pydantic import BaseModel, Field
 from app.accounts.access import require_analyst
 from app.fits.cache import loaded_fit
 from app.fits.lookup import FinishedFit
+from app.imports.uploads import id_secret
 from app.web.dependencies import Body, Db
 from app.web.rendering import download_table
 from app.web.uploads import uploaded_file
 from menusim.core.errors import refusal
 from menusim.core.numbers import DecimalMark
+from menusim.core.pseudonyms import matched_ids
 from menusim.evaluation.prediction import predict, prediction_sheet
 from menusim.evaluation.task_file import tasks_in
 from menusim.importing.files import Role
@@ -76,13 +79,15 @@ def predict_tasks(
     A respondent of the fit is predicted from their own answers, unless `new_respondents` says that these are others.
     """
     fit = loaded_fit(session, row)
-    study = tasks_in(fit, _opened(files, fit.menu_if_any, decimal_mark))
+    secret = id_secret(session, row.study_id)
+    study = tasks_in(fit, _opened(files, fit.menu_if_any, decimal_mark, secret))
     if study.tasks.chosen.size > (limit := MAX_PROBABILITIES[study.kind]):
         most = limit // study.tasks.chosen.shape[1]
         raise refusal(
             f"One request takes at most {most:,} such tasks. Split it, or use 'menusim predict'.", "responses"
         )
-    probabilities = predict(fit, study, new_respondents)
+    people = replace(study.respondents, ids=matched_ids(study.respondents.ids, fit.respondents.ids, secret))
+    probabilities = predict(fit, replace(study, respondents=people), new_respondents)
     sheet = prediction_sheet(study, probabilities)
     if format == "csv":
         return download_table([sheet], row.file_name("predictions", "csv"))
@@ -95,10 +100,10 @@ def predict_tasks(
     return Predictions(converged=fit.summary.converged, warnings=fit.warnings, items=fit.menu.names, tasks=tasks)
 
 
-def _opened(files: TaskFiles, menu: Menu | None, decimal_mark: DecimalMark | None) -> Files:
+def _opened(files: TaskFiles, menu: Menu | None, decimal_mark: DecimalMark | None, secret: str) -> Files:
     def file(name: str) -> Source | None:
         return (given := getattr(files, name)) and uploaded_file(given, name)
 
     others: dict[Role, Source | None] = {role: file(role) for role in ("design", "demographics", "labels")}
     mapping = parse_mapping(files.mapping) if isinstance(files.mapping, str) else file("mapping")
-    return open_files(uploaded_file(files.responses, "responses"), menu, others, mapping, decimal_mark)
+    return open_files(uploaded_file(files.responses, "responses"), menu, others, mapping, decimal_mark, secret=secret)

@@ -25,6 +25,8 @@ from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
 from menusim.study.study import MenuStudy
 
+# The parameter of a job whose fit takes the place of a published one, converged or not.
+REPLACES_PUBLISHED = "replaces_published"
 SUMMARY = TypeAdapter(Summary)
 
 
@@ -75,7 +77,8 @@ def store_results(session: Session, row: FitRow, fit: Fit, file: IO[bytes], meas
     row.measures = measures.model_dump(mode="json", exclude={"points"})
     row.share_points = [point.model_dump(mode="json") for point in measures.points]
     write_blob(session, FitChunk, row.id, file)
-    if row.converged and row.comparison_id is None and _locked_publication(session, row.study_id) is None:
+    is_wanted = row.job.parameters.get(REPLACES_PUBLISHED) or (row.converged and row.comparison_id is None)
+    if is_wanted and _locked_publication(session, row.study_id) is None:
         session.add(Publication(study_id=row.study_id, fit_id=row.id))
         audit(session, "fit.published", row.study_id, f"{_described(row)}, as the study had none")
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import PurePath
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Response, UploadFile
 from pydantic import Field
@@ -11,48 +11,60 @@ from sqlalchemy import delete, select
 from app.accounts.access import Admin, VisibleStudy, require_admin
 from app.audit.log import audit
 from app.blobs import scratch_file
-from app.designs.store import get_design
+from app.database import scrub_after_commit
+from app.imports.drafts import Findings, request_check, start_draft
 from app.imports.importing import Confirmation, finish_import, queue_import, start_import
-from app.imports.previews import Outline, Preview, outline_of, preview_of
+from app.imports.previews import Outline, Preview, outline_of
+from app.imports.reading import Sources, check_sources, saved_mapping, understand, with_files
 from app.imports.rows import ImportRow, UploadRow
-from app.imports.uploads import load_table, uploads_of
-from app.imports.waves import compare_waves
+from app.imports.unconfirmed import drop_originals
+from app.imports.uploads import id_secret, load_table, uploads_of
+from app.imports.waves import Wave, list_waves, remove_wave
 from app.jobs.api import JobView
-from app.profiles.designs import profile_design
 from app.studies.rows import StudyRow
-from app.studies.store import load_menu
 from app.studies.views import StudyView
 from app.web.dependencies import Body, Db, Id, View, found
+from app.web.errors import MAX_PROBLEMS
 from app.web.pagination import Page, Paging
 from app.web.rendering import download, download_table
 from app.web.uploads import uploaded_file
-from menusim.core.errors import InputError, Problem
+from menusim.core.errors import InputError
 from menusim.core.numbers import DecimalMark
 from menusim.importing.files import Role
-from menusim.importing.from_design import import_parts
-from menusim.importing.mapping import Mapping, parse_mapping, read_mapping
+from menusim.importing.ledger import Ledger
+from menusim.importing.mapping import Mapping, read_mapping
 from menusim.importing.proposing import propose_mapping
-from menusim.importing.reading import Export, Files, open_files, read_mapped, read_unattended
+from menusim.importing.reading import Files, read_unattended
 from menusim.importing.templates import LAYOUTS, template_archive
-from menusim.study.menu import Menu
+from menusim.study.waves import WaveOverview
 from menusim.tables.packing import write_table
 from menusim.tables.problems import problem_sheet
-from menusim.tables.sources import Source
+from menusim.tables.sources import File
 
 router = APIRouter(tags=["imports"], dependencies=[Depends(require_admin)])
 MULTIPART = Form(media_type="multipart/form-data")
 
 
-class Upload(Body):
+class Draft(Body):
     responses: UploadFile
-    menu: UploadFile | None = Field(None, description="A pick-one study and a later wave have none")
+    menu: UploadFile | None = Field(None, description="A later wave needs one only for new items or price levels")
     design: UploadFile | None = Field(None, description="If the responses only name each respondent's version")
     demographics: UploadFile | None = Field(None, description="A row for each respondent, by id")
     labels: UploadFile | None = Field(None, description="A column for each attribute, with its levels in code order")
-    mapping: UploadFile | str | None = Field(None, description="A `Mapping` as JSON. What it leaves out is proposed")
-    decimal_mark: DecimalMark | None = Field(None, description="Only needed to settle numbers such as 1.250")
-    design_id: Id | None = Field(None, description="A pick-one design made here, in place of a design file")
     study_id: Id | None = Field(None, description="The study that this is a later wave of")
+
+
+class Reading(Body):
+    mapping: UploadFile | str | None = Field(None, description="A `Mapping` as JSON. What it leaves out is proposed")
+    design_id: Id | None = Field(None, description="A pick-one design made here, in place of a design file")
+
+
+class DraftReading(Reading):
+    menu: UploadFile | None = Field(None, description="In place of the draft's own, for this check")
+
+
+class Upload(Reading, Draft):
+    decimal_mark: DecimalMark | None = Field(None, description="Only needed to settle numbers such as 1.250")
 
 
 class ConfirmedUpload(Upload, Confirmation):
@@ -64,12 +76,28 @@ class ImportView(View):
     created_at: datetime
     study_id: int | None
     confirmed: bool
+    files: list[str]
+    expires_at: datetime | None = Field(description="When it is dropped, unless it has been confirmed")
     mapping: Mapping
     preview: Preview | None = Field(description="Until the import is confirmed")
 
 
 class NewImport(ImportView):
     outline: Outline
+
+
+class CheckView(Findings):
+    preview: Preview | None = Field(description="Unless there are problems")
+
+
+class CheckStarted(View):
+    job: JobView | None = Field(description="Large files are checked in a job. Without one, the check is done")
+
+
+class ImportedStudy(StudyView):
+    ledger: Ledger
+    notes: list[str]
+    wave: WaveOverview | None
 
 
 class UploadView(View):
@@ -89,30 +117,20 @@ def _import_in_path(session: Db, import_id: Id) -> ImportRow:
 ImportInPath = Annotated[ImportRow, Depends(_import_in_path)]
 
 
-def _open(session: Db, upload: Upload) -> Files:
-    def file(role: Role) -> Source | None:
-        return (given := getattr(upload, role)) and uploaded_file(given, role)
-
-    if isinstance(upload.mapping, str):
-        mapping = parse_mapping(upload.mapping)
-    else:
-        mapping = read_mapping(uploaded_file(upload.mapping, "mapping")) if upload.mapping else Mapping()
-    menu: Source | Menu | None = file("menu")
-    if upload.study_id:
-        study = found(session.get(StudyRow, upload.study_id), "study")
-        if menu:
-            raise InputError(Problem("A later wave has the study's own menu. Leave this file out.", field="menu"))
-        menu = load_menu(session, study.id) if study.kind == "menu" else None
-    others: dict[Role, Source | None] = {role: file(role) for role in ("design", "demographics", "labels")}
-    if upload.design_id:
-        files, settled = import_parts(profile_design(get_design(session, upload.design_id)))
-        others, mapping = others | files, Mapping(**settled | mapping.model_dump(exclude_unset=True))
-    return open_files(uploaded_file(upload.responses, "responses"), menu, others, mapping, upload.decimal_mark)
+def _files(session: Db, draft: Draft) -> dict[Role, File]:
+    if draft.study_id:
+        found(session.get(StudyRow, draft.study_id), "study")
+    return {role: uploaded_file(given, role) for role in get_args(Role) if (given := getattr(draft, role))}
 
 
-def _start(session: Db, export: Export, study_id: int | None) -> ImportRow:
-    wave = compare_waves(session, study_id, export.study) if study_id else None
-    return start_import(session, export, preview_of(export, wave), study_id)
+def _mapping_file(given: UploadFile | str) -> File:
+    return File("mapping", given.encode()) if isinstance(given, str) else uploaded_file(given, "mapping")
+
+
+def _sources(session: Db, upload: Upload) -> Sources:
+    mapping = read_mapping(_mapping_file(upload.mapping)) if upload.mapping else None
+    files, secret = _files(session, upload), id_secret(session, upload.study_id)
+    return Sources({**files}, mapping, secret, upload.study_id, upload.design_id, upload.decimal_mark)
 
 
 @router.post("/imports", status_code=201)
@@ -121,29 +139,79 @@ def upload_files(session: Db, upload: Annotated[Upload, MULTIPART]) -> NewImport
 
     No study changes until the import is confirmed. A menu study without a menu gets a proposed one.
     """
-    files = _open(session, upload)
-    proposal = propose_mapping(files.tables, files.given, files.menu)
-    row = _start(session, read_mapped(files.tables, proposal.mapping, files.menu), upload.study_id)
-    return NewImport(**dict(ImportView.model_validate(row)), outline=outline_of(files.tables, proposal))
+    check = check_sources(session, sources := _sources(session, upload))
+    if check.understood is None or check.outline is None:
+        raise InputError(check.problems)
+    row = start_import(session, sources, check.understood)
+    return NewImport(**dict(ImportView.model_validate(row)), outline=check.outline)
 
 
 @router.post("/imports/outline")
 def outline_files(session: Db, upload: Annotated[Upload, MULTIPART]) -> Outline:
     """Proposes a mapping, and lists the files' columns. Nothing is checked or stored."""
-    files = _open(session, upload)
-    return outline_of(files.tables, propose_mapping(files.tables, files.given, files.menu))
+
+    def outline(files: Files) -> Outline:
+        return outline_of(files.tables, propose_mapping(files.tables, files.given, files.menu))
+
+    return with_files(session, _sources(session, upload), outline)
 
 
 @router.post("/imports/problems.csv")
 def list_problems(session: Db, upload: Annotated[Upload, MULTIPART]) -> Response:
     """The full list of the problems that `POST /imports` finds. Nothing is stored."""
-    problems: tuple[Problem, ...] = ()
     try:
-        files = _open(session, upload)
-        read_mapped(files.tables, propose_mapping(files.tables, files.given, files.menu).mapping, files.menu)
+        problems = check_sources(session, _sources(session, upload)).problems
     except InputError as error:
         problems = error.problems
     return download_table([problem_sheet(problems)], "problems.csv")
+
+
+@router.post("/imports/mapping.json", include_in_schema=False)
+def open_mapping(mapping: UploadFile) -> Response:
+    """A mapping file in any encoding, as the import page can edit it."""
+    return download(read_mapping(_mapping_file(mapping)).model_dump_json(exclude_unset=True).encode(), "mapping.json")
+
+
+@router.post("/imports/drafts", status_code=201)
+def upload_draft(session: Db, draft: Annotated[Draft, MULTIPART]) -> ImportView:
+    """Keeps the files as they are for an hour, so that they can be checked many times and sent only once."""
+    return ImportView.model_validate(start_draft(session, _files(session, draft), draft.study_id))
+
+
+@router.post("/imports/{import_id}/check")
+def start_check(
+    session: Db, user: Admin, row: ImportInPath, reading: Annotated[DraftReading, MULTIPART]
+) -> CheckStarted:
+    """Reads a draft's files. If there is no problem, the import can then be confirmed."""
+    menu = uploaded_file(reading.menu, "menu") if reading.menu else None
+    job = request_check(session, row, _mapping_file(reading.mapping or "{}"), menu, reading.design_id, user)
+    return CheckStarted(job=JobView.model_validate(job) if job else None)
+
+
+def _findings(row: ImportRow) -> Findings:
+    if row.findings is None:
+        raise HTTPException(409, "No check of this import has ended. Start one, or wait for its job.")
+    return Findings.model_validate(row.findings)
+
+
+@router.get("/imports/{import_id}/check")
+def read_check(row: ImportInPath) -> CheckView:
+    """What a draft's last check found, with the first of its problems."""
+    findings = _findings(row)
+    preview = Preview.model_validate(row.preview) if row.preview else None
+    return CheckView(outline=findings.outline, problems=findings.problems[:MAX_PROBLEMS], preview=preview)
+
+
+@router.get("/imports/{import_id}/problems.csv")
+def download_problems(row: ImportInPath) -> Response:
+    """Every problem that a draft's last check found."""
+    return download_table([problem_sheet(_findings(row).problems)], "problems.csv")
+
+
+@router.delete("/imports/{import_id}/originals", status_code=204)
+def discard_originals(session: Db, row: ImportInPath) -> None:
+    """Drops a draft's files as they were sent. What passed its last check can still be confirmed."""
+    drop_originals(session, [row.id])
 
 
 @router.get("/imports/templates/{layout}.zip")
@@ -155,10 +223,13 @@ def download_template(layout: str) -> Response:
 
 
 @router.get("/imports")
-def list_imports(session: Db, paging: Paging, study_id: Id | None = None) -> Page[ImportView]:
+def list_imports(
+    session: Db, paging: Paging, study_id: Id | None = None, confirmed: bool | None = None
+) -> Page[ImportView]:
     """Newest first, each with its mapping. One that is not confirmed is dropped after a day."""
-    query = select(ImportRow).order_by(ImportRow.id.desc())
-    return paging.of(session, query.filter_by(study_id=study_id) if study_id else query, ImportView.model_validate)
+    wanted = {name: value for name, value in (("study_id", study_id), ("confirmed", confirmed)) if value is not None}
+    query = select(ImportRow).filter_by(**wanted).order_by(ImportRow.id.desc())
+    return paging.of(session, query, ImportView.model_validate)
 
 
 @router.get("/imports/{import_id}")
@@ -167,8 +238,8 @@ def read_import(row: ImportInPath) -> ImportView:
 
 
 @router.get("/imports/{import_id}/mapping.json")
-def download_mapping(row: ImportInPath) -> Response:
-    return download(Mapping.model_validate(row.mapping).model_dump_json(indent=2).encode(), "mapping.json")
+def download_mapping(session: Db, row: ImportInPath) -> Response:
+    return download(saved_mapping(session, row).model_dump_json(indent=2).encode(), "mapping.json")
 
 
 @router.post("/imports/{import_id}/confirm", status_code=202)
@@ -180,16 +251,30 @@ def confirm(session: Db, user: Admin, row: ImportInPath, choices: Confirmation) 
 @router.delete("/imports/{import_id}", status_code=204)
 def discard(session: Db, row: ImportInPath) -> None:
     if session.scalar(delete(ImportRow).filter_by(id=row.id, confirmed=False).returning(ImportRow.id)) is None:
-        raise HTTPException(409, "This import is now part of a study. Delete the study instead.")
+        raise HTTPException(409, "This import is now part of a study. Remove its wave, or delete the study.")
     audit(session, "upload.discarded", row.study_id)
+    scrub_after_commit(session)
 
 
 @router.post("/studies", status_code=201)
-def create_study(session: Db, upload: Annotated[ConfirmedUpload, MULTIPART]) -> StudyView:
+def create_study(session: Db, upload: Annotated[ConfirmedUpload, MULTIPART]) -> ImportedStudy:
     """Uploads and confirms in one request. As nobody sees a preview, a layout that needs a guess needs a mapping."""
-    export = read_unattended(_open(session, upload))
-    choices = Confirmation(**upload.model_dump(include=set(Confirmation.model_fields)))
-    return StudyView.model_validate(finish_import(session, _start(session, export, upload.study_id), export, choices))
+    understood = understand(session, sources := _sources(session, upload), read_unattended)
+    choices, preview = Confirmation(**upload.model_dump(include=set(Confirmation.model_fields))), understood.preview
+    study = finish_import(session, start_import(session, sources, understood), understood.export, choices)
+    view = dict(StudyView.model_validate(study))
+    return ImportedStudy(**view, ledger=preview.ledger, notes=preview.overview.notes, wave=preview.wave)
+
+
+@router.get("/studies/{study_id}/waves")
+def read_waves(session: Db, study: VisibleStudy) -> list[Wave]:
+    return list_waves(session, study.id)
+
+
+@router.delete("/studies/{study_id}/waves", status_code=204)
+def delete_wave(session: Db, study: VisibleStudy, name: str) -> None:
+    """Removes the named wave's respondents and files. Fits keep working, and are marked as out of date."""
+    remove_wave(session, study.id, name)
 
 
 @router.get("/studies/{study_id}/uploads")

@@ -1,6 +1,5 @@
 """From files that were read to a stored study, in two steps. Each is one transaction."""
 
-from datetime import timedelta
 from pathlib import PurePath
 
 from fastapi import HTTPException
@@ -10,11 +9,12 @@ from sqlalchemy.orm import Session
 
 from app.accounts.rows import User
 from app.audit.log import audit
-from app.database import now
+from app.database import scrub_after_commit
 from app.imports.previews import Preview
-from app.imports.rows import ImportRow
-from app.imports.uploads import store_tables
-from app.imports.waves import add_wave
+from app.imports.reading import Sources, Understood
+from app.imports.rows import ImportRow, OriginalRow
+from app.imports.uploads import keep_id_secret, store_tables
+from app.imports.waves import add_wave, lock_study, waves_with
 from app.jobs.queue import queue_job
 from app.jobs.rows import Job
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, Currency, Locale
@@ -25,10 +25,9 @@ from menusim.core.errors import InputError, Problem
 from menusim.importing.reading import Export
 from menusim.study.overview import Overview
 from menusim.study.selection import RULE_REMEDY, RulePolicy, Selection, select
-from menusim.study.waves import Repeats, repeats_error
+from menusim.study.waves import Repeats, repeats_error, waves_of
 
-UNCONFIRMED_LIFETIME = timedelta(days=1)
-ALREADY = "This import has already been confirmed or discarded."
+ALREADY = "This import has already been confirmed, changed or discarded."
 
 
 class Confirmation(Body):
@@ -40,22 +39,27 @@ class Confirmation(Body):
     repeats: Repeats | None = Field(None, description="Required if a later wave has ids that the study has")
 
 
-def start_import(session: Session, export: Export, preview: Preview, study_id: int | None) -> ImportRow:
-    session.execute(delete(ImportRow).where(~ImportRow.confirmed, ImportRow.created_at < now() - UNCONFIRMED_LIFETIME))
-    row = ImportRow(
-        study_id=study_id, mapping=export.mapping.model_dump(mode="json"), preview=preview.model_dump(mode="json")
-    )
-    session.add(row)
+def start_import(session: Session, sources: Sources, understood: Understood) -> ImportRow:
+    session.add(row := ImportRow(study_id=sources.study_id, id_secret=sources.secret))
     session.flush()
-    store_tables(session, row.id, export.kept_files)
-    audit(session, "upload.stored", study_id, ", ".join(table.file for _, table in export.kept_files))
+    store_understood(session, row, understood)
+    audit(session, "upload.stored", row.study_id, ", ".join(table.file for _, table in understood.export.kept_files))
     return row
+
+
+def store_understood(session: Session, row: ImportRow, understood: Understood) -> None:
+    """The import can then be confirmed."""
+    row.mapping = understood.export.mapping.model_dump(mode="json")
+    row.preview = understood.preview.model_dump(mode="json")
+    store_tables(session, row.id, understood.export.kept_files)
 
 
 def queue_import(session: Session, row: ImportRow, choices: Confirmation, user: User) -> Job:
     """Refuses at once what the job would refuse for want of a choice."""
     if row.confirmed:
         raise HTTPException(409, ALREADY)
+    if row.preview is None:
+        raise HTTPException(409, "These files have not passed a check. Check them first.")
     preview, study = Preview.model_validate(row.preview), row.study_id and session.get(StudyRow, row.study_id)
     policy = choices.rule_breaks or (study and selection_of(study).rule_breaks)
     if isinstance(preview.overview, Overview) and preview.overview.broken_rules and not policy:
@@ -63,26 +67,38 @@ def queue_import(session: Session, row: ImportRow, choices: Confirmation, user: 
     if preview.wave and preview.wave.repeated and not choices.repeats:
         raise repeats_error(preview.wave)
     title = f"New wave of {study.name}" if study else f"Import of {choices.name or 'a study'}"
-    parameters = {"import_id": row.id, "choices": choices.model_dump()}
+    parameters = {"import_id": row.id, "revision": row.revision, "choices": choices.model_dump()}
     return queue_job(session, "import", parameters, title=title, user=user, study_id=row.study_id, lane="quick")
 
 
 def finish_import(session: Session, row: ImportRow, export: Export, choices: Confirmation) -> StudyRow:
-    preview, file = Preview.model_validate(row.preview), export.kept_files.responses.file
+    """`row` is as it was when `export` was read."""
+    preview, secret, file = Preview.model_validate(row.preview), row.id_secret, export.kept_files.responses.file
+    # Erasure locks the study before its imports. The same order here rules out a deadlock.
+    study = lock_study(session, row.study_id) if row.study_id else None
     # Of two confirmations at once, the later one finds no row here.
-    claim = update(ImportRow).filter_by(id=row.id, confirmed=False).values(confirmed=True, preview=None)
+    this = update(ImportRow).filter_by(id=row.id, revision=row.revision)
+    claim = this.filter_by(confirmed=False).values(confirmed=True, preview=None, findings=None, id_secret=None)
     if session.scalar(claim.returning(ImportRow.id)) is None:
         raise InputError(ALREADY)
-    if row.study_id:
-        study = add_wave(session, row.study_id, export.study, choices.repeats, choices.rule_breaks)
-        audit(session, "study.imported", study, f"A later wave, from {file}")
-        return study
+    if study:
+        waves = waves_with(session, study.id, export.study, secret)
+        add_wave(session, study, waves, choices.repeats, choices.rule_breaks)
+        added, source = waves.later, f"A later wave, from {file}"
+    else:
+        study = _new_study(session, choices.name or PurePath(file).stem, export, preview, choices)
+        added, source = export.study, f"From {file}"
+    session.execute(this.values(study_id=study.id, waves=sorted(set(waves_of(added.respondents)))))
+    keep_id_secret(session, study.id, secret)
+    if session.scalars(delete(OriginalRow).filter_by(import_id=row.id).returning(OriginalRow.id)).all():
+        scrub_after_commit(session)
+    audit(session, "study.imported", study, source)
+    return study
+
+
+def _new_study(session: Session, name: str, export: Export, preview: Preview, choices: Confirmation) -> StudyRow:
     selection = Selection(rule_breaks=choices.rule_breaks)
     if isinstance(preview.overview, Overview) and preview.overview.broken_rules:
         select(export.study, selection)
     details = choices.model_dump(include={"currency", "locale", "simulated"})
-    name = choices.name or PurePath(file).stem
-    study = store_study(session, name, export.study, selection=selection, overview=preview.overview, **details)
-    session.execute(update(ImportRow).filter_by(id=row.id).values(study_id=study.id))
-    audit(session, "study.imported", study, f"From {file}")
-    return study
+    return store_study(session, name, export.study, selection=selection, overview=preview.overview, **details)

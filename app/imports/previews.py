@@ -1,17 +1,21 @@
 """What an admin is shown of some files before they become a study."""
 
+from dataclasses import replace
+from typing import Any
+
 from pydantic import BaseModel, Field
 
 from menusim.importing.columns import column_of
 from menusim.importing.files import Role, Tables
+from menusim.importing.ledger import Ledger
 from menusim.importing.personal import personal_columns
 from menusim.importing.proposing import Proposal
 from menusim.importing.reading import Export
 from menusim.study.menu import Menu
-from menusim.study.overview import Overview, TaskAnswers, overview_of, task_answers
-from menusim.study.pick_one.overview import PickOneOverview, profile_overview
+from menusim.study.overview import Overview, TaskAnswers, task_answers
+from menusim.study.pick_one.overview import PickOneOverview
 from menusim.study.study import MenuStudy
-from menusim.study.waves import WaveOverview
+from menusim.study.waves import WaveOverview, Waves
 
 EXAMPLES, ROWS_WITH_EXAMPLES, LONGEST_EXAMPLE = 3, 200, 40
 
@@ -29,6 +33,7 @@ class FileOutline(BaseModel):
     rows: int
     sheet: str | None
     sheets: list[str]
+    code_page: str | None = Field(None, description="Of a text file that is not in Unicode")
     columns: list[FileColumn]
 
 
@@ -39,9 +44,12 @@ class Outline(Proposal):
 
 
 def outline_of(tables: Tables, proposal: Proposal) -> Outline:
-    files = []
+    files, mapping = [], proposal.mapping
+    id_names = {"responses": mapping.respondent, "demographics": mapping.demographics_id}
     for role, table in tables:
-        personal = personal_columns(table) if role in ("responses", "demographics") else set()
+        id_name = id_names.get(role)
+        id_column = table.header.index(id_name) if id_name and id_name in table.header else None
+        personal = personal_columns(table, id_column) if role in id_names else {}
         columns = [
             FileColumn(
                 name=name,
@@ -53,7 +61,9 @@ def outline_of(tables: Tables, proposal: Proposal) -> Outline:
             if name
         ]
         outline = {"name": table.file, "rows": len(table), "sheet": table.sheet, "sheets": table.sheets}
-        files.append(FileOutline.model_validate({"role": role, "columns": columns} | outline))
+        files.append(
+            FileOutline.model_validate({"role": role, "code_page": table.code_page, "columns": columns} | outline)
+        )
     return Outline(**dict(proposal), files=files)
 
 
@@ -69,19 +79,23 @@ class Preview(BaseModel):
     example: TaskAnswers | None = Field(None, description="A pick-one study's is in its overview")
     times_chosen: dict[str, int] = Field({}, description="By item")
     wave: WaveOverview | None = None
+    ledger: Ledger = Ledger()
 
 
-def preview_of(export: Export, wave: WaveOverview | None = None) -> Preview:
-    study = export.study
+def preview_of(export: Export, waves: Waves[Any] | None = None) -> Preview:
+    study, wave = export.study, waves.overview() if waves else None
     if not isinstance(study, MenuStudy):
-        return Preview(overview=profile_overview(study, export.notes), wave=wave)
+        return Preview(overview=study.overview(export.notes), wave=wave, ledger=export.ledger)
+    if waves:
+        study = replace(waves.later, respondents=study.respondents)  # Its answers must keep the study's rules.
     tasks = study.tasks
     task = int(tasks.chosen.any(axis=1).argmax())
     respondent = study.respondents.ids[tasks.respondent[task]]
     return Preview(
-        overview=overview_of(study, export.notes, export.rows),
+        overview=study.overview(export.notes, export.rows),
         menu=study.menu,
         example=task_answers(study.menu, respondent, tasks.ids[task], tasks.prices[task], tasks.chosen[task]),
         times_chosen=dict(zip(study.menu.names, tasks.chosen.sum(axis=0).tolist(), strict=True)),
         wave=wave,
+        ledger=export.ledger,
     )

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database, now
+from app.imports.unconfirmed import drop_expired
 from app.jobs.queue import announce
 from app.jobs.rows import ACTIVE_STATES, Checkpoint, Job
 
@@ -50,7 +51,7 @@ def recover(database: Database, which: ColumnElement[bool], planned: bool = Fals
 
 def keep_sweeping(database: Database, stop: Event) -> None:
     while not stop.is_set():
-        for chore in (tend_file, sweep):
+        for chore in (drop_expired, tend_file, sweep):
             try:
                 chore(database)
             except (SQLAlchemyError, sqlite3.Error, OSError) as error:

@@ -9,6 +9,8 @@ from sqlalchemy import delete, select
 from app.accounts.access import Admin, Analyst, CurrentUser, VisibleStudy, visible_studies
 from app.audit.log import audit
 from app.database import commit_and_scrub
+from app.imports.unconfirmed import drop_uploads_of_study
+from app.imports.waves import lock_study
 from app.studies.formats import Currency, Locale
 from app.studies.rows import ItemRow, StudyRow
 from app.studies.store import load_menu, stored_overview
@@ -62,12 +64,12 @@ def change_study(_: Analyst, study: VisibleStudy, changes: StudyChanges) -> Stud
 
 @router.delete("/{study_id}", status_code=204)
 def delete_study(session: Db, _: Admin, study: VisibleStudy, response: Response) -> None:
-    """With its answers, uploaded files, fits, scenarios and jobs.
+    """With its answers, uploaded files, fits, scenarios and jobs, and unconfirmed uploads of its respondents.
 
     The answer is 202 if copies stay in SQLite's log until a running backup ends.
     """
     audit(session, "study.deleted", study)
-    session.flush()
+    drop_uploads_of_study(session, lock_study(session, study.id).id)
     session.execute(delete(StudyRow).filter_by(id=study.id))
     if not commit_and_scrub(session):
         response.status_code = 202

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from app.accounts.access import Analyst, CurrentUser, VisibleStudy, visible_studies
 from app.fits.lookup import first_fits_running
 from app.fits.rows import FitRow, Publication
-from app.imports.uploads import uploads_of
+from app.imports.pages import study_files, unconfirmed_uploads
 from app.studies.analysis import StudyCounts
 from app.studies.formats import LOCALE_OPTIONS
 from app.studies.rows import StudyRow
@@ -30,7 +30,10 @@ def studies_page(request: Request, session: Db, user: CurrentUser, paging: Pagin
     listed = Publication.study_id.in_([study.id for study in studies.items])
     published = set(session.scalars(select(Publication.study_id).where(listed)))
     fitting = set(session.scalars(first_fits_running().with_only_columns(FitRow.study_id)))
-    return render(request, "studies/list.html", studies=studies, published=published, fitting=fitting)
+    unconfirmed = unconfirmed_uploads(session) if user.is_admin else []
+    return render(
+        request, "studies/list.html", studies=studies, published=published, fitting=fitting, unconfirmed=unconfirmed
+    )
 
 
 @router.get("/studies/{study_id}")
@@ -44,7 +47,7 @@ def study_page(request: Request, session: Db, user: CurrentUser, study: VisibleS
         overview=stored_overview(study),
         selection=selection_of(study),
         menu=load_menu(session, study.id),
-        uploads=session.scalars(uploads_of(study.id)).all(),
+        files=study_files(session, study.id) if user.is_admin else None,
         published=session.get(Publication, study.id) is not None,
         locales=LOCALE_OPTIONS,
     )

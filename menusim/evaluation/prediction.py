@@ -7,7 +7,8 @@ import numpy as np
 
 from menusim.core.arrays import Floats, Ints
 from menusim.core.errors import InputError
-from menusim.core.names import id_key, respelled
+from menusim.core.names import id_key
+from menusim.core.pseudonyms import matched_ids
 from menusim.core.running import Run
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import pick_one_predictor
@@ -37,7 +38,7 @@ def match_respondents(fit: Fit, respondents: Respondents) -> Ints:
     The same id is the same person, unless they are in the holdout sample or a respondent variable disagrees.
     """
     fitted = {name: position for position, name in enumerate(fit.respondents.ids)}
-    ids = respelled(respondents.ids, fit.respondents.ids)
+    ids = matched_ids(respondents.ids, fit.respondents.ids)
     positions = np.array([fitted.get(name, STRANGER) for name in ids], dtype=np.intp)
     positions[respondents.holdout] = STRANGER
     matched = np.flatnonzero(positions != STRANGER)

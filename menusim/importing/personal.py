@@ -24,7 +24,6 @@ MOST_CATEGORIES = 500
 SMALL_SAMPLE = 20
 VALUES_JUDGED = 1_000
 MOST = 0.8
-__all__ = ["personal_columns", "pseudonym", "scrubbed"]
 
 _HEADER = re.compile(
     r"(sys|recipient|respondent|participant|customer|contact|panelist|home|your|user|remote|client)*"
@@ -68,7 +67,7 @@ def _names_sites(table: Table, column: int) -> bool:
     return len(places) <= MOST_SITES and not any(re.search(r"\d.*[,.]|\d \w", place) for place in places)
 
 
-def personal_columns(table: Table, id_column: int | None = -1) -> dict[int, str]:
+def personal_columns(table: Table, id_column: int | None) -> dict[int, str]:
     """Why each is personal. Without `id_column`, a row is a person. That column is listed only if it needs hashing."""
     people = np.arange(len(table)) if id_column is None else table.codes[:, id_column]
     count = int(np.count_nonzero(np.bincount(people)))
@@ -82,8 +81,6 @@ def personal_columns(table: Table, id_column: int | None = -1) -> dict[int, str]
             return "its name or question says that it is personal"
         if has_addresses and addresses[codes].any():
             return "it holds email or IP addresses"
-        if id_column == -1:
-            return None
         present = np.flatnonzero(np.bincount(codes)[1:]) + 1
         texts = [table.text(code) for code in present[:: len(present) // VALUES_JUDGED + 1]]
         if _mostly(_PHONE.fullmatch, texts) and not _mostly(_is_decimal, texts):

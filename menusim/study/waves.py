@@ -1,19 +1,23 @@
-"""Adds a later wave of answers to a study."""
+"""Adds a later wave of answers to a study, or takes one out."""
 
-from dataclasses import fields, replace
+import re
+from dataclasses import dataclass, fields, replace
 from itertools import count
-from typing import Literal
+from typing import Generic, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from menusim.core.errors import InputError, Problem
-from menusim.core.names import name_key, respelled
+from menusim.core.errors import InputError, refusal
+from menusim.core.names import name_key, quoted, respelled
+from menusim.core.pseudonyms import matched_ids
 from menusim.core.wording import counted, listed
+from menusim.study.joining import differences, on_common_offers, without_offers_of
 from menusim.study.study import Respondents, StudyOfKind, Tasks
 
 Repeats = Literal["keep-earlier", "keep-later", "different-people"]
 WAVE = "wave"
+FIRST_WAVE = "1"
 EXAMPLES = 5
 # Mean weights that are further apart than this factor are on different scales.
 WEIGHT_MISMATCH = 20
@@ -24,18 +28,102 @@ class WaveOverview(BaseModel):
     repeated: int = Field(description="Respondents whose id the study already has")
     identical: int = Field(description="Those of them who also made the same choices")
     examples: list[str]
+    differences: list[str] = Field([], description="How the wave differs from the study")
 
 
-def wave_overview(earlier: StudyOfKind, later: StudyOfKind) -> WaveOverview:
-    earlier, later = _aligned(earlier, later)
-    before, after = _choices(earlier), _choices(later)
-    repeated = [name for name in later.respondents.ids if name in before]
-    return WaveOverview(
-        earlier_respondents=len(before),
-        repeated=len(repeated),
-        identical=sum(before[name] == after[name] for name in repeated),
-        examples=repeated[:EXAMPLES],
-    )
+@dataclass(frozen=True, eq=False)
+class Waves(Generic[StudyOfKind]):
+    """A study and its next wave, with the same offers, spellings and scale of weights. See `side_by_side`."""
+
+    earlier: StudyOfKind
+    later: StudyOfKind
+    number: str  # of the later wave
+    differences: list[str]
+
+    def overview(self) -> WaveOverview:
+        before, after = _choices(self.earlier), _choices(self.later)
+        repeated = [name for name in after if name in before]
+        return WaveOverview(
+            earlier_respondents=len(before),
+            repeated=len(repeated),
+            identical=sum(before[name] == after[name] for name in repeated),
+            examples=repeated[:EXAMPLES],
+            differences=self.differences,
+        )
+
+    def joined(self, repeats: Repeats | None = None) -> StudyOfKind:
+        earlier, later = self.earlier, self.later
+        repeated = set(earlier.respondents.ids) & set(later.respondents.ids)
+        if repeated and repeats is None:
+            raise repeats_error(self.overview())
+        if repeats == "different-people":
+            ending = f" (wave {self.number})"
+            ids = tuple(name + ending if name in repeated else name for name in later.respondents.ids)
+            if len({*earlier.respondents.ids, *ids}) < len(earlier.respondents) + len(ids):
+                raise InputError(f"Some ids already end in '{ending.strip()}'. Give the file's respondents new ids.")
+            later = later.with_answers(replace(later.respondents, ids=ids), later.tasks)
+        elif repeats == "keep-later":
+            earlier = without_respondents(earlier, repeated)
+        else:
+            later = without_respondents(later, repeated)
+        if not len(later.tasks):
+            raise InputError("The study already has every respondent of this file, so there is nothing to add.")
+        first = earlier.tasks
+        second = replace(later.tasks, respondent=later.tasks.respondent + len(earlier.respondents))
+        arrays = {name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in _arrays(first)}
+        tasks = replace(first, ids=first.ids + second.ids, **arrays)
+        return earlier.with_answers(_joined(earlier.respondents, later.respondents), tasks)
+
+
+def side_by_side(earlier: StudyOfKind, later: StudyOfKind, secret: str | None = None) -> Waves[StudyOfKind]:
+    """Unless a file has the variable 'wave', each respondent gets its number. `secret` is that of hashed ids."""
+    earlier, later = on_common_offers(earlier, later)
+    later = later.with_answers(_respelled(later.respondents, earlier.respondents, secret), later.tasks)
+    taken = set(waves_of(earlier.respondents))
+    number = next(str(each) for each in count(len(taken) + 1) if str(each) not in taken)
+    found = differences(earlier, later, ignored_variable=WAVE)
+    first, second = _on_one_scale(_in_wave(earlier.respondents, FIRST_WAVE), _in_wave(later.respondents, number))
+    return Waves(earlier.with_answers(first, earlier.tasks), later.with_answers(second, later.tasks), number, found)
+
+
+def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None = None) -> StudyOfKind:
+    return side_by_side(earlier, later).joined(repeats)
+
+
+def waves_of(people: Respondents, default: str = FIRST_WAVE) -> tuple[str, ...]:
+    """[respondent]: the name of their wave."""
+    return tuple(wave or default for wave in people.variables.get(WAVE, ("",) * len(people)))
+
+
+def without_wave(study: StudyOfKind, wave: str) -> StudyOfKind:
+    """Also without the items, levels, variables and weights that only this wave brought."""
+    is_in_wave = np.array([each == wave for each in waves_of(study.respondents)])[study.tasks.respondent]
+    if is_in_wave.all():
+        raise InputError(f"Wave {quoted(wave)} is all of the study. Delete the study instead.")
+    rest = without_offers_of(study.keep_tasks(is_in_wave), study.keep_tasks(~is_in_wave))
+    people = rest.respondents
+    variables = {
+        name: values
+        for name, values in people.variables.items()
+        if any(values) and (name, set(values)) != (WAVE, {FIRST_WAVE})
+    }
+    weights = people.weights if np.ptp(people.weights) else np.ones(len(people))
+    return rest.with_answers(replace(people, variables=variables, weights=weights), rest.tasks)
+
+
+def id_in_file(label: str) -> str:
+    """Without the ending that tells it from the same id in an earlier wave."""
+    return re.sub(r" \(wave \d+\)$", "", label)
+
+
+def without_respondents(study: StudyOfKind, ids: set[str]) -> StudyOfKind:
+    return study.keep_tasks(np.array([name not in ids for name in study.respondents.ids])[study.tasks.respondent])
+
+
+def repeats_error(overview: WaveOverview) -> InputError:
+    who = f"{counted(overview.repeated, 'respondent')} of the file, such as {listed(overview.examples)}"
+    message = f"The study already has {who}. Set 'repeats' to keep-earlier, keep-later or different-people."
+    return refusal(message, "repeats")
 
 
 def _choices(study: StudyOfKind) -> dict[str, bytes]:
@@ -43,48 +131,20 @@ def _choices(study: StudyOfKind) -> dict[str, bytes]:
     return dict(zip(study.respondents.ids, map(np.ndarray.tobytes, np.split(study.tasks.chosen, starts)), strict=True))
 
 
-def repeats_error(overview: WaveOverview) -> InputError:
-    who = f"{counted(overview.repeated, 'respondent')} of the file, such as {listed(overview.examples)}"
-    message = f"The study already has {who}. Set 'repeats' to keep-earlier, keep-later or different-people."
-    return InputError(Problem(message, field="repeats"))
-
-
-def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None = None) -> StudyOfKind:
-    """Both have the same menu or attributes. Unless a file has the variable 'wave', each respondent gets its number."""
-    earlier, later = _aligned(earlier, later)
-    repeated = set(earlier.respondents.ids) & set(later.respondents.ids)
-    if repeated and repeats is None:
-        raise repeats_error(wave_overview(earlier, later))
-    waves = earlier.respondents.variables.get(WAVE) or ("1",) * len(earlier.respondents)
-    wave = next(str(number) for number in count(len(set(waves)) + 1) if str(number) not in waves)
-    earlier, later = _in_wave(earlier, "1"), _in_wave(later, wave)
-    if repeats == "different-people":
-        ids = tuple(f"{name} (wave {wave})" if name in repeated else name for name in later.respondents.ids)
-        if len({*earlier.respondents.ids, *ids}) < len(earlier.respondents) + len(ids):
-            raise InputError(f"Some ids already end in '(wave {wave})'. Give the file's respondents new ids.")
-        later = _with_ids(later, ids)
-    elif repeats == "keep-later":
-        earlier = _without(earlier, repeated)
-    else:
-        later = _without(later, repeated)
-    if not len(later.tasks):
-        raise InputError("The study already has every respondent of this file, so there is nothing to add.")
-    first, second = earlier.tasks, replace(later.tasks, respondent=later.tasks.respondent + len(earlier.respondents))
-    arrays = {name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in _arrays(first)}
-    tasks = replace(first, ids=first.ids + second.ids, **arrays)
-    return earlier.with_answers(_joined(earlier.respondents, later.respondents), tasks)
-
-
-def _aligned(earlier: StudyOfKind, later: StudyOfKind) -> tuple[StudyOfKind, StudyOfKind]:
-    """With weights on one scale, and with the later wave's ids and variables as the earlier one spells them."""
-    first, second = _on_one_scale(earlier.respondents, later.respondents)
-    names = respelled(list(second.variables), list(first.variables), name_key)
+def _respelled(people: Respondents, known: Respondents, secret: str | None) -> Respondents:
+    """With ids, variables and answers as the earlier wave has them."""
+    names = respelled(list(people.variables), list(known.variables), name_key)
     variables = {
-        name: _respelled_answers(answers, first.variables.get(name, ()))
-        for name, answers in zip(names, second.variables.values(), strict=True)
+        name: _respelled_answers(answers, known.variables.get(name, ()))
+        for name, answers in zip(names, people.variables.values(), strict=True)
     }
-    second = replace(second, ids=respelled(second.ids, first.ids), variables=variables)
-    return earlier.with_answers(first, earlier.tasks), later.with_answers(second, later.tasks)
+    return replace(people, ids=matched_ids(people.ids, known.ids, secret), variables=variables)
+
+
+def _respelled_answers(answers: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
+    distinct = list(set(answers))
+    spelling = dict(zip(distinct, respelled(distinct, list(set(known))), strict=True))
+    return tuple(spelling[answer] for answer in answers)
 
 
 def _on_one_scale(first: Respondents, second: Respondents) -> tuple[Respondents, Respondents]:
@@ -102,28 +162,12 @@ def _on_one_scale(first: Respondents, second: Respondents) -> tuple[Respondents,
     return first, second
 
 
-def _respelled_answers(answers: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
-    distinct = list(set(answers))
-    spelling = dict(zip(distinct, respelled(distinct, list(set(known))), strict=True))
-    return tuple(spelling[answer] for answer in answers)
-
-
-def _with_ids(study: StudyOfKind, ids: tuple[str, ...]) -> StudyOfKind:
-    return study.with_answers(replace(study.respondents, ids=ids), study.tasks)
-
-
 def _arrays(tasks: Tasks) -> list[str]:
     return [field.name for field in fields(tasks) if field.name != "ids"]
 
 
-def _in_wave(study: StudyOfKind, wave: str) -> StudyOfKind:
-    people = study.respondents
-    variables = people.variables | {WAVE: people.variables.get(WAVE) or (wave,) * len(people)}
-    return study.with_answers(replace(people, variables=variables), study.tasks)
-
-
-def _without(study: StudyOfKind, ids: set[str]) -> StudyOfKind:
-    return study.keep_tasks(np.array([name not in ids for name in study.respondents.ids])[study.tasks.respondent])
+def _in_wave(people: Respondents, wave: str) -> Respondents:
+    return replace(people, variables=people.variables | {WAVE: waves_of(people, wave)})
 
 
 def _joined(first: Respondents, second: Respondents) -> Respondents:

@@ -9,10 +9,11 @@ from app.archives.backups import back_up, restore
 from app.archives.studies import LEFT_BEHIND, rows_of_study
 from app.database import Base
 from menusim.core.errors import InputError
-from tests.support.furnished import furnish
+from tests.support.furnished import furnish, study_files
+from tests.support.uploads import IMPORTS, study_of
 
 # What belongs to a server, and not to one study.
-SERVERS_OWN = {"users", "tokens", "sign_in_attempts", "audit_entries", "checkpoint_chunks"}
+SERVERS_OWN = {"users", "tokens", "sign_in_attempts", "audit_entries", "checkpoint_chunks", "original_chunks"}
 
 
 def contents(site, but=()):
@@ -43,15 +44,16 @@ def sites(request, sqlite_site, postgres_site):
 
 def test_a_backup_restores_every_row_and_the_server_goes_on(sites, tmp_path):
     source, target = sites
-    study = furnish(source).study_id
-    headers = source.admin.headers
+    furnish(source)
+    headers, deleted = source.admin.headers, source.add_study()
+    source.admin.delete(f"/api/v1/studies/{deleted}").raise_for_status()
     back_up(source.database, backup := tmp_path / "night.backup")
     assert backup.stat().st_mode & 0o077 == 0
 
     restore(target.database, backup)
     assert contents(target, but=["audit_entries"]) == contents(source, but=["audit_entries"])
     assert target.anonymous.get("/api/v1/audit", headers=headers).json()["items"][0]["action"] == "backup.restored"
-    assert target.add_study() > study
+    assert target.add_study() > deleted
     before = contents(target)
     with pytest.raises(InputError, match="has users or studies"):
         restore(target.database, backup)
@@ -82,6 +84,16 @@ def test_an_archive_can_hold_the_published_fit_alone(sqlite_site):
     archive = sqlite_site.admin.get(f"/api/v1/studies/{study}/archive?fits=published").content
     copy = sqlite_site.admin.post("/api/v1/archives", files={"archive": archive}).json()["id"]
     assert [published for _, published, _ in as_users_see_it(sqlite_site, copy)["fits"]] == [True]
+
+
+def test_a_copy_is_named_as_one_and_leaves_unconfirmed_uploads_behind(sqlite_site):
+    study, files = sqlite_site.add_study(name="Lunch"), study_files(study_of("unconfirmed-7f3a", "other"))
+    for route in (IMPORTS, f"{IMPORTS}/drafts"):
+        sqlite_site.admin.post(route, files=files, data={"study_id": study}).raise_for_status()
+    archive = sqlite_site.admin.get(f"/api/v1/studies/{study}/archive").content
+    assert b"unconfirmed-7f3a" not in archive
+    copies = [sqlite_site.admin.post("/api/v1/archives", files={"archive": archive}).json() for _ in range(2)]
+    assert [copy["name"] for copy in copies] == ["Lunch (copy)", "Lunch (copy 2)"]
 
 
 def test_every_table_is_known_to_go_with_a_study_or_not(shared_app):

@@ -7,42 +7,13 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
-import pytest
-from sqlalchemy import func, select
 
-from app.database import Base
 from app.imports.rows import ImportRow, UploadChunk
-from app.studies.store import load_answers
-from menusim.importing.templates import template_files
 from menusim.study.demo import demo_study
-from tests.support.furnished import logit_fit, study_files
+from tests.support.furnished import study_files
 from tests.support.layouts import Writer, assert_same_study, text_file
 from tests.support.site import small_study
-
-IMPORTS = "/api/v1/imports"
-
-
-def template(layout, with_mapping=False):
-    files = {name.partition(".")[0]: (name, data) for name, data in template_files(layout).items()}
-    return {role: file for role, file in files.items() if with_mapping or role != "mapping"}
-
-
-def confirm(site, made, **choices):
-    job = site.admin.post(f"{IMPORTS}/{made['id']}/confirm", json=choices).raise_for_status().json()
-    site.run_jobs()
-    job = site.admin.get(f"/api/v1/jobs/{job['id']}").json()
-    assert job["state"] == "done", job["error"]
-    return job["result"]["study_id"]
-
-
-def stored(site, study_id):
-    with site.database.begin() as session:
-        return load_answers(session, study_id)
-
-
-def rows_in(site, table):
-    with site.database.begin() as session:
-        return session.scalar(select(func.count()).select_from(table))
+from tests.support.uploads import IMPORTS, confirm, rows_in, stored, stored_bytes, template, upload
 
 
 def test_upload_preview_and_confirm(site):
@@ -121,9 +92,18 @@ def test_rule_breaks_need_a_choice_and_every_answer_is_stored(sqlite_site):
     assert sqlite_site.admin.get(f"/api/v1/studies/{study_id}/counts").json()["tasks"] == len(study.tasks) - 1
 
 
-def everything_stored(site):
-    with site.database.begin() as session:
-        return repr([session.execute(select(table)).all() for table in Base.metadata.sorted_tables])
+def left_out(ledger):
+    return {name for entry in ledger["columns"] if not entry["used"] for name in entry["columns"]}
+
+
+def test_the_answer_to_an_upload_accounts_for_every_column(sqlite_site):
+    header, *rows = Writer(demo_study(30)).tasks()
+    rows = [[*row, f"Lindenweg {row[0]}"] for row in rows]
+    answer = upload(sqlite_site, study_files() | {"responses": ("a.csv", text_file([[*header, "Ulica"], *rows]).data)})
+    entries = [entry for entry in answer["ledger"]["columns"] if entry["file"] == "a.csv"]
+    assert sorted(name for entry in entries for name in entry["columns"]) == sorted([*header, "Ulica"])
+    assert left_out(answer["ledger"]) == {"Ulica"}
+    assert b"Lindenweg" not in stored_bytes(sqlite_site)
 
 
 def test_personal_data_is_stored_nowhere(site):
@@ -133,58 +113,20 @@ def test_personal_data_is_stored_nowhere(site):
         "Last name": "Quillfeather",
         "LocationLatitude": "48.137154",
         "Q9": "ask zed@example.org",
+        "Komórka": "+48 601 234 567",
     }
     rows = [[f"p{row[0]}@example.com", *row[1:], *personal.values()] for row in rows]
     files = study_files() | {"responses": ("wave.csv", text_file([[*header, *personal], *rows]).data)}
     made = site.admin.post(IMPORTS, files=files).raise_for_status()
-    pending = everything_stored(site)
+    pending = stored_bytes(site)
     study_id = confirm(site, made.json())
-    upload = site.admin.get(f"/api/v1/studies/{study_id}/uploads").json()["items"][0]
-    copy = site.admin.get(f"/api/v1/studies/{study_id}/uploads/{upload['id']}").text
-    for text in (made.text, pending, everything_stored(site), copy):
-        assert not [value for value in (*personal.values(), "p1001@example.com") if value in text]
+    file = site.admin.get(f"/api/v1/studies/{study_id}/uploads").json()["items"][0]
+    copy = site.admin.get(f"/api/v1/studies/{study_id}/uploads/{file['id']}").text
+    for text in (made.content, pending, stored_bytes(site), copy.encode()):
+        assert not [value for value in (*personal.values(), "p1001@example.com") if value.encode() in text]
     assert copy.splitlines()[0].lstrip("\ufeff") == ",".join(header)
-    assert "'IPAddress', 'Last name', 'LocationLatitude', 'Q9'" in " ".join(made.json()["preview"]["overview"]["notes"])
+    assert left_out(made.json()["preview"]["ledger"]) == set(personal)
     again = site.admin.post(IMPORTS, files={"responses": files["responses"]}, data={"study_id": study_id}).json()
     assert again["preview"]["wave"]["identical"] == 6
     asked = site.admin.post(IMPORTS, files=files, data={"mapping": json.dumps({"variables": ["Last name"]})}).json()
     assert asked["preview"]["overview"]["variables"][0]["examples"] == ["Quillfeather"]
-
-
-@pytest.mark.parametrize(
-    ("repeats", "respondents"), [("keep-earlier", 70), ("keep-later", 70), ("different-people", 80)]
-)
-def test_a_later_wave(site, repeats, respondents):
-    study_id, other = site.add_study(), demo_study(70, seed=1)
-    fit_id, later = site.add_fit(study_id, logit_fit()), other.keep_tasks(other.tasks.respondent >= 50)
-    made = site.admin.post(
-        IMPORTS, files={"responses": study_files(later)["responses"]}, data={"study_id": study_id}
-    ).json()
-    assert (made["preview"]["wave"]["repeated"], made["preview"]["wave"]["identical"]) == (10, 0)
-    assert (
-        site.admin.post(f"{IMPORTS}/{made['id']}/confirm", json={}).json()["error"]["problems"][0]["field"] == "repeats"
-    )
-    assert not site.admin.get(f"/api/v1/fits/{fit_id}").json()["out_of_date"]
-    assert confirm(site, made, repeats=repeats) == study_id
-
-    joined = stored(site, study_id)
-    people, source = joined.respondents, other if repeats == "keep-later" else small_study()
-    assert len(people) == site.admin.get(f"/api/v1/studies/{study_id}/overview").json()["respondents"] == respondents
-    own = joined.tasks.respondent == people.ids.index("1056")
-    np.testing.assert_array_equal(joined.tasks.chosen[own], source.tasks.chosen[source.tasks.respondent == 55])
-    assert (people.variables["wave"][0], people.variables["wave"][-1]) == ("1", "2")
-    assert site.admin.get(f"/api/v1/fits/{fit_id}").json()["out_of_date"]
-    assert site.admin.post(f"/api/v1/fits/{fit_id}/simulate", json={"prices": {"Latte": 4}}).status_code == 200
-    assert "Out of date" in site.admin.get(f"/studies/{study_id}/fits").text
-
-
-def test_a_later_wave_of_a_pick_one_study(sqlite_site):
-    admin = sqlite_site.admin
-    study_id = admin.post("/api/v1/studies", files=template("pick-one-concepts")).json()["id"]
-    files, data = template("pick-one-concepts"), {"study_id": study_id}
-    refusal = admin.post("/api/v1/studies", files=files, data=data | {"repeats": "keep-earlier"})
-    assert "nothing to add" in refusal.json()["error"]["message"]
-    admin.post("/api/v1/studies", files=files, data=data | {"repeats": "different-people"}).raise_for_status()
-    study = stored(sqlite_site, study_id)
-    assert study.respondents.ids[39:41] == ("40", "1 (wave 2)")
-    np.testing.assert_array_equal(*np.split(study.tasks.values, 2))

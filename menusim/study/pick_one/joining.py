@@ -22,13 +22,44 @@ def aligned(first: PickOneStudy, second: PickOneStudy) -> tuple[PickOneStudy, Pi
     return _recoded(first, attributes, names, width), _recoded(second, attributes, names, width)
 
 
+def levels_shown(study: PickOneStudy) -> list[str]:
+    """Each as "attribute: level". Of a number, none."""
+    return [f"{each.name}: {level}" for at, each in enumerate(study.attributes) for level in _levels_shown(study, at)]
+
+
+def without_levels_of(gone: PickOneStudy, rest: PickOneStudy) -> PickOneStudy:
+    """`rest` without the levels that only `gone` showed."""
+    attributes = []
+    for at, each in enumerate(rest.attributes):
+        lost = set(_levels_shown(gone, at)) - set(_levels_shown(rest, at))
+        attributes.append(
+            replace(each, levels=tuple(level for level in each.levels if level not in lost) or each.levels)
+        )
+    return _recoded(rest, tuple(attributes), rest.concept_names, int(rest.tasks.shown.sum(axis=1).max()))
+
+
+def _levels_shown(study: PickOneStudy, attribute: int) -> list[str]:
+    levels, values = study.attributes[attribute].levels, study.tasks.values[..., attribute]
+    return [levels[int(at)] for at in np.unique(values[~np.isnan(values)])] if levels else []
+
+
 def _merged(earlier: Attribute, later: Attribute) -> Attribute:
     if earlier.numeric != later.numeric:
         raise InputError(
             f"{quoted(earlier.name)} is a number in one wave and has levels in the other. Make them agree."
         )
     known = {name_key(level) for level in earlier.levels}
-    return replace(earlier, levels=(*earlier.levels, *(each for each in later.levels if name_key(each) not in known)))
+    new = [each for each in later.levels if name_key(each) not in known]
+    if len(new) == len(later.levels) and _are_codes(later) != _are_codes(earlier):
+        raise InputError(
+            f"{quoted(earlier.name)} has the levels {listed(earlier.levels)} in the study, and {listed(new)} "
+            "in the file. Give both the same labels, with a labels file if the file has codes."
+        )
+    return replace(earlier, levels=(*earlier.levels, *new))
+
+
+def _are_codes(attribute: Attribute) -> bool:
+    return all(map(str.isdecimal, attribute.levels))
 
 
 def _recoded(
@@ -41,12 +72,13 @@ def _recoded(
         values, keys = tasks.values[..., index], [name_key(level) for level in attribute.levels]
         if attribute.numeric:
             return values
-        lookup = np.array([*(keys.index(name_key(level)) for level in study.attributes[index].levels), np.nan])
+        places = {key: at for at, key in enumerate(keys)}
+        lookup = np.array([*(places.get(name_key(level), np.nan) for level in study.attributes[index].levels), np.nan])
         return np.asarray(lookup[np.nan_to_num(values, nan=-1).astype(int)])
 
     def padded(array: Array, filler: float) -> Array:
-        widths = [(0, 0), (0, width - array.shape[1]), (0, 0)][: array.ndim]
-        return np.pad(array, widths, constant_values=filler)
+        widths = [(0, 0), (0, max(width - array.shape[1], 0)), (0, 0)][: array.ndim]
+        return np.pad(array[:, :width], widths, constant_values=filler)
 
     place = {name: position for position, name in enumerate(names)}
     renamed = np.array([*(place[name] for name in study.concept_names), NO_CONCEPT], dtype=np.int32)
@@ -57,4 +89,4 @@ def _recoded(
         none=renamed[tasks.none],
         chosen=padded(tasks.chosen, False),
     )
-    return PickOneStudy(attributes, names, study.respondents, tasks)
+    return replace(study, attributes=attributes, concept_names=names, tasks=tasks)

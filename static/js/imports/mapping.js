@@ -61,12 +61,24 @@ const CODECS = {
 };
 
 const fieldName = (input) => input.name.replace("mapping.", "");
+const applies = ({ dataset: { when } }, facts) =>
+  !when || when.split(" ").some((all) => all.split("+").every((fact) => facts.includes(fact)));
 // What the admin is typing is not overwritten by the answer to an earlier change.
 const isBeingEdited = (input) => input === document.activeElement && input.dataset.edited;
 
 /** `onChange(fields)` hears each edit, and `onReplace(json)` a whole new mapping. Returns the function that shows an outline. */
 export function mappingForm(form, onChange, onReplace) {
   const json = find("#mapping-json", form);
+  let facts = [];
+
+  /** The server refuses a field that has no effect, and the admin could no longer see these to clear them. */
+  function hiddenBy(select) {
+    const options = [...select.options].map(({ value }) => value);
+    const later = [...facts.filter((fact) => !options.includes(fact)), select.value];
+    const parts = findAll("[data-when]", form).filter((part) => applies(part, facts) && !applies(part, later));
+    const inputs = parts.flatMap((part) => findAll("[data-as]", part));
+    return Object.fromEntries(inputs.map((input) => [fieldName(input), undefined]));
+  }
 
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => (target.dataset.edited = "true"));
@@ -78,6 +90,7 @@ export function mappingForm(form, onChange, onReplace) {
       onChange({ variables: findAll("#variables :checked", form).map((box) => box.value) });
     else
       onChange({
+        ...(["kind", "rows"].includes(fieldName(target)) && hiddenBy(target)),
         [fieldName(target)]: target.dataset.as === "flag" ? target.checked : CODECS[target.dataset.as][1](target.value),
       });
   });
@@ -92,18 +105,18 @@ export function mappingForm(form, onChange, onReplace) {
       else input.value = CODECS[input.dataset.as][0](shown[fieldName(input)]);
     }
     if (!isBeingEdited(json)) json.value = JSON.stringify(mapping, null, 2);
-    const facts = [
+    facts = [
       mapping.kind,
       mapping.rows,
       ...files.map((file) => file.role),
       responses.sheets.length > 1 && "sheets",
+      (mapping.encoding || files.some((file) => file.code_page)) && "code-page",
+      mapping.would_buy && "would-buy",
       mapping.chosen && "ticks",
       mapping.choice && "choice",
     ];
     for (const part of findAll("[data-when]", form)) {
-      const { when } = part.dataset;
-      part.hidden =
-        Boolean(when) && !when.split(" ").some((all) => all.split("+").every((fact) => facts.includes(fact)));
+      part.hidden = !applies(part, facts);
     }
     const columns = files.filter(({ role }) => role !== "menu" && role !== "labels").flatMap((file) => file.columns);
     find("#column-names", form).replaceChildren(

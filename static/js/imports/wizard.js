@@ -1,139 +1,96 @@
-// The import wizard. The files stay in the browser and are sent with each check, so none is stored until it is valid.
-import { ApiError, api, request } from "../api.js";
-import { download, el, find } from "../dom.js";
-import { clearErrors, onSubmit, setFieldError, showErrors } from "../forms.js";
+// The import wizard: choose files, correct how they are read, and confirm.
+import { ApiError, api, MISSING, REFUSED, request } from "../api.js";
+import { download, find, findAll, goTo } from "../dom.js";
+import { clearErrors, onSubmit } from "../forms.js";
 import { watchJob } from "../jobs/watch.js";
-import { toast } from "../notices.js";
+import { chosenFiles, Draft, isSameFile } from "./draft.js";
+import { showGuesses, showProblems } from "./findings.js";
 import { mappingForm } from "./mapping.js";
 import { menuEditor } from "./menu.js";
 
-const IMPORTS = "/api/v1/imports";
 // A proposed menu no longer fits once one of these has changed.
-const SHAPES_THE_MENU = ["kind", "rows", "sheet", "option", "items", "price", "chosen"];
-const [filesForm, mappingBox, confirmation, problemBox, wizard] = [
-  "#files",
-  "#mapping",
-  "#confirmation",
-  "#problems",
-  "#wizard",
-].map((id) => find(id));
+const SHAPES_THE_MENU = ["kind", "rows", "sheet", "encoding", "option", "items", "price", "chosen"];
+const [filesForm, mappingBox, confirmation, wizard] = ["#files", "#mapping", "#confirmation", "#wizard"].map((id) =>
+  find(id),
+);
+const place = Object.fromEntries(findAll("[type=hidden]", filesForm).map(({ name, value }) => [name, value]));
+const draft = new Draft(place, find("#checking"));
 
-let files, editedMenu, startingMapping, given, shownMapping, importId;
+// What is checked: the files, the mapping that was chosen with them, and the admin's edits.
+const work = { files: {}, start: "{}", mapping: "{}", menu: null };
+let shownMapping = {};
 let checks = Promise.resolve();
 let waiting = 0;
 
-const showMapping = mappingForm(mappingBox, changeMapping, (json) => checkFrom(json));
+const showMapping = mappingForm(mappingBox, changeMapping, (mapping) => check({ mapping, menu: null }));
 const showMenu = menuEditor(
   find("#menu-editor"),
-  (file) => ((editedMenu = file), check()),
+  (menu) => check({ menu }),
   (file) => save(file, file.name),
 );
-
-function upload() {
-  const body = new FormData();
-  for (const [name, value] of files) body.append(name, value);
-  if (editedMenu) body.append("menu", editedMenu);
-  body.append("mapping", new File([given], "mapping.json"));
-  return body;
-}
 
 function changeMapping(fields) {
   let earlier = shownMapping;
   try {
-    earlier = JSON.parse(given);
+    earlier = JSON.parse(work.mapping);
   } catch {
     // The text that was typed is no mapping, so the one on show is changed.
   }
-  given = JSON.stringify({ ...earlier, ...fields });
-  if (SHAPES_THE_MENU.some((name) => name in fields)) editedMenu = null;
-  check();
-}
-
-function checkFrom(json) {
-  [given, editedMenu] = [json, null];
-  return check();
+  const menu = SHAPES_THE_MENU.some((name) => name in fields) ? null : work.menu;
+  check({ mapping: JSON.stringify({ ...earlier, ...fields }), menu });
 }
 
 /** One at a time. Of several that wait, only the last is sent. */
-function check() {
+function check(changes, keptEdits = false) {
+  Object.assign(work, changes);
   waiting += 1;
   wizard.ariaBusy = "true";
   checks = checks.then(async () => {
     try {
-      if (waiting === 1) await sendFiles();
-    } catch (error) {
-      toast(error.message, "bad");
+      if (waiting === 1) show(await findings(), keptEdits);
+    } finally {
+      if (--waiting === 0) wizard.ariaBusy = null;
     }
-    if (--waiting === 0) wizard.ariaBusy = null;
   });
   return checks;
 }
 
-async function sendFiles() {
-  if (importId) await api("DELETE", `${IMPORTS}/${importId}`).catch(() => {});
-  importId = null;
-  clearErrors(mappingBox);
-  let made;
+async function findings() {
   try {
-    made = await api("POST", IMPORTS, upload());
+    await draft.use(work.files);
+    return { ...(await draft.check(work.mapping, work.menu)), fullListUrl: `${draft.url}/problems.csv` };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    const outline = error.status === 422 && (await api("POST", `${IMPORTS}/outline`, upload()).catch(() => null));
-    showOutline(outline, []);
-    if (!editedMenu) showMenu(null);
-    return showProblems(error);
+    return { problems: error.problems.length ? error.problems : [{ message: error.message }] };
   }
-  const { overview, menu, wave } = made.preview;
-  const html = await (await request("GET", `/imports/${made.id}/preview`)).text();
-  importId = made.id;
-  find("#preview").replaceChildren(...new DOMParser().parseFromString(html, "text/html").body.children);
-  showOutline(
-    made.outline,
-    overview.variables.map(({ name }) => name),
-  );
-  const isProposed = menu && !wave && !files.some(([name]) => name === "menu");
-  if (!editedMenu) showMenu(isProposed ? menu : null, made.mapping.decimal_mark);
+}
+
+function show({ outline, problems = [], fullListUrl, preview, html }, keptEdits) {
+  clearErrors(mappingBox);
+  showGuesses(outline, keptEdits);
+  if (outline) {
+    shownMapping = outline.mapping;
+    showMapping(outline, preview?.overview.variables.map(({ name }) => name) ?? []);
+  }
+  // An edit that makes the files unreadable must stay within reach.
+  if (problems.length && work.mapping !== work.start) mappingBox.hidden = false;
+  showProblems(problems, fullListUrl);
+  const isProposed = Boolean(preview?.menu) && !preview.wave && !work.files.menu;
+  if (work.menu) find("#menu-editor").hidden = false;
+  else showMenu(isProposed ? preview.menu : null, outline?.mapping.decimal_mark);
+  confirmation.hidden = !preview;
+  if (preview) showPreview(html);
   if (isProposed) find("#menu-summary").remove();
-  [problemBox.hidden, confirmation.hidden] = [true, false];
 }
 
-function showOutline(outline, variables) {
-  find("#guesses").replaceChildren();
-  if (!outline) return;
-  const { source, doubts, mapping } = outline;
-  shownMapping = mapping;
-  showMapping(outline, variables);
-  const recognised = source ? `Read as ${source}. ` : "";
-  const title = el("strong", {}, `${recognised}${doubts.length ? "Check these guesses:" : ""}`);
-  const list =
-    doubts.length > 0 &&
-    el(
-      "ul",
-      {},
-      doubts.map((text) => el("li", {}, text)),
-    );
-  if (source || list) find("#guesses").append(el("div", { class: `notice ${list ? "warn" : "info"}` }, title, list));
-}
-
-function showProblems({ problems, message }) {
-  const shown = problems.length ? problems : [{ message }];
-  const row = (each) =>
-    el(
-      "tr",
-      {},
-      [each.file, each.row, each.column, each.value, each.message].map((text, at) =>
-        el("td", { class: at === 1 && "num" }, text),
-      ),
-    );
-  find("h2", problemBox).textContent = shown.length === 1 ? "There is a problem" : "There are problems";
-  find("tbody", problemBox).replaceChildren(...shown.map(row));
-  [problemBox.hidden, confirmation.hidden] = [false, true];
-  for (const { field, message } of problems) {
-    const input = field && mappingBox.elements[field];
-    if (!input) continue;
-    input.closest("details")?.setAttribute("open", "");
-    setFieldError(input, message.replace(/ \(The mapping's field.*/, ""));
-  }
+/** The admin's choices and open sections outlast each new check. */
+function showPreview(html) {
+  const box = find("#preview");
+  const chosen = findAll(":checked", box).map(({ name, value }) => `${name}=${value}`);
+  const open = findAll("details[open] > summary", box).map(({ textContent }) => textContent);
+  box.replaceChildren(...new DOMParser().parseFromString(html, "text/html").body.children);
+  for (const radio of findAll("[type=radio]", box)) radio.checked ||= chosen.includes(`${radio.name}=${radio.value}`);
+  for (const summary of findAll("summary", box)) summary.parentElement.open = open.includes(summary.textContent);
 }
 
 function save(blob, name) {
@@ -142,44 +99,62 @@ function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-onSubmit(filesForm, async () => {
-  const chosen = [...new FormData(filesForm)].filter(([, value]) => value.name ?? value);
-  const [, mappingFile] = chosen.find(([name]) => name === "mapping") ?? [];
+/** As text. The server reads a file, as it may be in any encoding. */
+async function startingMapping(file) {
   const saved = find("#saved-mapping")?.value;
-  files = chosen.filter(([name]) => name !== "mapping");
-  startingMapping = await (
-    mappingFile ?? (saved ? await request("GET", `${IMPORTS}/${saved}/mapping.json`) : new Blob(["{}"]))
-  ).text();
+  if (!file) return saved ? (await request("GET", `/api/v1/imports/${saved}/mapping.json`)).text() : "{}";
+  const body = new FormData();
+  body.append("mapping", new File([file.buffer], file.name));
+  return (await request("POST", "/api/v1/imports/mapping.json", body)).text();
+}
+
+onSubmit(filesForm, async () => {
+  const { mapping: mappingFile, ...files } = await chosenFiles(filesForm);
+  const start = await startingMapping(mappingFile);
   const { name } = confirmation.elements;
-  if (name && name.value === name.defaultValue)
-    name.defaultValue = filesForm.elements.responses.files[0].name.replace(/\.\w+$/, "");
-  mappingBox.hidden = true;
-  await checkFrom(startingMapping);
+  if (name && name.value === name.defaultValue) name.defaultValue = files.responses.name.replace(/\.\w+$/, "");
+  // Edits stay until the admin chooses another mapping or a menu file.
+  const mapping = start === work.start ? work.mapping : start;
+  const menu = start === work.start && !files.menu ? work.menu : null;
+  const areEditsOfOtherFiles =
+    (mapping !== start || menu !== null) && !isSameFile(files.responses, work.files.responses);
+  await check({ files, start, mapping, menu }, areEditsOfOtherFiles);
   wizard.scrollIntoView({ behavior: "smooth" });
 });
 
 // What is on show no longer belongs to the files that are chosen.
 filesForm.addEventListener("change", () => {
-  for (const part of [confirmation, problemBox, mappingBox]) part.hidden = true;
-  showMenu(null);
-  showOutline(null);
+  for (const part of [confirmation, mappingBox, find("#menu-editor")]) part.hidden = true;
+  showProblems([]);
+  showGuesses(null);
 });
 
-find("#propose-again").addEventListener("click", () => checkFrom(startingMapping));
+find("#propose-again").addEventListener("click", () => check({ mapping: work.start, menu: null }));
 find("#save-mapping").addEventListener("click", () =>
   save(new Blob([JSON.stringify(shownMapping, null, 2)]), "mapping.json"),
 );
-find("#all-problems").addEventListener("click", () =>
-  request("POST", `${IMPORTS}/problems.csv`, upload()).then(
-    async (response) => save(await response.blob(), "problems.csv"),
-    (error) => toast(error.message, "bad"),
-  ),
-);
+
+async function confirm(choices) {
+  const job = await api("POST", `${draft.url}/confirm`, choices).catch(async (error) => {
+    if (error.status !== MISSING) throw error;
+    await check();
+    // Not by itself: an erasure may be why, and the files on this page would bring the respondent back.
+    const message = "The upload had expired or been deleted, so the files were checked again. Confirm once more.";
+    throw new ApiError(REFUSED, { message });
+  });
+  return watchJob(job.id, find("#storing"));
+}
 
 onSubmit(confirmation, async (choices) => {
   await checks;
-  if (!importId) return;
-  const job = await watchJob((await api("POST", `${IMPORTS}/${importId}/confirm`, choices)).id, find("#storing"));
-  if (job.state === "done") location.assign(job.result_url);
-  else if (job.error) showErrors(confirmation, new ApiError(422, { message: job.error }));
+  if (confirmation.hidden) return;
+  const editors = [filesForm, mappingBox, find("#menu-editor")];
+  for (const form of editors) form.inert = true;
+  try {
+    const job = await confirm(choices);
+    if (job.state === "done") await goTo(job.result_url);
+    else if (job.error) throw new ApiError(REFUSED, { message: job.error });
+  } finally {
+    for (const form of editors) form.inert = false;
+  }
 });

@@ -1,0 +1,54 @@
+"""Deleting respondents, waves and unconfirmed uploads, in a browser."""
+
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from app.imports.rows import OriginalRow
+from app.studies.rows import StudyRow
+from tests.support.furnished import LOGIT, study_files
+from tests.support.services import wait_until
+from tests.support.uploads import IMPORTS, addresses, responses_of, rows_in, stored, study_of, upload
+
+
+def erase_on_page(page, text):
+    page.get_by_role("button", name="Delete respondents").click()
+    page.get_by_label("The respondents’ ids").fill(text)
+    page.get_by_role("button", name="Delete for good").click()
+
+
+def test_an_abandoned_upload_a_wave_and_respondents_are_deleted(page, live_site, tmp_path):
+    files = study_files(study_of(*addresses(range(20))))
+    study = upload(live_site, files, name="Lunch")["id"]
+    upload(live_site, responses_of(study_of(*addresses(range(20, 30)))), study_id=study)
+    fit = live_site.admin.post(f"/api/v1/studies/{study}/fits", json={"spec": LOGIT}).json()["id"]
+    wait_until(lambda: live_site.admin.get(f"/api/v1/fits/{fit}").json()["published"])
+    live_site.admin.post(f"/api/v1/fits/{fit}/links", json={"name": "Board", "content": {}}).raise_for_status()
+
+    (path := tmp_path / "again.csv").write_bytes(files["responses"][1])
+    page.goto("/imports/new")
+    page.get_by_label("Responses file").set_input_files(path)
+    page.get_by_role("button", name="Check the files").click()
+    expect(page.locator("#ledger")).to_be_visible()
+    page.goto("/studies")
+    wait_until(lambda: not rows_in(live_site, OriginalRow))
+    page.get_by_role("row", name="again.csv").get_by_role("button", name="Discard").click()
+    expect(page.locator("#unconfirmed")).to_have_count(0)
+    assert live_site.admin.get(f"{IMPORTS}?confirmed=false").json()["total"] == 0
+
+    page.goto(f"/studies/{study}")
+    page.get_by_role("button", name="Remove wave 2").click()
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(page.get_by_role("button", name="Remove wave 1")).to_have_count(0)
+    erase_on_page(page, "p0@example.com\nnobody")
+    expect(page.locator("#erase")).to_contain_text("no respondent 'nobody'")
+    expect(page.locator("#erase")).to_contain_text("share links stop working. It has 1.")
+    page.keyboard.press("Escape")
+    erase_on_page(page, "p0@example.com\n\np1@example.com\n")
+    page.wait_for_url("**/fits")
+
+    page.goto(f"/studies/{study}")
+    with live_site.database.snapshot() as backup:
+        backup.scalar(select(StudyRow.id))
+        erase_on_page(page, "p2@example.com")
+        expect(page.get_by_text("Not quite gone yet")).to_be_visible()
+    assert len(stored(live_site, study).respondents) == 17
