@@ -85,14 +85,14 @@ def screens_of(frame: Frame, findings: Findings, table: Table) -> Screens:
     versions: Versions = {}
     for screen, (version_key, task_key) in sorted(enumerate(pairs), key=lambda each: (len(each[1][1]), each[1][1])):
         versions.setdefault(version_key, {})[task_key] = screen
-    of_task = _join(frame, findings, table, versions)
+    of_task = _join(frame, findings, table, versions, first_of_groups(of_row))
     seen = np.isin(of_row, of_task)
     findings.count_rows(table, np.flatnonzero(seen), "what tasks showed", used=True)
     findings.count_rows(table, np.flatnonzero(~seen), "of versions or tasks that nobody saw")
     return Screens(table, version, task, of_row, of_task)
 
 
-def _join(frame: Frame, findings: Findings, table: Table, versions: Versions) -> Ints:
+def _join(frame: Frame, findings: Findings, table: Table, versions: Versions, first_rows: Ints) -> Ints:
     mapping = frame.mapping
     if mapping.designs_are_personal:
         version = frame.respondent
@@ -104,7 +104,7 @@ def _join(frame: Frame, findings: Findings, table: Table, versions: Versions) ->
         raise mapping_error("The design has several versions. Name the column that says who saw which.", "version")
     task = frame.task if mapping.task is None else findings.use(frame.column(mapping.task, "task", no_label))
     if frame.task_names and mapping.task is None:
-        versions = _by_order(frame, table, versions)
+        versions = _by_order(frame, table, versions, first_rows)
     positions, pairs = _pairs(version, task)
     fixed = versions.get(FIXED_VERSION, {})
     found = np.array([versions.get(name, {}).get(key, fixed.get(key, NO_ROW)) for name, key in pairs])[positions]
@@ -120,7 +120,7 @@ def _join(frame: Frame, findings: Findings, table: Table, versions: Versions) ->
     return np.asarray(found)
 
 
-def _by_order(frame: Frame, table: Table, versions: Versions) -> Versions:
+def _by_order(frame: Frame, table: Table, versions: Versions, first_rows: Ints) -> Versions:
     """An interview's first task is its version's first, whatever either is called."""
     fixed, asked = [id_key(name) for name in frame.mapping.fixed_tasks], list(map(id_key, frame.task_names))
     if unknown := [name for name in fixed if name not in asked]:
@@ -138,6 +138,11 @@ def _by_order(frame: Frame, table: Table, versions: Versions) -> Versions:
             continue
         elif len(tasks) < len(names):
             raise _lacks_tasks(table, version, tasks, names if names is fixed else whole)
+        elif whole is not others and names is others:
+            extra = next(task for task in tasks if task not in whole)
+            message = f"Version {version} has {len(tasks)} tasks, and the responses have {len(names)}."
+            remedy = "Correct this row's version and task, or remove the task."
+            raise InputError(table.problem(f"{message} {remedy}", int(first_rows[tasks[extra]])))
         else:
             message = f"Version {version} has {len(tasks)} tasks in {table.file}, but {len(names)} are mapped."
             remedy = f"Check that {frame.table.file} has the columns of each, and list them all."

@@ -137,5 +137,5 @@ def test_scenarios():
     np.testing.assert_equal(dict(scenarios), {"dear": [2.5, 3, 5], "off": [2, 3, np.nan]})
     with pytest.raises(InputError, match="row 3, column 'item': 'Tea' has another price in row 2"):
         read_scenarios(lines_file("scenario,item,price\na,Tea,2\na,Tea,3"), MENU)
-    with pytest.raises(InputError, match=r"'Tee' is not on the menu. Use the name of an item that was surveyed. Did"):
+    with pytest.raises(InputError, match=r"'Tee' is not on the menu. Use the name of an item that was surveyed.$"):
         read_scenarios(lines_file("scenario,item,price\na,Tee,2"), MENU)

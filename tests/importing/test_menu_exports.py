@@ -415,8 +415,11 @@ def test_problems_are_placed_in_the_file_that_has_them():
 
 def test_a_design_with_other_tasks_than_the_interview_is_refused():
     design = File("design.csv", DESIGN.data + b"\n1,3,2,3,4")
-    with pytest.raises(InputError, match=r"Version 1 has 3 tasks in design.csv, but 2 are mapped"):
+    with pytest.raises(InputError, match=r"design.csv, row 6: Version 1 has 3 tasks, and the responses have 2"):
         read_export(lines_file(INTERVIEWS), MENU, design=design)
+    longer = File("design.csv", design.data + b"\n2,3,2,3,4")
+    with pytest.raises(InputError, match="The column 'order3' is missing"):
+        read_export(lines_file(INTERVIEWS), MENU, design=longer)
 
 
 def test_among_zeros_and_ones_a_blank_task_is_unanswered_and_a_blank_cell_is_lost():
