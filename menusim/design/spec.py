@@ -143,6 +143,9 @@ class ItemSpec(_Value):
     base_price: Price
     price_levels: tuple[Price, ...] = Field((), max_length=MAX_PRICE_LEVELS, description="Empty: base, and ±10%")
     requires: Label | None = None
+    bundle_of: tuple[Label, ...] = Field((), max_length=MAX_ITEMS, description="A bundle's parts")
+    min_picks: int = Field(0, ge=0, le=MAX_ITEMS, description="The fewest items that an order takes from its section")
+    max_picks: int | None = Field(None, ge=1, le=MAX_ITEMS, description="The most")
 
 
 class MenuSpec(_Sizes):
@@ -156,6 +159,7 @@ class MenuSpec(_Sizes):
     availability: dict[Label, Annotated[float, Field(ge=0.05, le=1)]] = Field(
         {}, max_length=MAX_ITEMS, description="For an item or a section, the share of tasks that show it"
     )
+    bundles_save: bool = Field(True, description="In every task, a bundle costs less than its parts together")
     joint_share: float = Field(0.2, ge=0, le=0.6, description="The share of tasks in which prices move together")
     holdouts: bool = Field(True, description="End each version with all prices low, at base and high")
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from menusim.core.errors import InputError, Problem
 from menusim.core.names import quoted, suggestion
 from menusim.design.spec import Belief, DesignSpec, MenuSpec, PriorSpec, ProfileSpec
+from menusim.study.menu import Menu
 from menusim.study.menu_file import read_menu
 from menusim.tables.sources import File, Source, open_source
 
@@ -19,10 +20,17 @@ def spec_data(spec: Source | None, menu: Source | None = None) -> dict[str, Any]
     """The keys of a TOML or JSON file. A menu file supplies the `items`."""
     data = _keys(open_source(spec)) if spec else {}
     if menu:
-        fields = ("section", "base_price", "price_levels", "requires")
-        items = read_menu(menu).items
-        data["items"] = [{"item": item.name} | {name: getattr(item, name) for name in fields} for item in items]
+        data["items"] = _items(read_menu(menu))
     return data
+
+
+def _items(menu: Menu) -> list[dict[str, Any]]:
+    fields = ("section", "base_price", "price_levels", "requires", "bundle_of")
+    limits = {each.section: {"min_picks": each.minimum, "max_picks": each.maximum} for each in menu.limits}
+    return [
+        {"item": item.name} | {name: getattr(item, name) for name in fields} | limits.pop(item.section, {})
+        for item in menu.items
+    ]
 
 
 def _keys(file: File) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.design import forecast_errors
+from menusim.core.errors import InputError
 from menusim.design.evaluation import evaluate
 from menusim.design.generate import generate
 from menusim.design.reading import read_design
@@ -94,3 +95,50 @@ def test_prices_in_step_and_broken_ladders_are_noted():
     found = evaluate(*read_design(File("d.csv", b"task,price_a,price_b\n1,1,2\n2,3,3\n"), {"ladders": [["a", "b"]]}))
     assert (found.efficiency, found.effects) == (0, [])
     assert found.notes[-1] == "A price ladder is broken in 1 task."
+
+
+def with_meals(meal_levels, **spec):
+    """Two meals share their fries, whose ranges overlap the meals' as real ones do."""
+    levels = {"Burger": [4, 5, 6], "Wrap": [3.5, 4.5, 5.5], "Fries": [1.6, 2, 2.4, 2.8], "Tea": [1, 2]}
+    items = [
+        {"item": name, "section": "Food", "base_price": own[1], "price_levels": own} for name, own in levels.items()
+    ]
+    meal = {"section": "Meals", "base_price": meal_levels[len(meal_levels) // 2], "price_levels": meal_levels}
+    items += [{"item": f"{main} meal", "bundle_of": [main, "fries"]} | meal for main in ("Burger", "Wrap")]
+    return parse_spec({"items": items, "tasks": 12, "versions": 30} | spec)
+
+
+def savings(prices):
+    return prices[:, :2] + prices[:, [2]] - prices[:, 4:]
+
+
+@pytest.mark.parametrize("meal_levels", [[5, 6, 7], [5, 7, 9], [6.5]])
+@pytest.mark.parametrize("availability", [{}, {"Fries": 0.7}])
+def test_a_bundle_always_saves_and_its_saving_varies(meal_levels, availability):
+    spec = with_meals(meal_levels, availability=availability)
+    design = generate(spec)
+    for saved in savings(design.prices).T:
+        assert np.nanmin(saved) > 0.001
+        assert len(np.unique(saved[~np.isnan(saved)].round(2))) > 3
+    assert not [note for note in evaluate(design, spec).notes if "parts" in note]
+
+
+def test_savings_leave_every_price_in_equal_use_where_they_can():
+    spec = with_meals([5, 6, 7])
+    found = evaluate(generate(spec), spec)
+    assert all(np.ptp(each.counts) == 0 for each in found.balance)
+    assert found.efficiency > 0.75
+
+
+def test_tasks_in_which_a_bundle_saves_nothing_are_reported():
+    spec = with_meals([5, 6, 7], bundles_save=False)
+    design = generate(spec)
+    tasks = np.flatnonzero(savings(design.prices)[:, 0] <= 0.001)
+    first = f"task {tasks[0] % 15 + 1} of version {tasks[0] // 15 + 1}"
+    note = evaluate(design, spec).notes[0]
+    assert note.startswith(f"'Burger meal' costs at least as much as its parts in {len(tasks)} tasks: {first}, ")
+
+
+def test_a_bundle_that_cannot_save_is_refused():
+    with pytest.raises(InputError, match=r"'Wrap meal' never costs less than its parts, which come to at most 8\.3"):
+        generate(with_meals([8.3]))

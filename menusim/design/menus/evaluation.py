@@ -11,6 +11,7 @@ from menusim.core.wording import counted, listed
 from menusim.design.criteria import RANK_TOLERANCE, Information
 from menusim.design.designs import MenuDesign
 from menusim.design.findings import Balance, EffectError, Evaluation
+from menusim.design.menus.bundles import bundles_of, saves_nothing
 from menusim.design.menus.plan import MenuPlan
 from menusim.tables.sources import cell_text
 
@@ -57,7 +58,7 @@ def evaluate_prices(design: MenuDesign, plan: MenuPlan) -> Evaluation:
         efficiency=efficiency,
         balance=list(_balance(design, prices)),
         effects=effects,
-        notes=list(_notes(plan, prices, varying, bool(effects))),
+        notes=[*_notes(plan, prices, varying, bool(effects)), *_bundle_notes(design)],
         largest_correlation=np.abs(np.triu(correlations, 1)).max(initial=0.0),
         level_variation=correlations.sum() / max(len(varying), 1),
         assumed_share=share,
@@ -78,8 +79,14 @@ def _notes(plan: MenuPlan, prices: Floats, varying: Ints, estimable: bool) -> It
         yield "Some prices move in step with others, or none moves, so their effects cannot be told apart."
     if fixed := np.setdiff1d(np.arange(len(plan.menu)), varying).tolist():
         yield f"The price never changes for {listed([quoted(plan.menu.names[item]) for item in fixed])}."
-    broken = np.zeros(len(prices), dtype=bool)
-    for item in np.flatnonzero(plan.cheaper.any(axis=1)):
-        broken |= (prices[:, [item]] >= prices[:, plan.cheaper[item]]).any(axis=1)
-    if broken.any():
+    if (broken := plan.breaks_ladder(prices)).any():
         yield f"A price ladder is broken in {counted(broken.sum(), 'task')}."
+
+
+def _bundle_notes(design: MenuDesign) -> Iterator[str]:
+    """Holdouts count too, as respondents see them."""
+    versions, numbers = design.questionnaire.versions, design.questionnaire.numbers
+    for bundle, faulty in zip(bundles_of(design.menu), saves_nothing(design.menu, design.prices).T, strict=True):
+        if tasks := [f"task {numbers[task]} of version {versions[task]}" for task in np.flatnonzero(faulty)]:
+            name = quoted(design.menu.names[bundle])
+            yield f"{name} costs at least as much as its parts in {counted(len(tasks), 'task')}: {listed(tasks, 3)}."

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from menusim.core.errors import refusal
 from menusim.core.names import name_key, position_of, quoted
 from menusim.core.wording import counted
 from menusim.design.feasibility import check_total
+from menusim.design.menus.bundles import cheaper_bundles
 from menusim.design.plan import refuse_repeats
 from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec
-from menusim.study.menu import Item, Menu
+from menusim.study.menu import Item, Menu, PickLimit
 from menusim.study.menu_checks import menu_faults
 
 USUAL_STEP = 0.1
@@ -43,6 +45,22 @@ class MenuPlan:
         most = self.level_counts.max()
         return np.array([(item.price_levels + item.price_levels[-1:] * most)[:most] for item in self.menu.items])
 
+    @property
+    def holdout_prices(self) -> Floats:
+        """[task, item]: all low, at base and high."""
+        return np.array([self.prices[:, 0], self.menu.base_prices, self.prices[:, -1]])[: HOLDOUTS * self.spec.holdouts]
+
+    def with_savings(self, prices: Floats) -> Floats:
+        """[task, item]: the nearest prices at which every bundle saves, unless the spec lets them be."""
+        return cheaper_bundles(self.menu, prices) if self.spec.bundles_save else prices
+
+    def breaks_ladder(self, prices: Floats) -> Bools:
+        """[task], from prices [task, item]."""
+        broken = np.zeros(len(prices), dtype=bool)
+        for item in np.flatnonzero(self.cheaper.any(axis=1)):
+            broken |= (prices[:, [item]] >= prices[:, self.cheaper[item]]).any(axis=1)
+        return broken
+
 
 def make_menu_plan(spec: MenuSpec) -> MenuPlan:
     menu = _menu(spec)
@@ -65,18 +83,23 @@ def _menu(spec: MenuSpec) -> Menu:
     names = [each.item for each in spec.items]
     refuse_repeats(names, "{} is on the menu twice. Remove or rename one.", "items")
     sections: dict[str, str] = {}
-    menu = Menu(
-        tuple(
-            Item(
-                each.item,
-                sections.setdefault(name_key(each.section), each.section),
-                each.base_price,
-                _price_levels(each),
-                requires=each.requires and names[position_of(each.requires, names, "on the menu", "items")],
-            )
-            for each in spec.items
-        )
-    )
+    limits: dict[str, PickLimit] = {}
+
+    def listed(name: str) -> str:
+        return names[position_of(name, names, "on the menu", "items")]
+
+    items = []
+    for each in spec.items:
+        section = sections.setdefault(name_key(each.section), each.section)
+        rules: dict[str, Any] = {
+            "requires": each.requires and listed(each.requires),
+            "bundle_of": tuple(dict.fromkeys(map(listed, each.bundle_of))),
+        }
+        items.append(Item(each.item, section, each.base_price, _price_levels(each), **rules))
+        limit = PickLimit(section, each.min_picks, each.max_picks)
+        if limit != PickLimit(section) and limits.setdefault(section, limit) != limit:
+            raise refusal(f"The items of {quoted(section)} give it different limits. Give them on one item.", "items")
+    menu = Menu(tuple(items), tuple(limits.values()))
     for fault in menu_faults(menu)[:1]:
         raise refusal(fault.message, "items")
     return menu
@@ -100,6 +123,7 @@ def check_menu_plan(plan: MenuPlan) -> None:
     if not varying:
         raise refusal("No price can vary. Give at least one item two price levels.", "items")
     _check_ladders(plan)
+    _check_bundles(plan)
     shares = np.ones(len(plan.menu))
     for items, share in plan.availability:
         shares[items] *= share
@@ -129,3 +153,12 @@ def _check_ladders(plan: MenuPlan) -> None:
                     f"use. Lower its price of {below:g} to under {above:g}, or raise that one.",
                     "ladders",
                 )
+
+
+def _check_bundles(plan: MenuPlan) -> None:
+    """A design starts from prices of equal rank, and ends with its holdouts."""
+    ranks = np.unique(np.concatenate([np.arange(count) / count for count in set(plan.level_counts)])) + 1e-9
+    starts = plan.prices[np.arange(len(plan.menu)), (ranks[:, None] * plan.level_counts).astype(np.intp)]
+    if plan.breaks_ladder(plan.with_savings(np.vstack([starts, plan.holdout_prices]))).any():
+        message = "The bundles cannot always cost less than their parts and keep the ladders too."
+        raise refusal(f"{message} Lower the bundles' prices, or remove a ladder.", "ladders")

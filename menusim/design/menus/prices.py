@@ -13,7 +13,8 @@ from scipy.sparse.csgraph import connected_components
 from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.running import Run
 from menusim.design.designs import MenuDesign, Questionnaire, with_holdouts
-from menusim.design.menus.plan import HOLDOUTS, MenuPlan
+from menusim.design.menus.bundles import saving_signs
+from menusim.design.menus.plan import MenuPlan
 from menusim.design.menus.swaps import PriceCells, trade
 
 FEWEST_TASKS_IN_BLOCK = 4
@@ -33,20 +34,28 @@ def design_prices(plan: MenuPlan, run: Run) -> MenuDesign:
     size = next((size for size in sizes if size >= FEWEST_TASKS_IN_BLOCK), plan.task_count)
     leans = _leans(plan, generator)
     joint = leans[:, 0] != 0
-    # The items of a ladder start at equal ranks, which keeps it.
-    groups = connected_components(plan.cheaper, directed=False)[1]
+    # The items of a ladder, and a bundle and its parts, start at equal ranks, which keeps their order.
+    signs = saving_signs(plan.menu)[: None if spec.bundles_save else 0]
+    linked = plan.cheaper.copy()
+    linked[signs.argmin(axis=1)] |= signs > 0
+    groups = connected_components(linked, directed=False)[1]
     leaders = np.unique(groups, return_index=True)[1]
     scores = generator.standard_normal((plan.task_count, len(leaders))) + JOINT_STRENGTH * leans[:, leaders]
     levels = (_even_fractions(scores, size, generator)[:, groups] * plan.level_counts).astype(np.intp)
-    grid = _grid(plan, levels, _shown(plan, size, generator), joint, groups)
+    grid = _grid(plan, _with_savings(plan, levels), _shown(plan, size, generator), joint, groups, signs)
     _balance(plan, grid, np.flatnonzero(~joint), size, generator, run)
 
     items = np.arange(len(plan.menu))
     prices = np.where(grid.shown, plan.prices[items, grid.levels], np.nan)
     prices = prices[generator.permuted(np.arange(len(prices)).reshape(spec.versions, -1), axis=1).ravel()]
-    holdouts = np.array([plan.prices[:, 0], plan.menu.base_prices, plan.prices[:, -1]])[: HOLDOUTS * spec.holdouts]
+    holdouts = plan.with_savings(plan.holdout_prices)
     questionnaire = Questionnaire.regular(spec.versions, spec.tasks, len(holdouts))
     return MenuDesign(plan.menu, questionnaire, with_holdouts(prices, holdouts, spec.versions))
+
+
+def _with_savings(plan: MenuPlan, levels: Ints) -> Ints:
+    prices = plan.with_savings(plan.prices[np.arange(len(plan.menu)), levels])
+    return np.asarray((plan.prices < prices[..., None]).sum(axis=2))
 
 
 def _leans(plan: MenuPlan, generator: np.random.Generator) -> Floats:
@@ -78,7 +87,7 @@ def _shown(plan: MenuPlan, size: int, generator: np.random.Generator) -> Bools:
     return shown
 
 
-def _grid(plan: MenuPlan, levels: Ints, shown: Bools, joint: Bools, groups: Ints) -> PriceCells:
+def _grid(plan: MenuPlan, levels: Ints, shown: Bools, joint: Bools, groups: Ints, signs: Ints) -> PriceCells:
     counts = plan.level_counts
     first_cells = np.cumsum(counts + 1) - (counts + 1)
     cells = first_cells + np.where(shown, levels, counts)
@@ -104,7 +113,7 @@ def _grid(plan: MenuPlan, levels: Ints, shown: Bools, joint: Bools, groups: Ints
         excess += marks.T @ marks
     order = plan.cheaper.T.astype(np.int8) - plan.cheaper
     arrays: list[Any] = [levels, cells.astype(np.uint32), shown, first_cells, excess, plan.prices, order]
-    return PriceCells._make(np.ascontiguousarray(each) for each in [*arrays, order.any(axis=1)])
+    return PriceCells._make(np.ascontiguousarray(each) for each in [*arrays, order.any(axis=1), signs])
 
 
 def _intended_correlation(plan: MenuPlan, joint_scores: Floats, groups: Ints) -> Floats:

@@ -7,6 +7,7 @@ trading with that task changes how often each level is shown.
 from typing import NamedTuple
 
 from menusim.core.arrays import Bools, Floats, Ints
+from menusim.design.menus.bundles import LEAST_SAVING
 from menusim.kernels.compile import helper
 from menusim.kernels.uncounted import uncounted_kernel
 
@@ -23,6 +24,7 @@ class PriceCells(NamedTuple):
     prices: Floats  # [item, level]
     order: Ints  # [item, other]: -1 if the item must cost less, 1 if more
     on_ladder: Bools  # [item]
+    saving_signs: Ints  # [bundle, item]
 
 
 @helper
@@ -33,6 +35,26 @@ def _breaks_ladder(grid: PriceCells, task: int, item: int, level: int) -> bool:
             if grid.order[item, other] and grid.shown[task, other] and gap * grid.order[item, other] <= 0:
                 return True
     return False
+
+
+@helper
+def _spoils_saving(grid: PriceCells, task: int, item: int, level: int) -> bool:
+    for bundle in range(len(grid.saving_signs)):
+        if grid.saving_signs[bundle, item]:
+            saving, all_shown = 0.0, True
+            for other in range(len(grid.order)):
+                if grid.saving_signs[bundle, other]:
+                    own = level if other == item else grid.levels[task, other]
+                    saving += grid.saving_signs[bundle, other] * grid.prices[other, own]
+                    all_shown &= grid.shown[task, other]
+            if all_shown and saving < LEAST_SAVING:
+                return True
+    return False
+
+
+@helper
+def _is_allowed(grid: PriceCells, task: int, item: int, level: int) -> bool:
+    return not (_breaks_ladder(grid, task, item, level) or _spoils_saving(grid, task, item, level))
 
 
 @helper
@@ -62,7 +84,7 @@ def _set(grid: PriceCells, task: int, item: int, level: int) -> None:
 
 @uncounted_kernel
 def trade(grid: PriceCells, item: int, pairs: Ints) -> None:
-    """Trades the item's levels within each pair of tasks where that keeps the ladders and does no harm."""
+    """Trades the item's levels within each pair of tasks where that keeps ladders and savings, and does no harm."""
     items = len(grid.order)
     for pair in range(len(pairs)):
         first, second = pairs[pair, 0], pairs[pair, 1]
@@ -79,6 +101,6 @@ def trade(grid: PriceCells, item: int, pairs: Ints) -> None:
         else:
             old, new = grid.cells[first, item], grid.first_cells[item] + other
             cost += BALANCE_WEIGHT * items * (grid.excess[new, new] - grid.excess[old, old] + 1)
-        if cost < 1e-3 and not (_breaks_ladder(grid, first, item, other) or _breaks_ladder(grid, second, item, own)):
+        if cost < 1e-3 and _is_allowed(grid, first, item, other) and _is_allowed(grid, second, item, own):
             _set(grid, first, item, other)
             _set(grid, second, item, own)
