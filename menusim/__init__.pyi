@@ -1,6 +1,12 @@
 from .core.errors import InputError as InputError
 from .core.running import Run as Run
+from .design.evaluation import efficiency_against as efficiency_against
+from .design.evaluation import evaluate_design as evaluate_design
+from .design.reading import read_design as read_design
 from .design.writing import design_sheets as design_sheets
+from .design.writing import labels_sheet as labels_sheet
+from .evaluation.dry_run.answers import simulate_answers as simulate_answers
+from .evaluation.dry_run.precision import dry_run as dry_run
 from .evaluation.leaderboard import leaderboard_sheet as leaderboard_sheet
 from .evaluation.measures import measure as measure
 from .evaluation.prediction import predict as predict

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -75,18 +74,3 @@ def next_design(fit: FitFile) -> None:
     result = load_fit(fit)
     text.notes(result.warnings)
     typer.echo(prior.next_design(result).model_dump_json(indent=2, exclude_unset=True))
-
-
-def simulate_answers(
-    design: Annotated[Path, typer.Argument(help="A pick-one design, as CSV or Excel.")],
-    spec: Annotated[Path, typer.Argument(help="Its spec, whose prior gives the utilities.")],
-    respondents: Annotated[int, typer.Option(min=2, max=20_000)] = 300,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-) -> None:
-    """Print simulated answers to a pick-one design, as CSV. 'menusim fit --design' takes them."""
-    from menusim.design.reading import read_design
-    from menusim.design.spec_files import spec_data
-    from menusim.importing.from_design import simulated_answers
-    from menusim.tables.sheets import write_csv
-
-    write_csv(simulated_answers(*read_design(design, spec_data(spec, None), spec.name), respondents, seed), sys.stdout)

@@ -2,11 +2,12 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
-from pydantic import BaseModel, BeforeValidator, Field
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from app.accounts.access import Analyst, require_analyst
-from app.designs import store
+from app.designs import dry_runs, store
 from app.designs.store import VisibleDesign
 from app.jobs.api import JobView
 from app.web.dependencies import Body, Db, Id, Name, View
@@ -20,22 +21,26 @@ from menusim.design.generate import checked_plan
 from menusim.design.parameters import parameter_names
 from menusim.design.plan import Plan
 from menusim.design.preview import DesignTask, tasks_of_version
-from menusim.design.reading import read_design
+from menusim.design.reading import design_from
 from menusim.design.spec import DesignSpec
-from menusim.design.spec_files import parse_spec, spec_data
-from menusim.design.writing import FileLayout, design_sheets
-from menusim.importing.from_design import MAX_SIMULATED, simulated_answers
+from menusim.design.spec_files import parse_spec, spec_data, spec_model
+from menusim.design.writing import FileLayout, check_csv, design_sheets, labels_sheet
 
 router = APIRouter(tags=["designs"], dependencies=[Depends(require_analyst)])
+
+router.include_router(dry_runs.router)
 
 USUAL_MENU_SIZES = {"tasks": 9, "versions": 100}
 
 
 def _parsed(value: Any) -> DesignSpec:
-    """As on the command line, since the errors of a union would speak of both kinds."""
+    """By its own kind alone, since the errors of a union would speak of both."""
     if not isinstance(value, dict):
         raise ValueError("Give the spec as an object.")
-    return parse_spec(value)
+    try:
+        return spec_model(value).model_validate(value)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from error
 
 
 class Wanted(Body):
@@ -91,9 +96,9 @@ def upload_design(
 ) -> DesignView:
     """Stores a design that was made elsewhere, and queues its evaluation under the spec's prior and rules."""
     file = uploaded_file(design, "Design")
-    read, wanted = read_design(file, _spec_data(spec, menu))
+    read = design_from(file, _spec_data(spec, menu))
     name = name or PurePath(file.name).stem.strip() or "Design"
-    return DesignView.model_validate(store.queue_design(session, user, name, wanted, read))
+    return DesignView.model_validate(store.queue_design(session, user, name, read.spec, read))
 
 
 @router.post("/design-specs/check")
@@ -156,7 +161,7 @@ def read_design_precision(
 def compare_designs(session: Db, design: VisibleDesign, against: Id) -> Comparison:
     """Under this design's prior, for equal numbers of respondents."""
     own, other = store.load_design(design), store.load_design(store.get_design(session, against))
-    return Comparison(relative_efficiency=efficiency_against(own, other, store.spec_of(design)))
+    return Comparison(relative_efficiency=efficiency_against(own, other))
 
 
 @router.get("/designs/{design_id}/tasks")
@@ -170,16 +175,14 @@ def download_design(
     design: VisibleDesign, format: Literal["csv", "xlsx"] = "csv", layout: FileLayout = "standard"
 ) -> Response:
     """A workbook also has the level codes and the evaluation."""
-    sheets = design_sheets(store.load_design(design), layout, store.evaluation_of(design) if design.is_done else None)
+    loaded = store.load_design(design)
+    if format == "csv":
+        check_csv(loaded, layout)
+    sheets = design_sheets(loaded, layout, store.evaluation_of(design) if design.is_done else None)
     return download_table(sheets, f"{design.name}{'' if layout == 'standard' else f' ({layout})'}.{format}")
 
 
-@router.get("/designs/{design_id}/simulated-answers.csv", response_class=Response)
-def download_simulated_answers(
-    row: VisibleDesign,
-    respondents: Annotated[int, Query(ge=2, le=MAX_SIMULATED)] = 300,
-    seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
-) -> Response:
-    """Answers of people whose utilities spread around the mean of the design's prior. Import them with `design_id`."""
-    answers = simulated_answers(store.load_design(row), store.spec_of(row), respondents, seed)
-    return download_table([answers], f"{row.name} simulated answers.csv")
+@router.get("/designs/{design_id}/labels.xlsx", response_class=Response)
+def download_design_labels(design: VisibleDesign) -> Response:
+    """The exact text or price behind each code."""
+    return download_table([labels_sheet(store.load_design(design))], f"{design.name} labels.xlsx")

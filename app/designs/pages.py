@@ -1,18 +1,26 @@
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
+from sqlalchemy.orm import Session
 
-from app.accounts.access import require_analyst
+from app.accounts.access import Analyst, require_analyst
+from app.accounts.rows import User
 from app.designs.rows import DesignRow
-from app.designs.store import VisibleDesign, all_designs, evaluation_of
+from app.designs.store import VisibleDesign, all_designs, evaluation_of, load_design, spec_of
+from app.fits.lookup import visible_fits
+from app.fits.rows import FitRow
+from app.studies.rows import StudyRow
 from app.web.dependencies import Db, Id
 from app.web.pagination import Paging
 from app.web.rendering import render
-from menusim.design.writing import LAYOUTS
+from menusim.design.designs import MenuDesign
+from menusim.design.spec import MenuPrior
+from menusim.design.writing import formula_texts, layouts_of
+from menusim.study.menu import Menu
 
 router = APIRouter(dependencies=[Depends(require_analyst)])
 
-MOST_TO_COMPARE_WITH = 50
+MOST_LISTED = 50
 
 
 @router.get("/designs")
@@ -30,13 +38,27 @@ def new_design_page(
 
 
 @router.get("/designs/{design_id}")
-def design_page(request: Request, session: Db, design: VisibleDesign) -> Response:
+def design_page(request: Request, session: Db, user: Analyst, design: VisibleDesign) -> Response:
+    if not design.is_done:
+        return render(request, "designs/design.html", design=design, evaluation=None)
     like = all_designs().where(DesignRow.kind == design.kind, DesignRow.id != design.id, DesignRow.arrays.is_not(None))
+    loaded = load_design(design)
     return render(
         request,
         "designs/design.html",
         design=design,
-        evaluation=evaluation_of(design) if design.is_done else None,
-        layouts=LAYOUTS[design.kind],
-        others=[(row.id, row.name) for row in session.scalars(like.limit(MOST_TO_COMPARE_WITH))],
+        evaluation=evaluation_of(design),
+        layouts={layout: formula_texts(loaded, layout) for layout in layouts_of(loaded)},
+        others=[(row.id, row.name) for row in session.scalars(like.limit(MOST_LISTED))],
+        **(_for_dry_run(session, user, design, loaded.menu) if isinstance(loaded, MenuDesign) else {}),
     )
+
+
+def _for_dry_run(session: Session, user: User, design: DesignRow, menu: Menu) -> dict[str, Any]:
+    baskets = visible_fits(user).where(FitRow.job.has(state="done"), FitRow.spec["model"].as_string() == "basket")
+    fits = session.execute(baskets.add_columns(StudyRow.name).join(StudyRow).limit(MOST_LISTED))
+    return {
+        "menu": menu,
+        "prior": (spec_of(design).prior or MenuPrior()).model_dump(),
+        "fits": [(fit.id, f"{study}: {fit.name}") for fit, study in fits],
+    }

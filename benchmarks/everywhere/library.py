@@ -2,8 +2,7 @@
 
 import menusim
 from benchmarks.everywhere.cases import ITEM, MENU_CHAINS, PICK_ONE_CHAINS, PRODUCT, Case, Steps
-from menusim.design.evaluation import evaluate
-from menusim.design.spec_files import parse_spec, spec_data
+from menusim.design.evaluation import evaluate_design
 from menusim.evaluation.comparing import compare
 from menusim.evaluation.configurations import Configuration
 from menusim.forecast.pick_one.products import example_lineup
@@ -35,7 +34,7 @@ def steps(case: Case) -> Steps:
     yield "Best prices"
     compare(study, [Configuration("SCE", menusim.Spec(model="sce", method="logit"))])
     yield "Compare"
-    evaluate(menusim.generate_design(case.design, case.menu), parse_spec(spec_data(case.design, case.menu)))
+    evaluate_design(menusim.generate_design(case.design, case.menu))
     yield "Menu design"
 
     study = menusim.read_study(case.choices)

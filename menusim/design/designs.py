@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from menusim.core.arrays import Array, Bools, Floats, Ints
+from menusim.design.spec import MenuSpec, ProfileSpec
 from menusim.study.attributes import Coding
 from menusim.study.menu import Menu
 
@@ -39,6 +40,7 @@ class Questionnaire:
 
 @dataclass(frozen=True, eq=False)
 class ProfileDesign:
+    spec: ProfileSpec
     coding: Coding
     questionnaire: Questionnaire
     levels: Ints  # [task, concept, attribute]: ABSENT where a task leaves an attribute out
@@ -48,6 +50,7 @@ class ProfileDesign:
 
 @dataclass(frozen=True, eq=False)
 class MenuDesign:
+    spec: MenuSpec
     menu: Menu
     questionnaire: Questionnaire
     prices: Floats  # [task, item]: NaN where an item is not shown

@@ -1,4 +1,4 @@
-"""Judges a design, generated or uploaded, under a spec's model, prior and rules."""
+"""Judges a design, generated or uploaded, under its spec's model, prior and rules."""
 
 import math
 from collections.abc import Iterator
@@ -20,18 +20,15 @@ from menusim.design.menus.evaluation import evaluate_prices, price_information
 from menusim.design.menus.plan import make_menu_plan
 from menusim.design.parameters import effect_contrasts, effect_names
 from menusim.design.plan import Plan, make_plan
-from menusim.design.spec import DesignSpec, MenuSpec, ProfileSpec
 from menusim.study.attributes import ABSENT
 
 REFERENCE_EFFORT = 0.05
 
 
-def evaluate(design: Design, spec: DesignSpec, run: Run | None = None) -> Evaluation:
+def evaluate_design(design: Design, run: Run | None = None) -> Evaluation:
     if isinstance(design, MenuDesign):
-        assert isinstance(spec, MenuSpec)
-        return evaluate_prices(design, make_menu_plan(spec))
-    assert isinstance(spec, ProfileSpec)
-    plan, questionnaire, run = make_plan(spec), design.questionnaire, run or Run()
+        return evaluate_prices(design, make_menu_plan(design.spec))
+    plan, questionnaire, run = make_plan(design.spec), design.questionnaire, run or Run()
     run.progress(0.0, "Evaluating")
     found = _information(design, plan, effect_contrasts(plan.coding))
     versions, estimable = questionnaire.version_count, math.isfinite(found.value)
@@ -56,13 +53,12 @@ def evaluate(design: Design, spec: DesignSpec, run: Run | None = None) -> Evalua
     )
 
 
-def efficiency_against(design: Design, other: Design, spec: DesignSpec) -> float:
-    """For equal numbers of respondents, under this spec's prior. At 0.8, `design` needs 1 / 0.8 times as many."""
+def efficiency_against(design: Design, other: Design) -> float:
+    """For equal numbers of respondents, under `design`'s prior. At 0.8, `design` needs 1 / 0.8 times as many."""
     if isinstance(design, MenuDesign) and isinstance(other, MenuDesign) and design.menu.names == other.menu.names:
         own, theirs = price_information(design), price_information(other)
     elif isinstance(design, ProfileDesign) and isinstance(other, ProfileDesign) and design.coding == other.coding:
-        assert isinstance(spec, ProfileSpec)
-        own, theirs = (_information(each, make_plan(spec)) for each in (design, other))
+        own, theirs = (_information(each, make_plan(design.spec)) for each in (design, other))
     else:
         raise InputError("The two designs must have the same attributes, levels and interactions, or the same items.")
     if not math.isfinite(theirs.value) or own.parameters != theirs.parameters:

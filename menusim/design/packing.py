@@ -25,6 +25,8 @@ def unpack_design(data: bytes, spec: DesignSpec) -> Design:
     with np.load(io.BytesIO(data)) as arrays:
         questionnaire = Questionnaire(arrays["versions"], arrays["holdout"])
         if isinstance(spec, MenuSpec):
-            return MenuDesign(make_menu_plan(spec).menu, questionnaire, arrays["prices"])
+            return MenuDesign(spec, make_menu_plan(spec).menu, questionnaire, arrays["prices"])
         levels = arrays["levels"].astype(np.intp)
-        return ProfileDesign(build_coding(spec), questionnaire, levels, arrays["shown"], bool(arrays["cut_short"]))
+        return ProfileDesign(
+            spec, build_coding(spec), questionnaire, levels, arrays["shown"], bool(arrays["cut_short"])
+        )

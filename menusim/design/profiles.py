@@ -46,7 +46,9 @@ def design_profiles(plan: Plan, run: Run) -> ProfileDesign:
     ending = np.concatenate([_as_shown(plan, holdouts), plan.fixed_tasks])
     levels = with_holdouts(_as_shown(plan, levels), ending, spec.versions)
     questionnaire = Questionnaire.regular(spec.versions, spec.tasks, len(ending))
-    return ProfileDesign(plan.coding, questionnaire, levels, np.ones(levels.shape[:2], dtype=bool), search.cut_short)
+    return ProfileDesign(
+        spec, plan.coding, questionnaire, levels, np.ones(levels.shape[:2], dtype=bool), search.cut_short
+    )
 
 
 def _no_design(plan: Plan, what: str) -> InputError:

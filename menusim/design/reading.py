@@ -1,6 +1,7 @@
 """Reads a design file in the standard, Sawtooth or Qualtrics layout, with or without a spec."""
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,12 @@ from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesig
 from menusim.design.feasibility import check_size
 from menusim.design.menus.plan import make_menu_plan
 from menusim.design.plan import RESERVED_NAMES, make_plan
-from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, DesignSpec, MenuSpec, ProfileSpec
-from menusim.design.spec_files import parse_spec
+from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, MenuSpec, ProfileSpec
+from menusim.design.spec_files import parse_spec, spec_data
 from menusim.design.writing import PRICE_PREFIX
 from menusim.study.attributes import ABSENT, Coded
 from menusim.tables.cells import Cells
-from menusim.tables.sources import Source
+from menusim.tables.sources import Source, open_source
 from menusim.tables.table import Table, read_table
 
 # Each column's name here, and then in the layouts of other tools. The first that a file has is used.
@@ -35,10 +36,8 @@ _PRICE_HEADER = re.compile(rf"{PRICE_PREFIX[:-1]}[ _-]+(.+)", re.I)
 SpecData = dict[str, Any]
 
 
-def read_design(
-    source: Source, spec: SpecData | None = None, spec_file: str | None = None
-) -> tuple[Design, DesignSpec]:
-    """The design, and the spec with the file's sizes. Without one, levels are categorical and the prior is neutral."""
+def design_from(source: Source, spec: SpecData | None = None, spec_file: str | None = None) -> Design:
+    """Its spec takes the file's sizes. Without a spec, levels are categorical and the prior is neutral."""
     table = read_table(source, [name for names in COLUMNS.values() for name in names])
     cells = Cells(table)
     found = {
@@ -59,6 +58,11 @@ def read_design(
         return _menu_design(cells, prices, questionnaire, rows[:, 0], data | sizes, spec_file)
     sizes["concepts"] = rows.shape[1]
     return _profile_design(cells, others, questionnaire, rows, data | sizes, spec_file)
+
+
+def read_design(design: Source, spec: Source | None = None, menu: Source | None = None) -> Design:
+    """A design file, with the spec file and the menu file that say what it was made for."""
+    return design_from(design, spec_data(spec, menu), open_source(spec).name if spec else None)
 
 
 def _ranks(cells: Cells, column: int | None) -> tuple[Ints, list[float | None]]:
@@ -126,7 +130,7 @@ def _columns_for(table: Table, names: list[str], headers: dict[int, str], prefix
 
 def _profile_design(
     cells: Cells, columns: list[int], questionnaire: Questionnaire, rows: Ints, data: SpecData, spec_file: str | None
-) -> tuple[Design, DesignSpec]:
+) -> Design:
     table = cells.table
     coded = {column: match[1] for column in columns if (match := _CODED_HEADER.fullmatch(table.header[column]))}
     headers = {column: coded.get(column, table.header[column]) for column in columns}
@@ -140,10 +144,16 @@ def _profile_design(
     check_size(plan)
     attributes = plan.coding.attributes
     found = _columns_for(table, [each.name for each in attributes], headers)
+    if table.find("question_set") is not None and all(map(partial(_holds_codes, cells), found, attributes)):
+        coded = headers
     levels = [_level_positions(cells, at, each, at in coded) for at, each in zip(found, attributes, strict=True)]
     cells.check()
     padded = np.vstack([np.column_stack(levels), np.full(len(attributes), ABSENT)])
-    return ProfileDesign(plan.coding, questionnaire, padded[rows], rows >= 0), spec
+    return ProfileDesign(spec, plan.coding, questionnaire, padded[rows], rows >= 0)
+
+
+def _holds_codes(cells: Cells, column: int, attribute: Coded) -> bool:
+    return set(cells.labels(column)[1]) <= {str(code) for code in range(1, len(attribute.levels) + 1)}
 
 
 def _levels_in(cells: Cells, column: int, is_coded: bool) -> list[str]:
@@ -197,7 +207,7 @@ def _menu_design(
     rows: Ints,
     data: SpecData,
     spec_file: str | None,
-) -> tuple[Design, DesignSpec]:
+) -> Design:
     table = cells.table
     prices = cells.prices(list(headers))[rows]
     cells.check()
@@ -213,4 +223,4 @@ def _menu_design(
     assert isinstance(spec, MenuSpec)
     menu = make_menu_plan(spec).menu
     found = _columns_for(table, list(menu.names), headers, PRICE_PREFIX)
-    return MenuDesign(menu, questionnaire, prices[:, np.searchsorted(list(headers), found)]), spec
+    return MenuDesign(spec, menu, questionnaire, prices[:, np.searchsorted(list(headers), found)])

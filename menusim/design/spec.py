@@ -148,6 +148,26 @@ class ItemSpec(_Value):
     max_picks: int | None = Field(None, ge=1, le=MAX_ITEMS, description="The most")
 
 
+Elasticity = Annotated[float, Field(ge=-10, le=0)]
+
+
+class MenuPrior(_Value):
+    """A researcher's rough idea of the market, for a dry run. It does not change the design."""
+
+    shares: dict[Label, Annotated[float, Field(ge=1e-4, le=MAX_ITEMS)]] = Field(
+        {},
+        max_length=2 * MAX_ITEMS,
+        description="The share of customers who order an item. A section's is split among its items that have none",
+    )
+    elasticity: Elasticity = Field(-1.2, description="The percent change in an item's sales when it costs 1% more")
+    elasticities: dict[Label, Elasticity] = Field(
+        {}, max_length=2 * MAX_ITEMS, description="The same, for items or sections that differ"
+    )
+    substitution: float = Field(
+        0.5, ge=0, le=0.9, description="How much of an item's lost appeal goes to the rest of its section"
+    )
+
+
 class MenuSpec(_Sizes):
     """A price design for a menu study."""
 
@@ -162,6 +182,7 @@ class MenuSpec(_Sizes):
     bundles_save: bool = Field(True, description="In every task, a bundle costs less than its parts together")
     joint_share: float = Field(0.2, ge=0, le=0.6, description="The share of tasks in which prices move together")
     holdouts: bool = Field(True, description="End each version with all prices low, at base and high")
+    prior: MenuPrior | None = Field(None, description="For a dry run")
 
 
 DesignSpec = ProfileSpec | MenuSpec

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from menusim.core.errors import InputError, Problem
 from menusim.core.names import quoted, suggestion
-from menusim.design.spec import Belief, DesignSpec, MenuSpec, PriorSpec, ProfileSpec
+from menusim.core.validation import plain_message
+from menusim.design.spec import Belief, DesignSpec, MenuPrior, MenuSpec, PriorSpec, ProfileSpec
 from menusim.study.menu import Menu
 from menusim.study.menu_file import read_menu
 from menusim.tables.sources import File, Source, open_source
@@ -20,11 +21,11 @@ def spec_data(spec: Source | None, menu: Source | None = None) -> dict[str, Any]
     """The keys of a TOML or JSON file. A menu file supplies the `items`."""
     data = _keys(open_source(spec)) if spec else {}
     if menu:
-        data["items"] = _items(read_menu(menu))
+        data["items"] = items_of(read_menu(menu))
     return data
 
 
-def _items(menu: Menu) -> list[dict[str, Any]]:
+def items_of(menu: Menu) -> list[dict[str, Any]]:
     fields = ("section", "base_price", "price_levels", "requires", "bundle_of")
     limits = {each.section: {"min_picks": each.minimum, "max_picks": each.maximum} for each in menu.limits}
     return [
@@ -44,8 +45,12 @@ def _keys(file: File) -> dict[str, Any]:
         raise file.error(f"This is not valid {'JSON' if is_json else 'TOML'}: {error}.") from error
 
 
+def spec_model(data: dict[str, Any]) -> type[MenuSpec | ProfileSpec]:
+    return MenuSpec if data.get("kind") == "menu" or "items" in data else ProfileSpec
+
+
 def parse_spec(data: dict[str, Any], file: str | None = None) -> DesignSpec:
-    model = MenuSpec if data.get("kind") == "menu" or "items" in data else ProfileSpec
+    model = spec_model(data)
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -56,9 +61,9 @@ def parse_spec(data: dict[str, Any], file: str | None = None) -> DesignSpec:
             field = ".".join(path)
             if any(other.startswith(f"{field}.") for other in problems):
                 continue
-            message = f"{each['msg'].removeprefix('Value error, ').removesuffix('.')}."
+            message = f"{plain_message(each).removesuffix('.')}."
             if each["type"] == "extra_forbidden":
-                known = [*model.model_fields, *PriorSpec.model_fields, *Belief.model_fields]
+                known = [*model.model_fields, *PriorSpec.model_fields, *Belief.model_fields, *MenuPrior.model_fields]
                 message = f"There is no such setting here.{suggestion(path[-1], set(known) - {path[-1]})}"
             problems.setdefault(field, Problem(f"{quoted(_readable(path, data))}: {message}", file, field=field))
         raise InputError(list(problems.values())) from error

@@ -1,16 +1,19 @@
 """A design as tables, in menusim's layout and in those of survey tools."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any, Literal
 
 import numpy as np
 
 from menusim.core.arrays import Ints
-from menusim.core.errors import InputError, Problem
+from menusim.core.errors import refusal
+from menusim.core.names import quoted
 from menusim.core.numbers import readings
 from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.findings import Evaluation
-from menusim.tables.sheets import DECIMAL, Sheet
+from menusim.study.attributes import ABSENT
+from menusim.tables.sheets import DECIMAL, Sheet, spreadsheet_text
 from menusim.tables.sources import cell_text
 
 FileLayout = Literal["standard", "sawtooth", "qualtrics", "codes"]
@@ -21,32 +24,60 @@ LAYOUTS: dict[str, tuple[FileLayout, ...]] = {
 PRICE_PREFIX = "price_"
 
 
+def layouts_of(design: Design) -> list[FileLayout]:
+    """Those that can hold this design. A Qualtrics design has a level of every attribute in every profile."""
+    if isinstance(design, MenuDesign):
+        return list(LAYOUTS["menu"])
+    hides = (design.levels[design.shown] == ABSENT).any()
+    return [each for each in LAYOUTS["profiles"] if not (hides and each == "qualtrics")]
+
+
 def check_layout(kind: str, layout: FileLayout) -> None:
     if layout not in LAYOUTS[kind]:
-        raise InputError(Problem(f"This kind of design has the layouts {', '.join(LAYOUTS[kind])}.", field="layout"))
+        raise refusal(f"This kind of design has the layouts {', '.join(LAYOUTS[kind])}.", "layout")
 
 
 def design_sheets(design: Design, layout: FileLayout = "standard", evaluation: Evaluation | None = None) -> list[Sheet]:
     """The design, and then what only a workbook has room for: the level codes and the evaluation."""
     check_layout("menu" if isinstance(design, MenuDesign) else "profiles", layout)
+    levels = _levels(design)
     if isinstance(design, MenuDesign):
-        prices = [np.unique(column[~np.isnan(column)]).tolist() for column in design.prices.T]
-        first, levels = (
-            _menu_sheet(design, prices if layout == "codes" else None),
-            zip(design.menu.names, prices, strict=True),
-        )
+        first = _menu_sheet(design, list(levels.values()) if layout == "codes" else None)
     else:
-        attributes = design.coding.attributes
-        first, levels = (
-            _profile_sheet(design, layout),
-            zip([a.name for a in attributes], [list(a.levels) for a in attributes], strict=True),
-        )
-    codes = [(name, code, level) for name, own in levels for code, level in enumerate(own, 1)]
+        first = _profile_sheet(design, layout)
+    codes = [(name, code, level) for name, own in levels.items() for code, level in enumerate(own, 1)]
     return [
         first,
         Sheet("Levels", ("name", "code", "level"), codes),
         *(_evaluation_sheets(evaluation) if evaluation else ()),
     ]
+
+
+def labels_sheet(design: Design) -> Sheet:
+    """What the codes stand for: a column for each attribute or item, in code order. An import takes it as labels."""
+    levels = _levels(design)
+    return Sheet("Labels", list(levels), zip_longest(*levels.values()))
+
+
+def _levels(design: Design) -> dict[str, list[Any]]:
+    if isinstance(design, ProfileDesign):
+        return {each.name: list(each.levels) for each in design.coding.attributes}
+    prices = zip(design.menu.names, design.prices.T, strict=True)
+    return {name: np.unique(column[~np.isnan(column)]).tolist() for name, column in prices}
+
+
+def formula_texts(design: Design, layout: FileLayout = "standard") -> list[str]:
+    """The names and levels that a spreadsheet would run, and that a CSV file therefore marks with an apostrophe."""
+    levels = [_as_cell(level) for own in _levels(design).values() for level in own if isinstance(level, str)]
+    cells = [*design_sheets(design, layout)[0].header, *(levels if layout == "standard" else ())]
+    return [cell for cell in cells if isinstance(cell, str) and spreadsheet_text(cell) != cell]
+
+
+def check_csv(design: Design, layout: FileLayout) -> None:
+    """A survey tool needs the exact text."""
+    if layout != "standard" and (texts := formula_texts(design, layout)):
+        message = f"A spreadsheet would run {quoted(texts[0])} as a formula. Rename it, or write a workbook."
+        raise refusal(message, "layout")
 
 
 def _task_columns(questionnaire: Questionnaire) -> tuple[dict[str, Ints], dict[str, Ints]]:
@@ -66,12 +97,18 @@ def _as_cell(level: str) -> str | float:
 
 def _profile_sheet(design: ProfileDesign, layout: FileLayout) -> Sheet:
     questionnaire, attributes = design.questionnaire, design.coding.attributes
-    names, hidden = [each.name for each in attributes], HIDDEN_MARK if layout == "standard" else None
-    cells: list[list[Any]] = [[*map(_as_cell, each.levels), hidden] for each in attributes]
+    names = [each.name for each in attributes]
+    cells: list[list[Any]] = [
+        [*map(_as_cell, each.levels), HIDDEN_MARK] if layout == "standard" else [*range(1, len(each.levels) + 1), 0]
+        for each in attributes
+    ]
     tasks: Ints = np.arange(len(design.levels))
     concept = "concept"
     before, after = _task_columns(questionnaire)
     if layout == "qualtrics":
+        if layout not in layouts_of(design):
+            message = "A Qualtrics design has a level of every attribute in every profile, and this one hides some."
+            raise refusal(f"{message} Show the constant attributes, or choose another layout.", "layout")
         before, after, concept = (
             {"question_set": questionnaire.versions, "question": questionnaire.numbers},
             {},
@@ -79,7 +116,6 @@ def _profile_sheet(design: ProfileDesign, layout: FileLayout) -> Sheet:
         )
     elif layout == "sawtooth":
         names = [f"Att {number} - {name}" for number, name in enumerate(names, 1)]
-        cells = [[*range(1, len(each.levels) + 1), 0] for each in attributes]
         tasks, versions = _with_version_zero(design)
         numbers = Questionnaire(versions, questionnaire.holdout[tasks]).numbers
         before, after, concept = {"Version": versions, "Task": numbers}, {}, "Concept"

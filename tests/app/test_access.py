@@ -65,7 +65,8 @@ NEEDS = {
         GET ~/designs/{design_id}, PATCH ~/designs/{design_id}, DELETE ~/designs/{design_id},
         GET ~/designs/{design_id}/spec, GET ~/designs/{design_id}/evaluation, GET ~/designs/{design_id}/precision,
         GET ~/designs/{design_id}/comparison, GET ~/designs/{design_id}/tasks, GET ~/designs/{design_id}/file,
-        GET ~/designs/{design_id}/simulated-answers.csv
+        GET ~/designs/{design_id}/simulated-answers.csv, POST ~/designs/{design_id}/simulated-answers.csv,
+        GET ~/designs/{design_id}/labels.xlsx, POST ~/designs/{design_id}/dry-run
     """,
     "admin": """
         GET /users, GET /audit, GET /imports/new, GET /imports/{import_id}/preview, GET /metrics,

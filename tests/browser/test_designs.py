@@ -120,3 +120,110 @@ def test_both_kinds_of_design_in_the_browser(page, live_site):
     page.get_by_role("button", name="Evaluate", exact=True).click()
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("#compared")).to_contain_text("100.0% as efficient")
+
+
+def upload(page, label, text, name="menu.csv"):
+    page.get_by_label(label).set_input_files({"name": name, "mimeType": "text/csv", "buffer": text})
+
+
+def error_beside(field):
+    return field.locator("xpath=ancestor::*[self::td or contains(@class, 'field')][1]").locator(".field-error")
+
+
+def test_the_forms_keep_their_errors_and_what_was_typed(page, live_site):
+    page.goto("/designs/new?kind=menu")
+    upload(page, "Menu file", MENU)
+    expect(page.locator("#verdict")).to_contain_text("on 4 items")
+    upload(page, "Menu file", MENU.replace(b"2.3", b"dear"), "faulty.csv")
+    fault = error_beside(page.get_by_label("Menu file"))
+    expect(fault).to_contain_text("faulty.csv, row 3, column 'base_price'")
+    page.get_by_label("Versions").fill("7")
+    page.get_by_role("button", name="Generate design").click()
+    expect(fault).to_contain_text("faulty.csv, row 3")
+    expect(page.get_by_label("Prices of Bun")).to_have_count(0)
+    assert live_site.admin.get(API).json()["total"] == 0
+
+    upload(page, "Menu file", MENU)
+    page.get_by_label("Prices of Bun").fill("2 | -3")
+    expect(error_beside(page.get_by_label("Prices of Bun"))).to_have_text("Enter 0 or more.")
+    page.get_by_role("button", name="Add a ladder").click()
+    page.get_by_label("Ladder item").last.select_option(label="Large")
+    page.reload()
+    expect(page.get_by_label("Prices of Bun")).to_have_value("2 | -3")
+    expect(page.get_by_label("Versions")).to_have_value("7")
+    page.get_by_label("Prices of Bun").fill("2 | 3")
+    page.get_by_label("Ladder item").first.select_option(label="Small")
+    page.get_by_role("button", name="Generate design").dblclick()
+    page.wait_for_url("**/designs/1")
+    page.go_back()
+    expect(page.get_by_label("Prices of Bun")).to_have_value("2 | 3")
+    assert live_site.admin.get(API).json()["total"] == 1
+    assert live_site.admin.get(f"{API}/1/spec").json()["ladders"] == [["Small", "Large"]]
+
+    page.goto("/designs/new")
+    page.get_by_role("button", name="Add an attribute").click()
+    for number, (name, levels) in enumerate({"Brand": "a\nb", "Size": "S\nL", "Price": "1"}.items(), 1):
+        row = page.get_by_role("group", name=f"Attribute {number}")
+        row.get_by_label("Attribute", exact=True).fill(name)
+        row.get_by_label("Levels").fill(levels)
+    row.get_by_label("Preference").select_option(label="Best to worst")
+    page.get_by_role("button", name="Generate design").click()
+    expect(error_beside(row.get_by_label("Levels"))).to_have_text("Give at least 2.")
+    row.get_by_label("Levels").fill("1\n2")
+    page.get_by_text("Prohibitions, interactions and fixed tasks").click()
+    page.get_by_role("button", name="Add a prohibition").click()
+    page.get_by_label("Prohibited level").first.select_option(label="Brand: b")
+    expect(error_beside(page.locator("#prohibitions"))).to_have_text("Each needs two choices.")
+    page.get_by_role("button", name="Add a fixed task").click()
+    page.get_by_label("Size of profile 2").select_option(label="Size: L")
+    page.get_by_label("Offer “None of these”").check()
+    page.get_by_role("link", name="Studies").click()
+    page.go_back()
+    expect(row.get_by_label("Levels")).to_have_value("1\n2")
+    expect(row.get_by_label("Preference")).to_have_value("falling")
+    expect(page.get_by_label("Prohibited level").first).to_have_value('["Brand","b"]')
+    expect(page.get_by_label("Size of profile 2")).to_have_value('["Size","L"]')
+    expect(page.get_by_label("Offer “None of these”")).to_be_checked()
+    page.goto("/designs")
+    page.get_by_role("link", name="New pick-one design").click()
+    expect(page.get_by_label("Attribute", exact=True).first).to_have_value("")
+
+
+def test_a_dry_run_on_a_menu_designs_page(page, live_site):
+    spec = live_site.admin.post("/api/v1/design-specs/read", files={"menu": ("menu.csv", MENU)}).json()
+    live_site.admin.post(API, json={"spec": spec | {"prior": {"shares": {"bun": 0.3}}}})
+    page.goto("/designs/1")
+    page.get_by_text("Rough shares and price sensitivity").click()
+    expect(page.get_by_label("Percent who order Bun")).to_have_value("30")
+    page.get_by_label("Percent who order Large").fill("10")
+    page.get_by_label("Percent who order Cream").fill("20")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#dry-run .field-error")).to_contain_text("The menu's rules do not let")
+    page.get_by_label("Percent who order Cream").fill("2")
+    page.get_by_label("One item").select_option("Small")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("#advice")).to_contain_text("are advised")
+    found = live_site.admin.get("/api/v1/jobs/2").json()["result"]
+    assert found["trial"]["prior"]["shares"] == {"Large": 0.1, "Cream": 0.02, "Bun": 0.3}
+    page.reload()
+    expect(page.locator("#advice")).to_contain_text(f"{found['advised_respondents']:,} respondents")
+    expect(page.locator("#margin-rows tr").last).to_contain_text(f"±{found['rises'][2]['margins'][0]:.1%}")
+    expect(page.locator("#margins canvas")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download simulated answers").click()
+    assert len(download.value.path().read_text().splitlines()) == 1 + 300 * 12
+    page.get_by_label("Price rise").fill("5")
+    expect(page.locator("#advice")).to_be_hidden()
+
+
+@pytest.mark.parametrize(("cell", "message"), [("9", "'9'"), ("none", "'none'")])
+def test_an_answer_that_the_design_lacks_is_named(sqlite_site, cell, message):
+    client = sqlite_site.admin
+    client.post(API, json={"spec": SPEC | {"interactions": [["x", "y"]]}})
+    sqlite_site.run_jobs()
+    rows = [row.split(",") for row in client.get(f"{API}/1/simulated-answers.csv?respondents=40").text.splitlines()]
+    rows[7][4] = cell
+    files = {"responses": ("answers.csv", "\n".join(map(",".join, rows)))}
+    (problem,) = client.post("/api/v1/studies", files=files, data={"design_id": 1}).json()["error"]["problems"]
+    assert (problem["file"], problem["row"], problem["column"]) == ("answers.csv", 8, "choice3")
+    assert message in problem["message"]

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,10 +8,10 @@ from scipy.special import expit
 
 from benchmarks.design_baseline import COVARIANCE, MEAN, SPEC
 from menusim.design.criteria import information_matrices, panel_information
-from menusim.design.evaluation import efficiency_against, evaluate
+from menusim.design.evaluation import efficiency_against, evaluate_design
 from menusim.design.plan import make_plan
 from menusim.design.quadrature import spherical_radial
-from menusim.design.reading import read_design
+from menusim.design.reading import design_from
 from menusim.design.spec_files import parse_spec, spec_data
 from menusim.tables.sources import File
 
@@ -28,18 +29,20 @@ PAIRS = b"task,concept,x,y\n1,1,a,c\n1,2,b,d\n2,1,a,d\n2,2,b,c\n"
 
 def published(reference_data, name):
     folder = reference_data / "designs"
-    return read_design(folder / f"{name}.csv", spec_data(folder / "published_problem.toml") | {"effort": 0.01})
+    return design_from(folder / f"{name}.csv", spec_data(folder / "published_problem.toml") | {"effort": 0.01})
 
 
 @pytest.mark.parametrize("name", TABLE_4)
 def test_the_published_designs_have_their_published_values(reference_data, name):
-    assert evaluate(*published(reference_data, name)).value == pytest.approx(TABLE_4[name], abs=0.03)
+    assert evaluate_design(published(reference_data, name)).value == pytest.approx(TABLE_4[name], abs=0.03)
 
 
 def test_one_constant_attribute_costs_the_published_nine_percent(reference_data):
-    (partial, spec), (full, _) = (published(reference_data, name) for name in ("bayesian_1_constant", "bayesian_full"))
-    assert efficiency_against(partial, full, spec) == pytest.approx(0.9107, abs=0.003)
-    assert evaluate(partial, spec.model_copy(update={"effort": 1})).efficiency == pytest.approx(0.91, abs=0.015)
+    partial, full = (published(reference_data, name) for name in ("bayesian_1_constant", "bayesian_full"))
+    assert efficiency_against(partial, full) == pytest.approx(0.9107, abs=0.003)
+    assert evaluate_design(
+        replace(partial, spec=partial.spec.model_copy(update={"effort": 1}))
+    ).efficiency == pytest.approx(0.91, abs=0.015)
 
 
 def test_ordered_levels_give_the_published_prior():
@@ -69,24 +72,24 @@ def test_the_quadrature_has_a_normals_moments_to_the_fifth(dimensions):
 
 def test_two_pairs_by_hand():
     # The differences are (2, 2) and (2, -2), so the information is 4 * 2 / 4 times the identity.
-    neutral = evaluate(*read_design(File("d.csv", PAIRS)))
+    neutral = evaluate_design(design_from(File("d.csv", PAIRS)))
     assert (neutral.criterion, neutral.value, neutral.d_error) == pytest.approx(("neutral", math.log(4), 0.5))
     precision = neutral.precision(respondents=50, target=0.03)
     assert [each.standard_error for each in precision.effects] == pytest.approx([0.1] * 4)
     assert precision.respondents_needed == math.ceil(0.5 / 0.03**2)
 
-    local = evaluate(*read_design(File("d.csv", PAIRS), {"prior": {"mean": [0.5, 0.5]}}))
+    local = evaluate_design(design_from(File("d.csv", PAIRS), {"prior": {"mean": [0.5, 0.5]}}))
     at_the_mean = math.log(64 * expit(2) * expit(-2) / 4)
     assert (local.criterion, local.value) == pytest.approx(("local", at_the_mean))
     assert local.notes == ["By the prior, one profile is worse in every way than another in 1 task."]
 
-    drawn = evaluate(*read_design(File("d.csv", PAIRS), {"prior": {"draws": [[0, 0], [0.5, 0.5]]}}))
+    drawn = evaluate_design(design_from(File("d.csv", PAIRS), {"prior": {"draws": [[0, 0], [0.5, 0.5]]}}))
     assert (drawn.criterion, drawn.value) == pytest.approx(("bayesian", (math.log(4) + at_the_mean) / 2))
 
 
 def test_standard_errors_are_for_one_respondent_however_many_versions():
     rows = [b"%d,%s" % (version, row) for version in (1, 2, 3) for row in PAIRS.splitlines()[1:]]
-    thrice = evaluate(*read_design(File("d.csv", b"\n".join([b"version,task,concept,x,y", *rows]))))
+    thrice = evaluate_design(design_from(File("d.csv", b"\n".join([b"version,task,concept,x,y", *rows]))))
     assert thrice.effects[0].standard_error == pytest.approx(math.sqrt(0.5))
 
 
@@ -119,7 +122,7 @@ def test_the_panel_information_matches_a_sum_over_every_answer():
 
 def test_a_faulty_design_is_described():
     rows = b"task,concept,x,y\n1,1,a,c\n1,2,b,d\n2,1,b,d\n2,2,a,c\n3,1,a,c\n3,2,a,c\n"
-    found = evaluate(*read_design(File("d.csv", rows), {"prohibitions": [{"x": "b", "y": "d"}]}))
+    found = evaluate_design(design_from(File("d.csv", rows), {"prohibitions": [{"x": "b", "y": "d"}]}))
     assert (found.value, found.efficiency, found.precision().respondents_needed) == (None, 0, None)
     assert (found.balance[0].counts, found.balance[0].overlap) == ([4, 2], pytest.approx(1 / 3))
     assert found.notes == [

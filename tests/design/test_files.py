@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from menusim.core.errors import InputError
-from menusim.design.evaluation import evaluate
+from menusim.design.evaluation import evaluate_design
 from menusim.design.generate import generate
-from menusim.design.reading import read_design
+from menusim.design.reading import design_from
 from menusim.design.spec_files import parse_spec
 from menusim.design.writing import design_sheets
 from menusim.tables.sheets import csv_bytes, workbook_bytes
@@ -33,17 +33,27 @@ def design():
     return generate(parse_spec(SPEC))
 
 
+@pytest.fixture(scope="module")
+def shown():
+    return generate(parse_spec(SPEC | {"hide_constants": False}))
+
+
 @pytest.mark.parametrize("layout", ["standard", "sawtooth", "qualtrics"])
 @pytest.mark.parametrize("save", [lambda sheets: csv_bytes(sheets[0]), workbook_bytes])
-def test_each_layout_is_read_back(design, layout, save):
-    read, _ = read_design(File("design", save(design_sheets(design, layout))), SPEC)
+def test_each_layout_is_read_back(design, shown, layout, save):
+    design = shown if layout == "qualtrics" else design
+    read = design_from(File("design", save(design_sheets(design, layout))), SPEC)
     assert (read.levels == design.levels).all()
     assert (read.questionnaire.versions == design.questionnaire.versions).all()
     assert (read.questionnaire.holdout == (design.questionnaire.holdout & (layout != "qualtrics"))).all()
 
 
-def test_the_layouts_have_their_columns(design):
-    standard, sawtooth, qualtrics = (design_sheets(design, each)[0] for each in ("standard", "sawtooth", "qualtrics"))
+def test_the_layouts_have_their_columns(design, shown):
+    standard, sawtooth = (design_sheets(design, each)[0] for each in ("standard", "sawtooth"))
+    qualtrics = design_sheets(shown, "qualtrics")[0]
+    assert [row[3:] for row in qualtrics.rows] == (shown.levels + 1).reshape(-1, 3).tolist()
+    with pytest.raises(InputError, match="this one hides some"):
+        design_sheets(design, "qualtrics")
     assert standard.header == ["version", "task", "concept", "holdout_task", "Brand", "Size", "Change"]
     assert qualtrics.header == ["question_set", "question", "choice", "Brand", "Size", "Change"]
     rows = np.array(list(sawtooth.rows))
@@ -62,8 +72,8 @@ def test_a_level_never_becomes_a_formula_and_a_number_stays_one(design):
 
 def test_rows_in_any_order_and_tasks_of_unequal_size():
     rows = b"Task;Concept;x\n20;2;b\n3;1;a\n20;1;C\n3;3;c\n3;2;b\n"
-    read, spec = read_design(File("d.csv", rows))
-    assert spec.attributes[0].levels == ("b", "a", "C")
+    read = design_from(File("d.csv", rows))
+    assert read.spec.attributes[0].levels == ("b", "a", "C")
     assert read.levels[..., 0].tolist() == [[1, 0, 2], [2, 0, -1]]
     assert read.shown.tolist() == [[True] * 3, [True, True, False]]
 
@@ -71,17 +81,17 @@ def test_rows_in_any_order_and_tasks_of_unequal_size():
 @pytest.mark.parametrize("spec", [None, {"attributes": {"x": ["-", "a"], "price": [999.5, 1250]}}])
 def test_european_numbers_and_missing_values_in_a_design(spec):
     rows = b"task;concept;x;price\n1;1;-;1.250\n1;2;a;999,5\n2;1;a;NA\n2;2;-;NA\n"
-    assert read_design(File("d.csv", rows), spec)[0].levels.tolist() == [[[0, 1], [1, 0]], [[1, -1], [0, -1]]]
+    assert design_from(File("d.csv", rows), spec).levels.tolist() == [[[0, 1], [1, 0]], [[1, -1], [0, -1]]]
 
 
 def test_a_real_design_workbook(reference_data):
-    read, spec = read_design(reference_data / "exports/eggs_spss/eggs_design.xlsx")
-    assert (spec.tasks, spec.concepts, read.coding.level_counts.tolist()) == (8, 3, [4, 2, 2, 3, 2, 3, 5])
+    read = design_from(reference_data / "exports/eggs_spss/eggs_design.xlsx")
+    assert (read.spec.tasks, read.spec.concepts, read.coding.level_counts.tolist()) == (8, 3, [4, 2, 2, 3, 2, 3, 5])
 
 
 def test_a_level_that_only_one_profile_lacks_is_noted():
     rows = b"task,concept,x,y\n1,1,a,c\n1,2,b,\n2,1,a,*\n2,2,b,*\n3,1,a,d\n3,2,b,c\n"
-    notes = evaluate(*read_design(File("d.csv", rows))).notes
+    notes = evaluate_design(design_from(File("d.csv", rows))).notes
     assert notes == ["A profile lacks a level that another has in 1 task, and counts as average."]
 
 
@@ -99,7 +109,7 @@ def test_a_level_that_only_one_profile_lacks_is_noted():
 )
 def test_a_faulty_design_file_is_explained(rows, message):
     with pytest.raises(InputError, match=message):
-        read_design(File("d.csv", rows.encode()), {"attributes": {"x": ["a", "b"]}})
+        design_from(File("d.csv", rows.encode()), {"attributes": {"x": ["a", "b"]}})
 
 
 def test_the_commands_make_and_judge_a_design(menusim, tmp_path):
@@ -115,6 +125,17 @@ def test_the_commands_make_and_judge_a_design(menusim, tmp_path):
     assert [each["counts"] for each in found["balance"]] == [[6, 6], [4, 4, 4]]
     assert "with 40 respondents" in menusim(*judging, "--respondents", "40").out
     assert "Task 6" in menusim(*judging, "--preview", "1").out
+
+
+@pytest.mark.parametrize("layout", ["sawtooth", "qualtrics"])
+def test_a_survey_tool_gets_codes_and_the_exact_text(menusim, tmp_path, layout):
+    (tmp_path / "spec.toml").write_text(TOML.replace('"a", "b"', '"-10%", "=1+1"'))
+    menusim("design", "spec.toml", "--out", "design.csv", "--layout", layout)
+    assert all(
+        cell.isdecimal() for row in (tmp_path / "design.csv").read_text().split()[-12:] for cell in row.split(",")
+    )
+    column = openpyxl.load_workbook(tmp_path / "design-labels.xlsx").active["A"]
+    assert [(cell.value, cell.data_type) for cell in column[:3]] == [("x", "s"), ("-10%", "s"), ("=1+1", "s")]
 
 
 def test_the_commands_make_and_judge_a_menu_design(menusim, tmp_path):

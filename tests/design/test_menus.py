@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from benchmarks.design import forecast_errors
 from menusim.core.errors import InputError
-from menusim.design.evaluation import evaluate
+from menusim.design.evaluation import evaluate_design
 from menusim.design.generate import generate
-from menusim.design.reading import read_design
+from menusim.design.reading import design_from
 from menusim.design.spec_files import parse_spec
 from menusim.tables.sources import File
 
@@ -86,13 +86,15 @@ def test_a_section_leaves_the_menu_together_and_its_prices_stay_balanced():
 
 
 def test_a_two_by_two_price_design_by_hand():
-    found = evaluate(*read_design(File("d.csv", b"task,price_a,price_b\n1,9,9\n2,9,11\n3,11,9\n4,11,11\n")))
+    found = evaluate_design(design_from(File("d.csv", b"task,price_a,price_b\n1,9,9\n2,9,11\n3,11,9\n4,11,11\n")))
     assert (found.efficiency, found.largest_correlation, found.level_variation) == pytest.approx((1, 0, 1))
     assert found.effects[0].standard_error == pytest.approx(0.7 / math.sqrt(4 * 0.3 * 0.7 * 0.1**2))
 
 
 def test_prices_in_step_and_broken_ladders_are_noted():
-    found = evaluate(*read_design(File("d.csv", b"task,price_a,price_b\n1,1,2\n2,3,3\n"), {"ladders": [["a", "b"]]}))
+    found = evaluate_design(
+        design_from(File("d.csv", b"task,price_a,price_b\n1,1,2\n2,3,3\n"), {"ladders": [["a", "b"]]})
+    )
     assert (found.efficiency, found.effects) == (0, [])
     assert found.notes[-1] == "A price ladder is broken in 1 task."
 
@@ -120,12 +122,12 @@ def test_a_bundle_always_saves_and_its_saving_varies(meal_levels, availability):
     for saved in savings(design.prices).T:
         assert np.nanmin(saved) > 0.001
         assert len(np.unique(saved[~np.isnan(saved)].round(2))) > 3
-    assert not [note for note in evaluate(design, spec).notes if "parts" in note]
+    assert not [note for note in evaluate_design(design).notes if "parts" in note]
 
 
 def test_savings_leave_every_price_in_equal_use_where_they_can():
     spec = with_meals([5, 6, 7])
-    found = evaluate(generate(spec), spec)
+    found = evaluate_design(generate(spec))
     assert all(np.ptp(each.counts) == 0 for each in found.balance)
     assert found.efficiency > 0.75
 
@@ -135,7 +137,7 @@ def test_tasks_in_which_a_bundle_saves_nothing_are_reported():
     design = generate(spec)
     tasks = np.flatnonzero(savings(design.prices)[:, 0] <= 0.001)
     first = f"task {tasks[0] % 15 + 1} of version {tasks[0] // 15 + 1}"
-    note = evaluate(design, spec).notes[0]
+    note = evaluate_design(design).notes[0]
     assert note.startswith(f"'Burger meal' costs at least as much as its parts in {len(tasks)} tasks: {first}, ")
 
 

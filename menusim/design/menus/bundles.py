@@ -38,11 +38,12 @@ def cheaper_bundles(menu: Menu, prices: Floats) -> Floats:
         if not len(faults):
             return prices
         for task, bundle in faults:
-            _step(menu, prices[task], int(bundles[bundle]))
+            _step(menu, prices[task], int(bundles[bundle]), turn=int(task))
     raise refusal("The bundles cannot all cost less than their parts. Lower their prices.", "bundles_save")
 
 
-def _step(menu: Menu, prices: Floats, bundle: int) -> None:
+def _step(menu: Menu, prices: Floats, bundle: int, turn: int) -> None:
+    """Parts take turns by task to rise first, so that each keeps its low prices in some tasks."""
     item = menu.items[bundle]
     parts = [menu.position[part] for part in item.bundle_of]
     if prices[parts].sum() - prices[bundle] >= LEAST_SAVING:
@@ -51,8 +52,8 @@ def _step(menu: Menu, prices: Floats, bundle: int) -> None:
         prices[bundle] = lower[-1]
         return
     higher = {part: [level for level in menu.items[part].price_levels if level > prices[part]] for part in parts}
-    part = max(parts, key=lambda each: len(higher[each]))
-    if not higher[part]:
+    part = next((each for each in np.roll(parts, turn).tolist() if higher[each]), None)
+    if part is None:
         raise refusal(
             f"{quoted(item.name)} never costs less than its parts, which come to at most {prices[parts].sum():g}. "
             "Lower its prices, or turn off the rule that bundles save.",

@@ -79,6 +79,9 @@ def _notes(plan: MenuPlan, prices: Floats, varying: Ints, estimable: bool) -> It
         yield "Some prices move in step with others, or none moves, so their effects cannot be told apart."
     if fixed := np.setdiff1d(np.arange(len(plan.menu)), varying).tolist():
         yield f"The price never changes for {listed([quoted(plan.menu.names[item]) for item in fixed])}."
+    items = zip(plan.menu.items, prices.T, strict=True)
+    if partly := [quoted(item.name) for item, shown in items if not np.isin(item.price_levels, shown).all()]:
+        yield f"Some prices are never shown for {listed(partly)}."
     if (broken := plan.breaks_ladder(prices)).any():
         yield f"A price ladder is broken in {counted(broken.sum(), 'task')}."
 

@@ -52,7 +52,10 @@ class MenuPlan:
 
     def with_savings(self, prices: Floats) -> Floats:
         """[task, item]: the nearest prices at which every bundle saves, unless the spec lets them be."""
-        return cheaper_bundles(self.menu, prices) if self.spec.bundles_save else prices
+        if self.spec.bundles_save and self.breaks_ladder(prices := cheaper_bundles(self.menu, prices)).any():
+            message = "The bundles cannot always cost less than their parts and keep the ladders too."
+            raise refusal(f"{message} Lower the bundles' prices, or remove a ladder.", "ladders")
+        return prices
 
     def breaks_ladder(self, prices: Floats) -> Bools:
         """[task], from prices [task, item]."""
@@ -70,13 +73,14 @@ def make_menu_plan(spec: MenuSpec) -> MenuPlan:
         cheaper[steps[:-1], steps[1:]] = True
     for middle in np.flatnonzero(cheaper.any(axis=0)):
         cheaper[cheaper[:, middle]] |= cheaper[middle]
-    availability = []
-    for name, share in spec.availability.items():
-        at = position_of(name, menu.names + menu.sections, "an item or a section", "availability")
-        availability.append(
-            (np.array([at]) if at < len(menu) else np.flatnonzero(menu.section_index == at - len(menu)), share)
-        )
+    availability = [(items_named(menu, name, "availability"), share) for name, share in spec.availability.items()]
     return MenuPlan(spec, menu, cheaper, availability)
+
+
+def items_named(menu: Menu, name: str, field: str) -> Ints:
+    """An item, or the items of a section. An item takes a name that both have."""
+    at = position_of(name, menu.names + menu.sections, "an item or a section", field)
+    return np.array([at]) if at < len(menu) else np.flatnonzero(menu.section_index == at - len(menu))
 
 
 def _menu(spec: MenuSpec) -> Menu:
@@ -159,6 +163,4 @@ def _check_bundles(plan: MenuPlan) -> None:
     """A design starts from prices of equal rank, and ends with its holdouts."""
     ranks = np.unique(np.concatenate([np.arange(count) / count for count in set(plan.level_counts)])) + 1e-9
     starts = plan.prices[np.arange(len(plan.menu)), (ranks[:, None] * plan.level_counts).astype(np.intp)]
-    if plan.breaks_ladder(plan.with_savings(np.vstack([starts, plan.holdout_prices]))).any():
-        message = "The bundles cannot always cost less than their parts and keep the ladders too."
-        raise refusal(f"{message} Lower the bundles' prices, or remove a ladder.", "ladders")
+    plan.with_savings(np.vstack([starts, plan.holdout_prices]))

@@ -50,7 +50,7 @@ def design_prices(plan: MenuPlan, run: Run) -> MenuDesign:
     prices = prices[generator.permuted(np.arange(len(prices)).reshape(spec.versions, -1), axis=1).ravel()]
     holdouts = plan.with_savings(plan.holdout_prices)
     questionnaire = Questionnaire.regular(spec.versions, spec.tasks, len(holdouts))
-    return MenuDesign(plan.menu, questionnaire, with_holdouts(prices, holdouts, spec.versions))
+    return MenuDesign(spec, plan.menu, questionnaire, with_holdouts(prices, holdouts, spec.versions))
 
 
 def _with_savings(plan: MenuPlan, levels: Ints) -> Ints:

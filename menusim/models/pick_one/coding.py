@@ -7,11 +7,8 @@ import numpy as np
 from pydantic import model_validator
 
 from menusim.core.arrays import Floats
-from menusim.study import attributes as shared
-from menusim.study.attributes import Coded, Frozen
+from menusim.study.attributes import Coding, Frozen
 from menusim.study.pick_one.study import Attribute
-
-__all__ = ["Coded", "Coding", "Factor", "ProductCoding"]
 
 
 class Factor(Frozen):
@@ -29,7 +26,7 @@ class Factor(Frozen):
         return np.array(self.options, dtype=float)
 
 
-class ProductCoding(shared.Coding):
+class ProductCoding(Coding):
     """A fit's coding, with the decisions that make up a product and the options that may be combined."""
 
     study_attributes: tuple[Attribute, ...]
@@ -45,11 +42,6 @@ class ProductCoding(shared.Coding):
         pairs = stored.get("never_together", ())
         return {"prohibitions": [{first: [one], second: [other]} for first, one, second, other in pairs]} | stored
 
-    @property
-    def never_together(self) -> list[tuple[int, int, int, int]]:
-        pairs = (tuple(rule.items()) for rule in self.prohibitions if len(rule) == 2)
-        return [(a, one, b, other) for (a, ones), (b, others) in pairs for one in ones for other in others]
-
     def main_effects(self, factor: Factor) -> Floats:
         """[option, parameter]: features that give each option's utility in an average product, centred on 0."""
         products = np.full((len(self.attributes), len(factor.options)), np.nan)
@@ -62,6 +54,3 @@ class ProductCoding(shared.Coding):
         effects, numbers = self.main_effects(factor), factor.values[:, 0]
         low, high = np.nanargmin(numbers), np.nanargmax(numbers)
         return np.asarray((effects[high] - effects[low]) / (numbers[high] - numbers[low]))
-
-
-Coding = ProductCoding

@@ -3,11 +3,11 @@
 import numpy as np
 
 from menusim.core.arrays import Floats, Ints
-from menusim.core.numbers import number_text
+from menusim.core.numbers import number_text, parse_number
 from menusim.models.pick_one.coding import Factor, ProductCoding
 from menusim.study.attributes import Coded
 from menusim.study.baskets import distinct_rows
-from menusim.study.pick_one.study import PickOneTasks
+from menusim.study.pick_one.study import PickOneStudy, PickOneTasks, attribute_named
 
 MOST_OPTIONS = 12
 GRID = 7
@@ -17,11 +17,17 @@ EXPECTED_MEETINGS = 12
 NOT_SHOWN, NO_MEMBER = "(not shown)", "(none of these)"
 
 
-def with_factors(coding: ProductCoding, tasks: PickOneTasks) -> ProductCoding:
+def with_factors(coding: ProductCoding, study: PickOneStudy) -> ProductCoding:
+    """A study that knows its design has that design's prohibitions. Those of others are read off their tasks."""
+    tasks = study.tasks
     rows = _distinct_tasks(tasks)
     concepts = np.array(coding.products_in(tasks.values[rows][tasks.shown[rows]]))
     optional = {term.attributes[0] for term in coding.terms if term.not_shown}
     singles = [_single(at, each, concepts[at], at in optional) for at, each in enumerate(coding.attributes)]
+    if study.design_rules is not None:
+        stated = (_options_named(coding, singles, concepts, each) for each in study.design_rules.prohibitions)
+        prohibitions = tuple(each for each in stated if each and all(each.values()))
+        return coding.model_copy(update={"factors": tuple(singles), "prohibitions": prohibitions})
     groups: list[list[Factor]] = []
     for factor in singles:
         if groups and _excludes([*groups[-1], factor], concepts):
@@ -30,6 +36,26 @@ def with_factors(coding: ProductCoding, tasks: PickOneTasks) -> ProductCoding:
             groups.append([factor])
     factors = tuple(_merged(group, concepts) if group[1:] else group[0] for group in groups)
     return coding.model_copy(update={"factors": factors, "prohibitions": _never_together(factors, concepts)})
+
+
+def _options_named(
+    coding: ProductCoding, factors: list[Factor], concepts: Floats, prohibition: dict[str, tuple[str, ...]]
+) -> dict[int, list[int]]:
+    """Empty if it names an attribute that the fit leaves out, as some level of that may allow the product."""
+    fitted, options = {each.column: at for at, each in enumerate(coding.attributes)}, {}
+    for name, levels in prohibition.items():
+        if (at := fitted.get(attribute_named(name, coding.study_attributes, "design_rules"))) is None:
+            return {}
+        attribute, values = coding.attributes[at], factors[at].values[:, 0]
+        if attribute.levels:
+            places = [attribute.level(level, "design_rules") for level in levels]
+            banned = [attribute.amounts[place] if attribute.amounts else place for place in places]
+        else:
+            # An option between the tested numbers goes with the nearest of them.
+            tested, banned = np.unique(concepts[at][~np.isnan(concepts[at])]), list(map(parse_number, levels))
+            values = np.where(np.isnan(values), np.nan, tested[np.abs(values[:, None] - tested).argmin(axis=1)])
+        options[at] = np.flatnonzero(np.isin(values, banned)).tolist()
+    return options
 
 
 def _distinct_tasks(tasks: PickOneTasks) -> Ints:

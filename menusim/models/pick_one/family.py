@@ -47,13 +47,13 @@ def _draws_to_store(model: Model, study: PickOneStudy, spec: Spec) -> int:
 def estimate(study: PickOneStudy, spec: Spec, run: Run) -> Estimate:
     run.progress(0.0, "Preparing the model")
     model = build_model(study, spec)
+    coding = with_factors(model.coding, study)
     choices, stored = choices_of(study, model), _draws_to_store(model, study, spec)
     result = estimate_logits(choices, _parameters(model), study.respondents, spec, run, stored, model.readout)
     figures = np.array([each.mean for each in result.summary.coefficients[: len(model.readout)]])
     readout = np.array(list(model.readout.values()))
     lengths = np.linalg.norm(readout, axis=1)
     means = np.linalg.lstsq(readout / lengths[:, None], figures / lengths)[0]
-    coding = with_factors(model.coding, study.tasks)
     coding = coding.model_copy(update={"example": _example(study, coding, means)})
     notes = (*result.summary.notes, *model.notes, *_doubts(model, coding, result.arrays["undecided"], means))
     return replace(

@@ -7,7 +7,7 @@ from scipy.linalg import solve_triangular
 
 from menusim.core.arrays import Floats
 from menusim.core.errors import refusal
-from menusim.core.names import quoted
+from menusim.core.names import name_key, quoted
 from menusim.core.wording import listed
 from menusim.models.pick_one.choosing import choose_effects, price_column
 from menusim.models.pick_one.coding import ProductCoding
@@ -43,7 +43,8 @@ def build_model(study: PickOneStudy, spec: Spec) -> Model:
         uncentred = uncentre @ variation @ uncentre.T
         if full.size - 1 not in (kept_uncentred := _independent(full, uncentred)):
             variation, kept = uncentred, kept_uncentred
-    notes, terms = [], []
+    designed = [quoted(" × ".join(pair)) for pair in _design_interactions(study, spec)]
+    notes, terms = [f"The fit includes {listed(designed)}, which the design was made for."] * bool(designed), []
     for term, span in zip(full.terms, full.spans, strict=True):
         own = [index - span.start for index in kept if span.start <= index < span.stop]
         if len(own) < len(term.kept) and len(term.attributes) > 1:
@@ -70,6 +71,13 @@ def build_model(study: PickOneStudy, spec: Spec) -> Model:
     )
 
 
+def _design_interactions(study: PickOneStudy, spec: Spec) -> list[tuple[str, str]]:
+    """Those that the study's design was made for, between attributes that are fitted."""
+    ignored = set(map(name_key, spec.ignore))
+    pairs = study.design_rules.interactions if study.design_rules else ()
+    return [pair for pair in pairs if ignored.isdisjoint(map(name_key, pair))]
+
+
 def _full_coding(study: PickOneStudy, spec: Spec, effects: list[Effect]) -> ProductCoding:
     attributes, tasks = tuple(each.coded for each in effects), study.tasks
     terms = [Term(attributes=(index,), kept=tuple(range(each.width))) for index, each in enumerate(attributes)]
@@ -79,7 +87,7 @@ def _full_coding(study: PickOneStudy, spec: Spec, effects: list[Effect]) -> Prod
         Term(attributes=(at,), not_shown=True, kept=(0,)) for at, each in enumerate(attributes) if uneven[each.column]
     ]
     pairs: dict[frozenset[int], tuple[int, ...]] = {}
-    for names in spec.interactions:
+    for names in (*spec.interactions, *_design_interactions(study, spec)):
         pair = tuple(attribute_named(name, attributes, "interactions") for name in names)
         if pair[0] == pair[1]:
             raise refusal(f"{quoted(names[0])} cannot interact with itself. Make it piecewise.", "interactions")

@@ -1,10 +1,10 @@
 // The attribute rows of the pick-one form, with what the researcher believes of each.
 import { el, find, findAll } from "../dom.js";
 import { changed } from "./form.js";
+import { nameKey, tidy } from "./names.js";
 
 const box = find("#attributes");
 const partsOf = (row) => Object.fromEntries(findAll("[data-part]", row).map((part) => [part.dataset.part, part]));
-const tidy = (text) => text.trim().replace(/\s+/g, " ");
 const WORDING = {
   false: { rising: "Worst to best", falling: "Best to worst" },
   true: { rising: "Higher is better", falling: "Lower is better" },
@@ -51,11 +51,17 @@ export function addAttribute({ name = "", levels = [], numeric = false } = {}, b
   return parts.name;
 }
 
-export function fillAttributes(attributes, beliefs) {
-  const key = (name) => name.toLowerCase().replace(/[\s_]+/g, " ");
-  const byKey = new Map(Object.entries(beliefs).map(([name, belief]) => [key(name), belief]));
+export function showAttributes(attributes, beliefs) {
   box.replaceChildren();
-  for (const attribute of attributes) addAttribute(attribute, byKey.get(key(attribute.name)));
+  for (const [at, attribute] of attributes.entries()) addAttribute(attribute, beliefs[at]);
+}
+
+export function fillAttributes(attributes, beliefs) {
+  const byKey = new Map(Object.entries(beliefs).map(([name, belief]) => [nameKey(name), belief]));
+  showAttributes(
+    attributes,
+    attributes.map(({ name }) => byKey.get(nameKey(name))),
+  );
 }
 
 export const readAttributes = () =>
@@ -65,16 +71,14 @@ export const readAttributes = () =>
     numeric: numeric.checked,
   }));
 
+/** For each attribute, or null. */
+export const beliefsInOrder = () =>
+  [...box.children].map(partsOf).map(({ order: { value }, importance, certainty }) => {
+    const order = value.startsWith("[") ? JSON.parse(value) : value;
+    return value ? { order, importance: importance.value, certainty: certainty.value } : null;
+  });
+
 export function readBeliefs() {
-  const stated = [...box.children].map(partsOf).filter(({ order }) => order.value);
-  return Object.fromEntries(
-    stated.map(({ name, order: { value }, importance, certainty }) => [
-      tidy(name.value),
-      {
-        order: value.startsWith("[") ? JSON.parse(value) : value,
-        importance: importance.value,
-        certainty: certainty.value,
-      },
-    ]),
-  );
+  const beliefs = beliefsInOrder();
+  return Object.fromEntries(readAttributes().flatMap(({ name }, at) => (beliefs[at] ? [[name, beliefs[at]]] : [])));
 }

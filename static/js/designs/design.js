@@ -2,7 +2,7 @@
 import { api } from "../api.js";
 import { el, find } from "../dom.js";
 import { formValues, onSubmit } from "../forms.js";
-import { toast } from "../notices.js";
+import { showFailure } from "../notices.js";
 import { drawTask } from "./task.js";
 
 const url = find("#preview").dataset.design;
@@ -16,11 +16,9 @@ function follow(fields, path, show) {
   function ask() {
     if (!fields.checkValidity()) return;
     pending?.abort();
-    const { signal } = (pending = new AbortController());
-    api("GET", url + path(), undefined, { signal }).then(
-      show,
-      (error) => signal.aborted || toast(error.message, "bad"),
-    );
+    pending = new AbortController();
+    const { signal } = pending;
+    api("GET", url + path(), undefined, { signal }).then(show, (error) => signal.aborted || showFailure(error));
   }
   fields.addEventListener("input", ask);
   ask();

@@ -1,13 +1,12 @@
 // What the two design forms share: loading a spec, checking it as the user types, and sending it.
-import { ApiError, api } from "../api.js";
-import { find, findAll } from "../dom.js";
+import { api, refusal } from "../api.js";
+import { find, findAll, goTo } from "../dom.js";
 import { clearErrors, onSubmit, showErrors } from "../forms.js";
+import { keepDraft } from "./drafts.js";
 
 const PAUSE_MILLISECONDS = 400;
 export const form = find("#new-design");
 const verdict = find("#verdict");
-
-export const refusal = (message, field) => new ApiError(422, { message, problems: [{ message, field }] });
 
 export function readFile(name, file) {
   const body = new FormData();
@@ -31,13 +30,22 @@ export function fillSettings(names, spec) {
   }
 }
 
-/** `read` gives the form's spec, `fill` shows one, and `describe` turns a good one's parameters into a line of text. */
-export async function startForm({ kind, read, fill, describe }) {
+/**
+ * `read` gives the form's spec, `fill` shows one, and `describe` turns a good one's parameters into a line of text.
+ * `outline` and `rebuild` are those of `keepDraft`.
+ */
+export async function startForm({ kind, read, fill, describe, outline, rebuild }) {
   let timer, pending;
 
-  async function check() {
+  function stopChecking() {
+    clearTimeout(timer);
     pending?.abort();
-    const { signal } = (pending = new AbortController());
+  }
+
+  async function check() {
+    stopChecking();
+    pending = new AbortController();
+    const { signal } = pending;
     if (findAll(":required", form).some((field) => !field.value)) return verdict.replaceChildren();
     try {
       const spec = read();
@@ -46,39 +54,40 @@ export async function startForm({ kind, read, fill, describe }) {
       clearErrors(form);
     } catch (error) {
       if (signal.aborted) return;
-      if (!(error instanceof ApiError)) throw error;
-      Object.assign(verdict, { textContent: error.problems[0]?.message ?? error.message, className: "verdict bad" });
+      const field = showErrors(form, error);
+      const label = field?.labels?.[0]?.firstChild.textContent ?? field?.ariaLabel;
+      const message = error.problems[0]?.message ?? error.message;
+      Object.assign(verdict, { textContent: label ? `${label}: ${message}` : message, className: "verdict bad" });
     }
   }
 
   function load(spec) {
-    if (spec.kind !== kind)
-      throw refusal("This spec is for the other kind of design. Start that kind from Designs.", "spec");
+    if (spec.kind !== kind) {
+      const message = "This spec is for the other kind of design. Start that kind from Designs.";
+      throw refusal([{ message, field: "spec" }]);
+    }
     fill(spec);
-    check();
+    changed();
   }
 
+  const restored = keepDraft(form, { outline, rebuild });
   form.addEventListener("input", () => {
-    clearTimeout(timer);
+    stopChecking();
     timer = setTimeout(check, PAUSE_MILLISECONDS);
   });
   onSubmit(form, async ({ name }) => {
-    try {
-      location.assign(`/designs/${(await api("POST", "/api/v1/designs", { name, spec: read() })).id}`);
-    } catch (error) {
-      // These messages name their setting in words.
-      for (const problem of error.problems ?? []) if (!form.elements[problem.field]) problem.field = null;
-      throw error;
-    }
+    await goTo(`/designs/${(await api("POST", "/api/v1/designs", { name, spec: read() })).id}`);
   });
   onSubmit(find("#load form"), async () => {
     load(await readFile("spec", find("#load [type=file]").files[0]));
     find("#load").close();
   });
-  if (form.dataset.source)
+  if (restored) changed();
+  else if (form.dataset.source) {
     await api("GET", form.dataset.source)
       .then(load)
       .catch((error) => showErrors(form, error));
+  }
 }
 
 export const changed = () => form.dispatchEvent(new Event("input"));

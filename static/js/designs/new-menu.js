@@ -1,12 +1,15 @@
 // The form for a menu's price design.
+import { ApiError, refusal } from "../api.js";
 import { el, find } from "../dom.js";
-import { clearErrors, showErrors } from "../forms.js";
-import { changed, fillSettings, form, readFile, refusal, settings, startForm } from "./form.js";
+import { changed, fillSettings, form, readFile, settings, startForm } from "./form.js";
 import { pickList, refreshPicks } from "./picks.js";
 
-const SETTINGS = ["tasks", "versions", "joint_share", "seed", "holdouts"];
+const SETTINGS = ["tasks", "versions", "joint_share", "seed", "holdouts", "bundles_save"];
+const MOST_FAULTS = 3;
 let rows = [];
 let shares = new Map();
+/** Where the items came from, a spec's prior, and the problems of a file that gave no items. */
+let source = {};
 const ladders = pickList("ladders", {
   label: "Ladder item",
   joiner: "<",
@@ -32,11 +35,13 @@ function shareField(name, availability) {
   return field;
 }
 
-function fillItems(items, availability = {}) {
+function fillItems(items, from, availability = {}) {
+  source = from;
   shares = new Map();
-  rows = items.map((item) => {
+  rows = items.map((item, at) => {
     const levels = el("input", {
       value: item.price_levels.join(" | "),
+      "data-fields": `items.${at}.price_levels`,
       placeholder: "Base, and ±10%",
       "aria-label": `Prices of ${item.item}`,
     });
@@ -52,12 +57,14 @@ function fillItems(items, availability = {}) {
     ...rows.filter(({ item }) => item.section === section).map(({ row }) => row),
   ]);
   find("#items").replaceChildren(...sections);
-  find("#menu-table").hidden = false;
+  find("#menu-table").hidden = !rows.length;
+  find("#menu-source").textContent = source.file ? `From ${source.file}` : "";
+  find("#bundles").hidden = !items.some((item) => item.bundle_of.length);
   refreshPicks(form);
 }
 
 function read() {
-  if (!rows.length) throw refusal("Choose a menu file.", "menu");
+  if (!rows.length) throw refusal([{ message: source.fault ?? "Choose a menu file.", field: "menu" }]);
   const levelsIn = (field) =>
     field.value
       .split("|")
@@ -70,26 +77,43 @@ function read() {
       [...shares].filter(([, field]) => field.value).map(([name, field]) => [name, field.valueAsNumber / 100]),
     ),
     ladders: ladders.read(),
+    prior: source.prior,
   };
 }
 
 function fill(spec) {
   fillSettings(SETTINGS, spec);
-  fillItems(spec.items, spec.availability);
+  form.elements.menu.value = "";
+  fillItems(spec.items, { prior: spec.prior }, spec.availability);
   ladders.fill(spec.ladders);
 }
 
-form.elements.menu.addEventListener("change", async ({ target: { files } }) => {
-  if (!files.length) return;
-  clearErrors(form);
-  try {
-    fillItems((await readFile("menu", files[0])).items);
-    changed();
-  } catch (error) {
-    showErrors(find("#menu-file"), error);
-  }
+function faultOf(file, { problems, message }) {
+  const place = ({ row, column }) => [file.name, row && `row ${row}`, column && `column '${column}'`].filter(Boolean);
+  const lines = problems.slice(0, MOST_FAULTS).map((each) => `${place(each).join(", ")}: ${each.message}`);
+  return lines.join(" ") || message;
+}
+
+form.elements.menu.addEventListener("change", async ({ target }) => {
+  const [file] = target.files;
+  if (!file) return;
+  fillItems([], {});
+  const { items, error } = await readFile("menu", file).catch((error) => ({ items: [], error }));
+  if (error && !(error instanceof ApiError)) throw error;
+  if (target.files[0] !== file) return;
+  fillItems(items, error ? { fault: faultOf(file, error) } : { file: file.name });
+  // The same file, once corrected, can only be chosen again if the field is empty.
+  if (error) target.value = "";
+  changed();
 });
+
+const outline = () => ({ items: rows.map(({ item }) => item), source, ladders: ladders.outline() });
+
+function rebuild(draft) {
+  fillItems(draft.items, draft.source);
+  ladders.fill(draft.ladders);
+}
 
 const describe = (items, { tasks, versions }) =>
   `${(tasks * versions).toLocaleString("en")} tasks in all, on ${items.length} items.`;
-startForm({ kind: "menu", read, fill, describe });
+startForm({ kind: "menu", read, fill, describe, outline, rebuild });

@@ -1,8 +1,16 @@
 // The form for a pick-one design.
+import { refusal } from "../api.js";
 import { el, find, findAll } from "../dom.js";
-import { addAttribute, fillAttributes, readAttributes, readBeliefs } from "./attributes.js";
-import { fillSettings, form, refusal, settings, startForm } from "./form.js";
-import { pick, picked, pickList, refreshPicks, removeButton } from "./picks.js";
+import {
+  addAttribute,
+  beliefsInOrder,
+  fillAttributes,
+  readAttributes,
+  readBeliefs,
+  showAttributes,
+} from "./attributes.js";
+import { fillSettings, form, settings, startForm } from "./form.js";
+import { choicesIn, pick, picked, pickList, refreshPicks, removeButton } from "./picks.js";
 
 const SETTINGS = [
   ...["tasks", "concepts", "versions", "holdout_tasks", "none_option", "avoid_dominance"],
@@ -12,6 +20,7 @@ const SETTINGS = [
 const { prior_kind: priorKind, prior_numbers: priorNumbers, respondent_sd: respondentSd } = form.elements;
 const fixedTasks = find("#fixed-tasks");
 
+const attributeNames = () => readAttributes().map(({ name }) => name);
 const levelOptions = (attributes) =>
   attributes.flatMap(({ name, levels }) => levels.map((level) => [[name, level], `${name}: ${level}`]));
 const prohibitions = pickList("prohibitions", {
@@ -26,23 +35,17 @@ const interactions = pickList("interactions", {
   options: () => readAttributes().map(({ name }) => [name, name]),
 });
 
-function addFixedTask(
-  profiles = Array.from({ length: Math.min(form.elements.concepts.valueAsNumber || 2, 12) }, () => ({})),
-) {
+/** `profiles` has the choices of each, in the order of `names`. */
+function addFixedTask(names, profiles) {
   const rows = profiles.map((profile, number) => {
-    const choices = readAttributes().map(({ name }, at) => {
-      const options = () => levelOptions(readAttributes().slice(at, at + 1));
-      return pick(
-        `${name} of profile ${number + 1}`,
-        options,
-        Object.hasOwn(profile, name) ? [name, profile[name]] : undefined,
-      );
-    });
+    const choices = names.map((name, at) =>
+      pick(`${name} of profile ${number + 1}`, () => levelOptions(readAttributes().slice(at, at + 1)), profile[at]),
+    );
     return el("div", { class: "row picks" }, el("span", { class: "muted small" }, `Profile ${number + 1}`), choices);
   });
   const task = el(
     "div",
-    { class: "fixed-task stack tight" },
+    { class: "fixed-task stack tight", "data-names": JSON.stringify(names) },
     rows,
     el(
       "div",
@@ -65,7 +68,7 @@ function readPrior() {
   try {
     return { ...(priorKind.value === "numbers" && JSON.parse(priorNumbers.value || "{}")), ...spread };
   } catch {
-    throw refusal("The prior is not valid JSON.", "prior_numbers");
+    throw refusal([{ message: "The prior is not valid JSON.", field: "prior_numbers" }]);
   }
 }
 
@@ -88,8 +91,8 @@ function byAttribute(pairs) {
 }
 
 function read() {
-  if ([...prohibitions.read(), ...interactions.read()].some((row) => row.length < 2)) {
-    throw refusal("Each prohibition and interaction needs at least two choices.");
+  for (const [field, list] of Object.entries({ prohibitions, interactions })) {
+    if (list.read().some((row) => row.length < 2)) throw refusal([{ message: "Each needs two choices.", field }]);
   }
   return {
     ...settings(SETTINGS),
@@ -114,7 +117,30 @@ function fill(spec) {
   );
   interactions.fill(spec.interactions);
   fixedTasks.replaceChildren();
-  spec.fixed_tasks.forEach((profiles) => addFixedTask(profiles));
+  const names = attributeNames();
+  const choices = (profile) => names.map((name) => (Object.hasOwn(profile, name) ? [name, profile[name]] : null));
+  for (const profiles of spec.fixed_tasks) addFixedTask(names, profiles.map(choices));
+}
+
+const outline = () => ({
+  attributes: readAttributes(),
+  beliefs: beliefsInOrder(),
+  priorKind: priorKind.value,
+  prohibitions: prohibitions.outline(),
+  interactions: interactions.outline(),
+  fixedTasks: [...fixedTasks.children].map((task) => [
+    JSON.parse(task.dataset.names),
+    findAll(".picks", task).map(choicesIn),
+  ]),
+});
+
+function rebuild(draft) {
+  showAttributes(draft.attributes, draft.beliefs);
+  priorKind.value = draft.priorKind;
+  showPrior();
+  prohibitions.fill(draft.prohibitions);
+  interactions.fill(draft.interactions);
+  for (const task of draft.fixedTasks) addFixedTask(...task);
 }
 
 function describe(parameters, { tasks, versions }) {
@@ -124,9 +150,15 @@ function describe(parameters, { tasks, versions }) {
 }
 
 find("#add-attribute").addEventListener("click", () => addAttribute().focus());
-find("#add-fixed-tasks").addEventListener("click", () => addFixedTask());
+find("#add-fixed-tasks").addEventListener("click", () => {
+  const concepts = Math.min(form.elements.concepts.valueAsNumber || 2, form.elements.concepts.max);
+  addFixedTask(
+    attributeNames(),
+    Array.from({ length: concepts }, () => []),
+  );
+});
 find("#attributes").addEventListener("change", () => refreshPicks(form));
 priorKind.addEventListener("change", showPrior);
 addAttribute();
 addAttribute();
-startForm({ kind: "profiles", read, fill, describe });
+startForm({ kind: "profiles", read, fill, describe, outline, rebuild });

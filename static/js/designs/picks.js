@@ -8,7 +8,7 @@ const optionsOf = new WeakMap();
 export function pick(label, options, value) {
   const select = el("select", { "aria-label": label, onfocus: () => refresh(select) });
   optionsOf.set(select, options);
-  refresh(select, value === undefined ? "" : JSON.stringify(value));
+  refresh(select, value == null ? "" : JSON.stringify(value));
   return select;
 }
 
@@ -26,12 +26,13 @@ function refresh(select, chosen = select.value) {
   select.value = chosen;
 }
 
-export const refreshPicks = (root) =>
-  findAll("select", root).forEach((select) => optionsOf.has(select) && refresh(select));
-export const picked = (root) =>
-  findAll("select", root)
-    .filter((select) => select.value)
-    .map((select) => JSON.parse(select.value));
+export function refreshPicks(root) {
+  for (const select of findAll("select", root)) if (optionsOf.has(select)) refresh(select);
+}
+
+/** Each choice in turn, or null where none is made. */
+export const choicesIn = (root) => findAll("select", root).map((select) => JSON.parse(select.value || "null"));
+export const picked = (root) => choicesIn(root).filter((value) => value !== null);
 
 export function removeButton(target) {
   const remove = () => {
@@ -64,6 +65,7 @@ export function pickList(id, { label, joiner, options, grows }) {
   find(`#add-${id}`).addEventListener("click", () => find("select", add()).focus());
   return {
     read: () => [...box.children].map(picked).filter((values) => values.length),
+    outline: () => [...box.children].map(choicesIn),
     fill(rows) {
       box.replaceChildren();
       rows.forEach(add);
