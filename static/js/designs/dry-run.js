@@ -72,6 +72,7 @@ function chartOptions({ rises, sample_sizes: sizes }) {
       name: "Forecast change in revenue",
       nameLocation: "middle",
       nameGap: 26,
+      axisLine: { onZero: false },
       axisLabel: { formatter: (value) => percent(value, "exceptZero"), hideOverlap: true },
     },
     yAxis: {
