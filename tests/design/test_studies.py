@@ -45,6 +45,8 @@ def test_a_fit_keeps_the_designs_labels_interactions_and_prohibitions():
     assert [each.levels for each in study.attributes] == [("Zed", "Acme", "Core"), ("-10%", "None"), ()]
     fit = aggregate_fit(study)
     assert "Brand: Zed × Price" in [each.name for each in fit.summary.coefficients]
+    mains = aggregate_fit(study, design_interactions="ignore").summary.coefficients
+    assert not [each for each in mains if "×" in each.name]
     search = menusim.ProductSearch(products=PRODUCTS, product="Ours", objective="share", count=50)
     proposed = {tuple(each.attributes.values()) for each in menusim.best_products(fit, search).proposals}
     assert ("Zed", "-10%", 400) in proposed

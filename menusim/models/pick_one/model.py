@@ -74,7 +74,7 @@ def build_model(study: PickOneStudy, spec: Spec) -> Model:
 def _design_interactions(study: PickOneStudy, spec: Spec) -> list[tuple[str, str]]:
     """Those that the study's design was made for, between attributes that are fitted."""
     ignored = set(map(name_key, spec.ignore))
-    pairs = study.design_rules.interactions if study.design_rules else ()
+    pairs = study.design_rules.interactions if study.design_rules and spec.design_interactions == "fit" else ()
     return [pair for pair in pairs if ignored.isdisjoint(map(name_key, pair))]
 
 
