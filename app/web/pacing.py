@@ -12,7 +12,7 @@ from menusim.core.errors import Cancelled
 from menusim.core.running import Host, current_host
 
 # While what-ifs never stop, all other work together still runs for one slice after each pause.
-PAUSE_SECONDS, SLICE_SECONDS = 0.03, 0.005
+PAUSE_SECONDS, SLICE_SECONDS = 0.05, 0.005
 PROGRESS_TYPE = "application/x-ndjson"
 PROGRESS_SECONDS = 0.5
 

@@ -50,7 +50,8 @@ class Postgres:
     """`url` has no database name."""
 
     def __init__(self, folder):
-        initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+        on_debian = max(Path("/usr/lib/postgresql").glob("*/bin"), default="")
+        initdb = shutil.which("initdb") or shutil.which("initdb", path=on_debian)
         require(initdb, "PostgreSQL is not installed")
         self._programs, self._folder, self._port = Path(initdb).parent, folder, free_port()
         self.url = f"postgresql://menusim@127.0.0.1:{self._port}"

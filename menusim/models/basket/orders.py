@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
+from menusim.core.running import give_way
 from menusim.models.basket.circuit import ONE, ZERO
 from menusim.models.basket.kernels import LOG_ZERO
 from menusim.models.basket.normaliser import Normaliser
@@ -18,11 +19,13 @@ def draw_orders(normaliser: Normaliser, input_logs: Floats, repeats: int, random
     logs = dict(zip(circuit.inputs, input_logs, strict=True))
     logs |= {ZERO: np.full(columns, LOG_ZERO, np.float32), ONE: np.zeros(columns, np.float32)}
     for node, (a, b, c, d) in steps:
+        give_way()
         logs[node] = np.logaddexp(np.logaddexp(logs[a], logs[b]) + logs[c], logs[d])
 
     reached: dict[int, Bools] = defaultdict(lambda: np.zeros((repeats, columns), dtype=bool))
     reached[root][:] = True
     for node, (a, b, c, d) in reversed(steps):
+        give_way()
         here, chance = reached.pop(node), random.random((repeats, columns), dtype=np.float32)
         through_d, through_b = (np.exp(np.minimum(term - logs[node], 0)) for term in (logs[d], logs[b] + logs[c]))
         takes_product, takes_a = here & (chance >= through_d), here & (chance >= through_d + through_b)

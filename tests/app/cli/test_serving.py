@@ -1,3 +1,5 @@
+import mimetypes
+import os
 import re
 import subprocess
 import sys
@@ -5,16 +7,19 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from fastapi.testclient import TestClient
 from sqlalchemy import func, select
 
 from app.cli.main import main
 from app.demo import add_demo
+from app.factory import create_app
 from app.jobs.rows import Job
 from app.settings import Settings
-from tests.support.processes import read_url, running
+from tests.support.processes import MENUSIM, read_url, running
 from tests.support.services import wait_until
 
 ROOT = Path(__file__).parents[3]
+ASCII_ONLY = {"PYTHONIOENCODING": "ascii"}
 
 
 @pytest.fixture
@@ -44,7 +49,7 @@ def test_a_script_can_add_an_admin_and_get_a_token(sqlite_site, menusim):
     [
         (["token", "nobody@example.com"], {}, "No user has the address"),
         (["add-user", "nobody"], {}, "email: Give an email address"),
-        (["migrate", "--data-dir", __file__], {}, "File exists"),
+        (["migrate", "--data-dir", __file__], {}, "exists"),
         (["migrate"], {"MENUSIM_DATABASE_URL": "mysql:///menusim"}, "MENUSIM_DATABASE_URL must be"),
         (["check"], {"MENUSIM_SESSION_DAYS": "many"}, "MENUSIM_SESSION_DAYS: Enter a whole number"),
     ],
@@ -60,6 +65,18 @@ def test_bad_input_gets_one_message(menusim, monkeypatch, arguments, environment
 def test_help_loads_nothing_heavy():
     code = "import sys, app.cli.main; print(*{'numba', 'scipy', 'sqlalchemy', 'fastapi'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_output_is_utf_8_whatever_the_locale():
+    command = [MENUSIM, "report", "Łódź.fit"]
+    assert "Łódź".encode() in subprocess.run(command, env=os.environ | ASCII_ONLY, capture_output=True).stderr
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(sqlite_settings, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    client = TestClient(create_app(sqlite_settings))
+    assert client.get("/static/js/page.js").headers["content-type"].startswith("text/javascript")
 
 
 def test_every_setting_is_documented():
