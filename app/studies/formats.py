@@ -1,6 +1,7 @@
 """A study's currency and number format."""
 
 import math
+import re
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 from menusim.core.numbers import DecimalMark
 
 DEFAULT_CURRENCY, DEFAULT_LOCALE = "USD", "en-US"
+_NAME_OR_NUMBER = re.compile(r"(?<!\w)'.*?'(?!\w)|(?P<number>\b\d+(?:,\d{3})*(?:\.\d+)?\b)")
 
 
 class NumberFormat(NamedTuple):
@@ -21,6 +23,10 @@ class NumberFormat(NamedTuple):
     def localised(self, text: str) -> str:
         """Text whose only points and commas are those of numbers in English."""
         return text.translate(str.maketrans(",.", self.thousands + self.decimal_mark))
+
+    def in_sentence(self, text: str) -> str:
+        """A note from the library, with its numbers in this format. Names in quotes stay as they are."""
+        return _NAME_OR_NUMBER.sub(lambda found: self.localised(found[0]) if found["number"] else found[0], text)
 
     def figure(self, value: float | None, decimals: int = 0, unit: str = "") -> str:
         """For a table: with a true minus sign, and a dash for no value."""

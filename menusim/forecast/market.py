@@ -77,20 +77,29 @@ class Population:
         if not self.weights.any():
             raise InputError("No respondent is in this segment. Remove a filter.")
         self._replicates = -(-MIN_REPLICATES // draws)
-        self._bootstrapped = fit.replicate_weights if self.members.all() else {}
+        self._of_segment: dict[int, Floats] | None = None if self.members.all() else {}
         self._threaded = True
 
     def _weights(self, draw: int) -> Floats:
         """[person, 1 + replicate]: the survey weights, then bootstrapped ones."""
         if self.people == 1:
             return np.ones((1, 2), dtype=np.float32)
-        if (key := (draw, self._replicates)) not in self._bootstrapped:
+        if self._of_segment is None:
+            return self._of_everyone(draw)
+        if draw not in self._of_segment:
+            kept = self._of_everyone(draw) * self.members[:, None]
+            self._of_segment[draw] = kept / kept.sum(axis=0)
+        return self._of_segment[draw]
+
+    def _of_everyone(self, draw: int) -> Floats:
+        known, key = self.fit.replicate_weights, (draw, self._replicates)
+        if key not in known:
             random = np.random.default_rng([self.fit.spec.seed, draw])
             columns = random.exponential(size=(1 + self._replicates, self.people))
             columns[0] = 1.0
-            columns *= self.weights
-            self._bootstrapped[key] = np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
-        return self._bootstrapped[key]
+            columns *= self.fit.respondents.weights
+            known[key] = np.asarray(columns / columns.sum(axis=1, keepdims=True), dtype=np.float32).T
+        return known[key]
 
     def on_draws(self, draws: Sequence[int], run: Run | None = None) -> Self:
         """On any of the fit's stored draws."""

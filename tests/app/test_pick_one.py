@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import openpyxl
 import pytest
@@ -133,8 +134,28 @@ def test_a_fits_page_has_one_number_format_and_shows_small_errors(sqlite_site):
     rows = [row | {"price": 100 * row["price"]} if "price" in row else row for row in survey(300, 8)]
     study = sqlite_site.add_study(study_of(rows))
     sqlite_site.analyst.patch(f"/api/v1/studies/{study}", json={"locale": "de-DE"}).raise_for_status()
-    page = sqlite_site.analyst.get(f"/fits/{sqlite_site.add_fit(study, fit_of(rows))}").text
+    fit = fit_of(rows, selection={"hold_out_tasks": 4})
+    page = sqlite_site.analyst.get(f"/fits/{sqlite_site.add_fit(study, fit)}").text
     shown = re.sub(r"<[^>]+>", " ", page[page.index("<main") :])
-    assert re.search(r"price\s+−0,00\d{3,}\s+0,0000+[1-9]\d\s", shown)
-    assert "2.400 tasks" in shown
+    assert re.search(r"price\s+−0,00\d{3,}\s+0,000+[1-9]\d\s", shown)
+    assert "1.200 tasks fitted" in shown
+    assert "Held out 1.200 tasks" in shown
     assert not re.findall(r"\d\.\d{1,2}\b|\b0\.\d|\d,\d{3}\.", shown)
+
+
+def test_a_viewer_cannot_ask_for_two_segments_that_differ_by_one_respondent(sqlite_site):
+    people = varied_fit().respondents
+    region = people.variables["region"]
+    city = (region[1], *region[1:])
+    assert city != region
+    fit = replace(varied_fit(), respondents=replace(people, variables={"region": region, "city": city}))
+    sqlite_site.grant(study := sqlite_site.add_study(study_of(varied_rows())))
+    url = f"/api/v1/fits/{sqlite_site.add_fit(study, fit)}"
+    for name, viewers_status in (("region", 200), ("city", 422)):
+        body = MARKET | {"segment": {name: ["North"]}}
+        assert sqlite_site.analyst.post(f"{url}/market", json=body).status_code == 200
+        for path, sent in (("market", body), ("market/export.csv", body), ("insights", {"segment": body["segment"]})):
+            assert sqlite_site.viewer.post(f"{url}/{path}", json=sent).status_code == viewers_status
+        split = sqlite_site.viewer.post(f"{url}/market/split", json=MARKET | {"variable": name})
+        assert split.status_code == viewers_status
+    assert not sqlite_site.viewer.post(f"{url}/links", json={"name": "Shared", "content": body}).is_success
