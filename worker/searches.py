@@ -1,8 +1,10 @@
+from typing import cast
+
 from pydantic_core import to_jsonable_python
 
 from app.fits.rows import FitRow
 from app.simulator.searches import DropSearch, PriceSearch, ReachSearch, Search
-from app.simulator.subjects import subject_of
+from app.simulator.subjects import MenuSubject, subject_of
 from menusim.core.errors import InputError
 from menusim.forecast.simulator import Simulator
 from menusim.optimisation.assortment import best_reach, best_to_drop
@@ -30,7 +32,7 @@ def _simulator(work: Work, search: Search) -> Simulator:
         row = session.get(FitRow, work.parameters["fit_id"])
         if row is None:
             raise InputError("The fit was deleted before the search began.")
-        subject = subject_of(session, row)
+        subject = cast(MenuSubject, subject_of(session, row))
     return subject.simulator(search).with_run(work.run)
 
 

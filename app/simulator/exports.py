@@ -65,7 +65,7 @@ def export_market(subject: PickOneFit, body: MarketExport, format: Format) -> Re
     """The CSV has a row for each product, and is a scenario file too. The workbook adds totals and sensitivity."""
     _check_name(body.name, body.others)
     markets = {body.name: body} | {name: body.model_copy(update=dict(each)) for name, each in body.others.items()}
-    results = {name: subject.forecast_market(market.calibrated_as(body)) for name, market in markets.items()}
+    results = {name: subject.forecast(market.calibrated_as(body)) for name, market in markets.items()}
     products = product_sheets.product_sheet(results)
 
     def workbook() -> list[Sheet]:

@@ -51,7 +51,7 @@ def read_market_setup(subject: PickOneFit) -> MarketSetup:
 @router.post("/market", dependencies=IN_TURN)
 def simulate_products(subject: PickOneFit, market: ProductMarket) -> MarketResult:
     """Each product's share, units, revenue and profit, with intervals and the change from `base`."""
-    return subject.forecast_market(market)
+    return subject.forecast(market)
 
 
 @router.post("/market/sensitivity")

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from app.simulator.subjects import Subject
+from app.simulator.subjects import MenuSubject, Subject
 from menusim.forecast.pick_one.setup import market_setup
 from menusim.forecast.prices import highest_price, named_prices
 from menusim.optimisation.grid import smallest_coin
@@ -39,13 +39,13 @@ class Setup:
 def page_setup(subject: Subject) -> dict[str, Any]:
     """For the simulator's page, in either kind of study."""
     study, row = subject.study, subject.row
-    if study.kind == "menu":
+    if isinstance(subject, MenuSubject):
         return asdict(setup_of(subject))
     about = {"study_id": study.id, "fit_id": row.id, "currency": study.currency, "locale": study.locale}
     return dict(to_jsonable_python(market_setup(subject.everyone))) | about | {"out_of_date": row.out_of_date}
 
 
-def setup_of(subject: Subject) -> Setup:
+def setup_of(subject: MenuSubject) -> Setup:
     fit = subject.fit
     bases = named_prices(fit.menu, fit.base_prices)
     return Setup(

@@ -1,8 +1,9 @@
 """From a stored fit and a request to a simulator."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
 
 from fastapi import Depends, HTTPException
 from sqlalchemy import bindparam, select
@@ -15,14 +16,18 @@ from app.fits.lookup import get_fit
 from app.fits.rows import FitRow
 from app.simulator.bodies import Setting, WhatIf
 from app.studies.rows import ItemRow, StudyRow
+from app.studies.store import load_menu
 from app.web.dependencies import Db, Id
 from menusim.core.numbers import DecimalMark
 from menusim.core.running import Run
 from menusim.forecast.calibration import KnownSales
 from menusim.forecast.pick_one.market import MarketResult, ProductMarket, simulate_market
+from menusim.forecast.pick_one.products import check_names
+from menusim.forecast.prices import check_items
 from menusim.forecast.simulator import Simulator
 from menusim.forecast.what_if import Forecast, simulate
 from menusim.models.fit import Fit
+from menusim.study.pick_one.study import Frame
 from menusim.study.study import Kind
 
 # Threads save a what-if of less work a few milliseconds, and cost a busy server more than that.
@@ -32,13 +37,30 @@ _COSTS = select(ItemRow.name, ItemRow.cost).filter_by(study_id=bindparam("study_
 
 
 @dataclass(frozen=True)
-class Subject:
-    """A stored fit, ready for one user's questions."""
+class Subject(ABC):
+    """A stored fit, ready for one user's questions. Each kind of study has its own `question` for a what-if."""
+
+    question: ClassVar[type[WhatIf | ProductMarket]]
 
     study: StudyRow
     row: FitRow
     everyone: Simulator
-    costs: dict[str, float | None]  # of a menu's items today, which may have changed since the fit
+
+    @classmethod
+    def load(cls, session: Session, study: StudyRow, row: FitRow, everyone: Simulator) -> Self:
+        return cls(study, row, everyone)
+
+    @staticmethod
+    @abstractmethod
+    def check_names(session: Session, study: StudyRow, asked: Any) -> None:
+        """What can be checked of a question without a fit."""
+
+    @abstractmethod
+    def forecast(self, asked: Any) -> Forecast | MarketResult: ...
+
+    @abstractmethod
+    def forecast_without_costs(self, asked: Any) -> Forecast | MarketResult:
+        """As if no cost were known."""
 
     @property
     def fit(self) -> Fit:
@@ -49,29 +71,61 @@ class Subject:
         """For numbers that are sent as text."""
         return self.study.number_format.decimal_mark
 
+
+@dataclass(frozen=True)
+class MenuSubject(Subject):
+    question = WhatIf
+
+    costs: dict[str, float | None]  # of the items today, which may have changed since the fit
+
+    @classmethod
+    def load(cls, session: Session, study: StudyRow, row: FitRow, everyone: Simulator) -> Self:
+        items = session.connection().execute(_COSTS, {"study_id": study.id}).all()
+        return cls(study, row, everyone, {name: cost for name, cost in items if name in everyone.menu.position})
+
+    @staticmethod
+    def check_names(session: Session, study: StudyRow, asked: WhatIf) -> None:
+        menu = load_menu(session, study.id)
+        for part in ("prices", "base", "costs"):
+            check_items(menu, getattr(asked, part), part, keyed=True)
+
     def simulator(self, setting: Setting) -> Simulator:
         known = KnownSales(**dict(setting.calibration)) if setting.calibration else None
         return self.everyone.viewed(setting.segment, known).with_costs(setting.costs, usual=self.costs)
 
-    def forecast(self, what_if: WhatIf) -> Forecast:
-        simulator = self.simulator(what_if)
+    def forecast(self, asked: WhatIf) -> Forecast:
+        simulator = self.simulator(asked)
         if simulator.work() < LEAST_WORK_FOR_THREADS:
             simulator = simulator.with_run(Run(threads=1))
-        return simulate(
-            simulator, what_if.prices, base=what_if.base, customers=what_if.customers, base_name=what_if.base_name
-        )
+        return simulate(simulator, asked.prices, base=asked.base, customers=asked.customers, base_name=asked.base_name)
 
-    def forecast_market(self, market: ProductMarket) -> MarketResult:
-        return simulate_market(self.everyone, market, self.decimal_mark)
+    def forecast_without_costs(self, asked: WhatIf) -> Forecast:
+        return replace(self, costs=dict.fromkeys(self.fit.menu.names)).forecast(asked.model_copy(update={"costs": {}}))
+
+
+class PickOneSubject(Subject):
+    question = ProductMarket
+
+    @staticmethod
+    def check_names(session: Session, study: StudyRow, asked: ProductMarket) -> None:
+        check_names(asked, Frame.model_validate(study.frame).attributes)
+
+    def forecast(self, asked: ProductMarket) -> MarketResult:
+        return simulate_market(self.everyone, asked, self.decimal_mark)
+
+    def forecast_without_costs(self, asked: ProductMarket) -> MarketResult:
+        return self.forecast(asked.without_costs())
+
+
+SUBJECTS: dict[str, type[Subject]] = {"menu": MenuSubject, "pick-one": PickOneSubject}
 
 
 def subject_of(session: Session, row: FitRow, user: User | None = None) -> Subject:
     """A viewer's simulator is guarded. Analysts can download each respondent's utilities anyway."""
     study, simulator = session.get_one(StudyRow, row.study_id), loaded_simulator(session, row)
-    menu = simulator.fit.menu_if_any
-    items = session.connection().execute(_COSTS, {"study_id": study.id}).all() if menu else ()
-    costs = {name: cost for name, cost in items if menu and name in menu.position}
-    return Subject(study, row, simulator.guarded() if user and not user.is_analyst else simulator, costs)
+    return SUBJECTS[study.kind].load(
+        session, study, row, simulator.guarded() if user and not user.is_analyst else simulator
+    )
 
 
 def of_kind(study: StudyRow, kind: Kind) -> StudyRow:
@@ -89,5 +143,5 @@ def _subject_in_path(kind: Kind) -> Callable[..., Subject]:
     return subject
 
 
-MenuFit = Annotated[Subject, Depends(_subject_in_path("menu"))]
-PickOneFit = Annotated[Subject, Depends(_subject_in_path("pick-one"))]
+MenuFit = Annotated[MenuSubject, Depends(_subject_in_path("menu"))]
+PickOneFit = Annotated[PickOneSubject, Depends(_subject_in_path("pick-one"))]

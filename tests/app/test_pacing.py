@@ -10,7 +10,7 @@ import pytest
 import uvicorn
 
 from app.simulator import api as simulator_api
-from app.simulator.subjects import Subject
+from app.simulator.subjects import MenuSubject
 from app.web import pacing, turns
 from menusim.core.errors import Cancelled
 from menusim.core.running import Run
@@ -54,7 +54,7 @@ def hold(monkeypatch, owner, name):
 def test_a_batch_waits_while_a_what_if_is_in_progress(client, monkeypatch):
     monkeypatch.setattr(pacing, "PAUSE_SECONDS", PATIENCE_SECONDS)
     monkeypatch.setattr(turns, "SECONDS_IN_FRONT", PATIENCE_SECONDS)
-    began, go_on, _ = hold(monkeypatch, Subject, "forecast")
+    began, go_on, _ = hold(monkeypatch, MenuSubject, "forecast")
     with ThreadPoolExecutor(2) as pool:
         what_if = pool.submit(client.post, WHAT_IF, json={})
         wait_until(began.is_set)
@@ -67,7 +67,7 @@ def test_a_batch_waits_while_a_what_if_is_in_progress(client, monkeypatch):
 
 def test_what_ifs_that_take_long_lose_their_place_in_front(client, monkeypatch):
     monkeypatch.setattr(pacing, "PAUSE_SECONDS", PATIENCE_SECONDS)
-    began, go_on, _ = hold(monkeypatch, Subject, "forecast")
+    began, go_on, _ = hold(monkeypatch, MenuSubject, "forecast")
     with ThreadPoolExecutor(1) as pool:
         what_if = pool.submit(client.post, WHAT_IF, json={})
         wait_until(began.is_set)
