@@ -8,7 +8,7 @@ from typing import TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.designs.store import get_design, load_design, spec_of
+from app.designs.store import get_design, load_design
 from app.imports.previews import Outline, Preview, outline_of, preview_of
 from app.imports.rows import ImportRow, UploadRow
 from app.imports.uploads import load_table, load_tables, uploads_of
@@ -92,7 +92,7 @@ def _open(session: Session, sources: Sources, mapping: Mapping) -> Files:
     assert responses is not None
     if sources.design_id:
         design = get_design(session, sources.design_id)
-        others, mapping = with_design(others, mapping, load_design(design), spec_of(design))
+        others, mapping = with_design(others, mapping, load_design(design))
     files = open_files(
         responses, menu, others, mapping, sources.decimal_mark, secret=sources.secret, is_wave=study_id is not None
     )

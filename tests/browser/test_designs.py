@@ -227,3 +227,26 @@ def test_an_answer_that_the_design_lacks_is_named(sqlite_site, cell, message):
     (problem,) = client.post("/api/v1/studies", files=files, data={"design_id": 1}).json()["error"]["problems"]
     assert (problem["file"], problem["row"], problem["column"]) == ("answers.csv", 8, "choice3")
     assert message in problem["message"]
+
+
+def test_a_study_and_its_later_wave_keep_their_designs_rules(site):
+    client, rules = site.admin, {"interactions": [["x", "z"]], "prohibitions": [{"x": ["a"], "y": ["c"]}]}
+    attributes = SPEC["attributes"] | {"z": ["f", "g"]}
+    design = client.post(API, json={"spec": SPEC | rules | {"attributes": attributes, "none_option": True}}).json()[
+        "id"
+    ]
+    site.run_jobs()
+    answers = {"responses": ("a.csv", client.get(f"{API}/{design}/simulated-answers.csv?respondents=60").content)}
+    client.post("/api/v1/studies", files=answers, data={"design_id": design}).raise_for_status()
+    site.run_jobs()
+    study = client.get("/api/v1/studies").json()["items"][0]["id"]
+    wave = {"design_id": design, "study_id": study, "repeats": "different-people"}
+    client.post("/api/v1/studies", files=answers, data=wave).raise_for_status()
+    site.run_jobs()
+    aggregate = {"spec": {"model": "profiles", "method": "logit"}}
+    fit = client.post(f"/api/v1/studies/{study}/fits", json=aggregate).json()["id"]
+    site.run_jobs()
+    assert client.get(f"/api/v1/fits/{fit}").json()["respondents"] == 120
+    following = client.get(f"/api/v1/fits/{fit}/design-spec").json()
+    assert {name: following[name] for name in rules} == rules
+    assert following["none_option"]
