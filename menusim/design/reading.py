@@ -153,7 +153,7 @@ def _profile_design(
 
 
 def _holds_codes(cells: Cells, column: int, attribute: Coded) -> bool:
-    return set(cells.labels(column)[1]) <= {str(code) for code in range(1, len(attribute.levels) + 1)}
+    return set(_numbers(cells, cells.labels(column)[1])) <= set(range(1, len(attribute.levels) + 1))
 
 
 def _levels_in(cells: Cells, column: int, is_coded: bool) -> list[str]:

@@ -70,6 +70,12 @@ def test_a_level_never_becomes_a_formula_and_a_number_stays_one(design):
     assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {"s", "n"}
 
 
+@pytest.mark.parametrize("cells", [("1", "2"), ("1.0", "2.0"), ("2", "3")])
+def test_a_qualtrics_file_holds_codes_unless_they_can_only_be_levels(cells):
+    rows = "question_set,question,choice,x\n1,1,1,{}\n1,1,2,{}\n".format(*cells)
+    assert design_from(File("d.csv", rows.encode()), {"attributes": {"x": [2, 3]}}).levels.ravel().tolist() == [0, 1]
+
+
 def test_rows_in_any_order_and_tasks_of_unequal_size():
     rows = b"Task;Concept;x\n20;2;b\n3;1;a\n20;1;C\n3;3;c\n3;2;b\n"
     read = design_from(File("d.csv", rows))
