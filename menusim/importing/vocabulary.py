@@ -5,6 +5,7 @@ import re
 RESPONDENT = (
     *("respondent", "sys_RespNum", "ResponseId", "respID", "respondent_id", "respondent_number", "resp_num", "resp"),
     *("uuid", "record", "case_id", "participant", "participant_id", "unit_id", "id", "case", "serial", "person"),
+    "individual",
 )
 TASK = (
     *("task", "qID", "question", "task_id", "task_number", "task_no", "set", "choice_set", "choice_task", "ques"),

@@ -304,3 +304,27 @@ def test_qualtrics_saved_as_spss_loses_its_previews_and_keeps_its_user_missing_n
     assert np.flatnonzero(study.tasks.declined).tolist() == [8 * TASKS]
     assert (set(study.respondents.variables["age"]), set(study.tasks.seconds)) == ({"30", "40", ""}, {25})
     assert "Left out 1 unanswered task." in export.notes
+
+
+def transport(pattern, modes, choices):
+    """A row for each task, with no column that numbers it."""
+    columns = {"ID": np.repeat(np.arange(PEOPLE), TASKS), "income": np.repeat(np.arange(PEOPLE) % 3, TASKS)}
+    for name, values in {"fare": TRIPS.fare, "stops": TRIPS.stops, "av": np.ones_like(TRIPS.fare)}.items():
+        columns |= {pattern.format(name, mode): values[..., at].ravel() for at, mode in enumerate(modes)}
+    return columns_file(columns | {name: np.array(each)[TRIPS.choices].ravel() for name, each in choices.items()})
+
+
+@pytest.mark.parametrize(
+    ("responses", "tasks"),
+    [
+        (transport("{1}_{0}", ("TRAIN", "SM", "CAR"), {"CHOICE": NUMBERS}), TASKS),
+        (transport("{}.{}", MODES, {"depvar": MODES}), TASKS),
+        (transport("{}{}", NUMBERS, {"choice": ("choice1", "choice2", "choice3")}), TASKS),
+        (transport("{}_{}", "ABC", {"choice": NUMBERS}), TASKS),
+        (TRIPS.long({"task": None, "concept": None, "mode": lambda p, t, c: MODES[c]}, tasks=1), 1),
+    ],
+)
+def test_the_layouts_of_discrete_choice_packages(responses, tasks):
+    study = through_mapping(responses)[0].study
+    TRIPS.assert_read(study, tasks)
+    assert len(study.respondents) == PEOPLE

@@ -7,10 +7,13 @@ import numpy as np
 from menusim.core.arrays import Ints
 from menusim.core.names import name_key, quoted
 from menusim.importing import vocabulary
+from menusim.importing.columns import column_of
 from menusim.importing.mapping import Rows
 from menusim.importing.own_layout import preset_for
 from menusim.importing.proposing.draft import Draft
 from menusim.importing.vocabulary import ITEM_COLUMN, LIGHTHOUSE, LOGITR, QUALTRICS
+from menusim.study.pick_one.study import MAX_CONCEPTS
+from menusim.tables.cells import flag_of
 from menusim.tables.table import Table
 
 # Ids come early, and a row for each item needs few columns.
@@ -52,7 +55,7 @@ def _rows(draft: Draft, respondent: str | None, task: str | None, option: str | 
     has_options = not has_design and option is not None and _repeats(draft, option)
     is_wide_menu = draft.mapping.kind == "menu" and sum(bool(ITEM_COLUMN.fullmatch(each)) for each in table.header) > 1
     if task is None and (respondent is None or not _repeats(draft, respondent)):
-        has_answer = not has_design and draft.find(vocabulary.CHOSEN) is not None
+        has_answer = not has_design and choice_column(draft) is not None
         if has_answer and has_options and respondent is None:
             return "option"
         has_items = draft.menu is not None and not has_design and all(map(draft.has, draft.menu.names))
@@ -64,7 +67,27 @@ def _rows(draft: Draft, respondent: str | None, task: str | None, option: str | 
     if is_wide_menu:
         return "task"
     has_runs = task is not None and _repeats(draft, *ids) and (respondent or _runs(draft, task) <= len(table) / 2)
-    return "option" if option or has_runs else "task"
+    return "option" if option or has_runs or (task is None and _has_one_yes_each(draft, ids[0])) else "task"
+
+
+def choice_column(draft: Draft) -> str | None:
+    """The one that is named like a choice, or whose values are each in the names of other columns, as bus is."""
+    if (found := draft.find(vocabulary.CHOSEN)) or draft.menu is not None:
+        return found
+    words = {word for name in draft.table.header for word in re.split(r"[\W_]+", name.casefold()) if word != name}
+
+    def names_columns(name: str) -> bool:
+        texts = draft.texts(name)
+        return 1 < len(texts) <= MAX_CONCEPTS and all(text.casefold() in words and text.isalpha() for text in texts)
+
+    return draft.only(names_columns)
+
+
+def _has_one_yes_each(draft: Draft, respondent: str) -> bool:
+    if (name := draft.find(vocabulary.CHOSEN)) is None or not draft.holds_flags(name):
+        return False
+    people, answers = (column_of(draft.table, draft.table.header.index(each)) for each in (respondent, name))
+    return bool(np.bincount(people.numbered()[0], answers.lookup(flag_of) == 1).max() == 1)
 
 
 def _has_task_numbers(table: Table) -> bool:

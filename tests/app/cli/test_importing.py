@@ -65,7 +65,7 @@ def test_counts_and_inspect(menusim):
 
 def test_inspect_shows_the_ledger(menusim):
     files = ("responses.csv", "--menu", "menu.csv")
-    assert "Used as prices: column price_Espresso" in menusim("inspect", *files).out
+    assert "Used as prices: price_Espresso" in menusim("inspect", *files).out
     ledger = json.loads(menusim("inspect", *files, "--json").out)["ledger"]
     assert ledger["rows"][0]["count"] == len(small_study().tasks)
 

@@ -20,6 +20,7 @@ from menusim.importing.proposing.pick_one.attributes import propose_constants, p
 from menusim.importing.proposing.pick_one.choices import propose_choice_columns, propose_choices
 from menusim.importing.proposing.pick_one.dual_response import propose_dual_response
 from menusim.importing.proposing.pick_one.side_by_side import side_by_side
+from menusim.importing.proposing.rows import choice_column
 from menusim.importing.vocabulary import LOGITR
 from menusim.tables.cells import UNKNOWN_FLAG, flag_of
 from menusim.tables.table import Table
@@ -31,7 +32,9 @@ _LIGHTHOUSE = re.compile(r"(.+)_(Random|Fixed)(\d+)", re.I)
 
 def propose_pick_one_columns(draft: Draft) -> None:
     if draft.mapping.rows == "task":
-        draft.set(choice=draft.find(vocabulary.CHOSEN))
+        name = choice_column(draft)
+        is_sure = name == draft.find(vocabulary.CHOSEN)
+        draft.set(None if is_sure else f"{quoted(name or '')} is taken as the choice.", choice=name)
     if draft.table.format == "cho":
         _cho(draft)
     elif draft.tables.design is not None:

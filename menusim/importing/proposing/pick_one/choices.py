@@ -18,7 +18,7 @@ from menusim.importing.proposing.families import Family
 from menusim.importing.proposing.pick_one.blocks import Block, apart, blocks_in
 
 _NONE = re.compile(r"\b(none|neither|nothing|no choice|opt.?out|would(n't| not))\b", re.I)
-_LAST_WORD = re.compile(r"(?:^|[\s_#])([A-Za-z]|\d{1,3})$")
+_LAST_WORD = re.compile(r"(?:^|[\s_#]|(?<=[a-z])(?=\d))([A-Za-z]|\d{1,3})$")
 # What a cell holds, besides the number of a concept or of the none option after them.
 UNANSWERED, NO_CHOICE = 0, -1
 # The share of cells that may be slips. Columns that are named like choices are believed sooner.
