@@ -1,17 +1,27 @@
 """Uploads. Only admins send files or read them back."""
 
-from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Response, UploadFile
-from pydantic import Field
 from sqlalchemy import delete, select
 
 from app.accounts.access import Admin, VisibleStudy, require_admin
 from app.audit.log import audit
 from app.blobs import scratch_file
 from app.database import scrub_after_commit
+from app.imports.bodies import (
+    CheckStarted,
+    CheckView,
+    ConfirmedUpload,
+    Draft,
+    DraftReading,
+    ImportedStudy,
+    ImportView,
+    NewImport,
+    Upload,
+    UploadView,
+)
 from app.imports.drafts import Findings, request_check, start_draft
 from app.imports.importing import Confirmation, finish_import, queue_import, start_import
 from app.imports.previews import Outline, Preview, outline_of
@@ -23,91 +33,23 @@ from app.imports.waves import Wave, list_waves, remove_wave
 from app.jobs.api import JobView
 from app.studies.rows import StudyRow
 from app.studies.views import StudyView
-from app.web.dependencies import Body, Db, Id, View, found
+from app.web.dependencies import Db, Id, found
 from app.web.errors import MAX_PROBLEMS
 from app.web.pagination import Page, Paging
 from app.web.rendering import download, download_table
 from app.web.uploads import uploaded_file
 from menusim.core.errors import InputError
-from menusim.core.numbers import DecimalMark
 from menusim.importing.files import Role
-from menusim.importing.ledger import Ledger
-from menusim.importing.mapping import Mapping, read_mapping
+from menusim.importing.mapping import read_mapping
 from menusim.importing.proposing import propose_mapping
 from menusim.importing.reading import Files, read_unattended
 from menusim.importing.templates import LAYOUTS, template_archive
-from menusim.study.waves import WaveOverview
 from menusim.tables.packing import write_table
 from menusim.tables.problems import problem_sheet
 from menusim.tables.sources import File
 
 router = APIRouter(tags=["imports"], dependencies=[Depends(require_admin)])
 MULTIPART = Form(media_type="multipart/form-data")
-
-
-class Draft(Body):
-    responses: UploadFile
-    menu: UploadFile | None = Field(None, description="A later wave needs one only for new items or price levels")
-    design: UploadFile | None = Field(None, description="If the responses only name each respondent's version")
-    demographics: UploadFile | None = Field(None, description="A row for each respondent, by id")
-    labels: UploadFile | None = Field(None, description="A column for each attribute, with its levels in code order")
-    study_id: Id | None = Field(None, description="The study that this is a later wave of")
-
-
-class Reading(Body):
-    mapping: UploadFile | str | None = Field(None, description="A `Mapping` as JSON. What it leaves out is proposed")
-    design_id: Id | None = Field(None, description="A pick-one design made here, in place of a design file")
-
-
-class DraftReading(Reading):
-    menu: UploadFile | None = Field(None, description="In place of the draft's own, for this check")
-
-
-class Upload(Reading, Draft):
-    decimal_mark: DecimalMark | None = Field(None, description="Only needed to settle numbers such as 1.250")
-
-
-class ConfirmedUpload(Upload, Confirmation):
-    pass
-
-
-class ImportView(View):
-    id: int
-    created_at: datetime
-    study_id: int | None
-    confirmed: bool
-    files: list[str]
-    expires_at: datetime | None = Field(description="When it is dropped, unless it has been confirmed")
-    mapping: Mapping
-    preview: Preview | None = Field(description="Until the import is confirmed")
-
-
-class NewImport(ImportView):
-    outline: Outline
-
-
-class CheckView(Findings):
-    preview: Preview | None = Field(description="Unless there are problems")
-
-
-class CheckStarted(View):
-    job: JobView | None = Field(description="Large files are checked in a job. Without one, the check is done")
-
-
-class ImportedStudy(StudyView):
-    ledger: Ledger
-    notes: list[str]
-    wave: WaveOverview | None
-
-
-class UploadView(View):
-    id: int
-    import_id: int
-    role: Role
-    name: str
-    rows: int
-    columns: int
-    created_at: datetime
 
 
 def _import_in_path(session: Db, import_id: Id) -> ImportRow:
@@ -130,7 +72,7 @@ def _mapping_file(given: UploadFile | str) -> File:
 def _sources(session: Db, upload: Upload) -> Sources:
     mapping = read_mapping(_mapping_file(upload.mapping)) if upload.mapping else None
     files, secret = _files(session, upload), id_secret(session, upload.study_id)
-    return Sources({**files}, mapping, secret, upload.study_id, upload.design_id, upload.decimal_mark)
+    return Sources(files, mapping, secret, upload.study_id, upload.design_id, upload.decimal_mark)
 
 
 @router.post("/imports", status_code=201)

@@ -1,6 +1,6 @@
 """An import whose files are sent once, and then checked with one mapping after another."""
 
-from typing import cast, get_args
+from typing import get_args
 
 from fastapi import HTTPException
 from pydantic import BaseModel, Field
@@ -76,9 +76,10 @@ def check_draft(session: Session, import_id: int, design_id: int | None) -> Chec
         mapping = read_mapping(files[MAPPING])
     except InputError as error:
         return Check(None, problems=error.problems)
-    by_role = {cast(Role, role): files.get(role) for role in get_args(Role)}
-    by_role["menu"] = files.get(EDITED_MENU) or files.get("menu")
-    return check_sources(session, Sources({**by_role}, mapping, row.id_secret, row.study_id, design_id))
+    if EDITED_MENU in files:
+        files["menu"] = files[EDITED_MENU]
+    by_role = {role: files[role] for role in get_args(Role) if role in files}
+    return check_sources(session, Sources(by_role, mapping, row.id_secret, row.study_id, design_id))
 
 
 def store_check(session: Session, import_id: int, revision: int, check: Check) -> None:

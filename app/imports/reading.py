@@ -22,7 +22,7 @@ from menusim.importing.mapping import Mapping
 from menusim.importing.proposing import propose_mapping, with_origins
 from menusim.importing.reading import Export, Files, menu_in, open_files, read_mapped
 from menusim.study.menu import Menu
-from menusim.tables.sources import Source
+from menusim.tables.sources import File, Source
 
 Result = TypeVar("Result")
 
@@ -31,7 +31,7 @@ Result = TypeVar("Result")
 class Sources:
     """All that an admin says of one import."""
 
-    files: dict[Role, Source | None]
+    files: dict[Role, File]
     mapping: Mapping | None
     secret: str | None
     study_id: int | None = None  # of which this is a later wave
@@ -87,9 +87,9 @@ def with_files(session: Session, sources: Sources, use: Callable[[Files], Result
 
 
 def _open(session: Session, sources: Sources, mapping: Mapping) -> Files:
-    others, study_id = dict(sources.files), sources.study_id
-    responses, menu = others.pop("responses"), others.pop("menu", None) or _menu_of(session, study_id)
-    assert responses is not None
+    given, study_id = sources.files, sources.study_id
+    responses, menu = given["responses"], given.get("menu") or _menu_of(session, study_id)
+    others: dict[Role, Source | None] = {role: given.get(role) for role in ("design", "demographics", "labels")}
     if sources.design_id:
         design = get_design(session, sources.design_id)
         others, mapping = with_design(others, mapping, load_design(design))

@@ -107,6 +107,8 @@ def test_a_second_erasure_keeps_the_refit_even_if_that_was_cancelled(site, study
     spec = next(fit["spec"] for fit in site.admin.get(f"{url}/fits").json()["items"] if fit["published"])
     erase(site, study, FORGOTTEN)
     refit = site.admin.get(f"/api/v1/fits/{erase(site, study, OTHER).json()['fit_id']}").json()
+    site.grant(study)
+    assert "as soon as the fit is done" in site.viewer.get(f"/studies/{study}/simulator").text
     site.admin.post(f"/api/v1/jobs/{refit['job']['id']}/cancel")
     erase(site, study, small_study().respondents.ids[2])
     site.run_jobs()

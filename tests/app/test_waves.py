@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from app.imports.rows import ImportRow
+from menusim.importing.writing import menu_sheet
 from menusim.study.demo import demo_study
 from menusim.study.menu import Item, Menu
+from menusim.tables.sheets import csv_bytes
 from tests.support.furnished import LOGIT, logit_fit, study_files
 from tests.support.layouts import Writer, assert_same_study, text_file
 from tests.support.site import small_study
@@ -67,6 +69,27 @@ def test_a_wave_of_codes_takes_the_labels_of_the_study_also_after_an_erasure(sql
     after = stored(sqlite_site, study_id)
     assert after.attributes == before.attributes
     np.testing.assert_array_equal(after.tasks.values, before.tasks.values)
+
+
+def test_a_wave_of_codes_is_refused_if_the_study_has_no_labels_for_them(sqlite_site):
+    study_id, files = upload(sqlite_site, template("pick-one-concepts"))["id"], template("pick-one-design")
+    del files["labels"]
+    answer = sqlite_site.admin.post(IMPORTS, files=files, data={"study_id": study_id})
+    assert (answer.status_code, "labels file" in answer.text) == (422, True)
+
+
+def test_level_codes_take_the_prices_of_the_waves_own_menu(sqlite_site):
+    files = template("menu-codes")
+    study_id = confirm(sqlite_site, sqlite_site.admin.post(IMPORTS, files=files).json())
+    menu = stored(sqlite_site, study_id).menu
+    dearer = [replace(item, price_levels=tuple(level + 1 for level in item.price_levels)) for item in menu.items]
+    files["menu"] = ("dearer.csv", csv_bytes(menu_sheet(replace(menu, items=tuple(dearer)))))
+    answer = upload(sqlite_site, files, study_id=study_id, repeats="different-people")
+    assert "prices outside the study's" in answer["wave"]["differences"][0]
+    joined = stored(sqlite_site, study_id)
+    earlier, later = np.split(joined.tasks.prices, 2)
+    np.testing.assert_allclose(later, earlier + 1)
+    assert joined.menu == menu
 
 
 def test_a_wave_keeps_what_only_it_has_and_says_so(sqlite_site):

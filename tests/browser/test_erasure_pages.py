@@ -16,7 +16,7 @@ def erase_on_page(page, text):
     page.get_by_role("button", name="Delete for good").click()
 
 
-def test_an_abandoned_upload_a_wave_and_respondents_are_deleted(page, live_site, tmp_path):
+def test_an_abandoned_upload_a_wave_and_respondents_are_deleted_and_the_rest_is_copied(page, live_site, tmp_path):
     files = study_files(study_of(*addresses(range(20))))
     study = upload(live_site, files, name="Lunch")["id"]
     upload(live_site, responses_of(study_of(*addresses(range(20, 30)))), study_id=study)
@@ -52,3 +52,15 @@ def test_an_abandoned_upload_a_wave_and_respondents_are_deleted(page, live_site,
         erase_on_page(page, "p2@example.com")
         expect(page.get_by_text("Not quite gone yet")).to_be_visible()
     assert len(stored(live_site, study).respondents) == 17
+
+    with page.expect_download() as download:
+        page.goto(f"/studies/{study}")
+        page.get_by_role("button", name="Export").click()
+        page.get_by_role("link", name="With all fits").click()
+    page.goto("/studies")
+    page.get_by_role("button", name="Import an archive").click()
+    page.get_by_label("Archive", exact=True).set_input_files(download.value.path())
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.wait_for_url(f"**/studies/{study + 1}")
+    page.goto("/users")
+    expect(page.get_by_label("Lunch (copy)").first).to_have_value(str(study + 1))

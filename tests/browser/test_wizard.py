@@ -109,6 +109,11 @@ def test_correcting_a_mapping_editing_a_menu_and_adding_a_wave(page, live_site, 
 
     page.goto("/imports/new")
     check_files(page, responses=tmp_path / "menu-tasks-responses.csv")
+    edit(page, "Prices", "cost_{item}")
+    for kind in ("Pick-one", "Menu"):
+        page.get_by_label("Kind of study").select_option(kind)
+        settled(page)
+    expect(page.get_by_label("Prices", exact=True)).to_have_value("price_{item}")
     edit(page, "Section of Latte", 'Hot, "milky"')
     edit(page, "Base price of Latte", "3,95")
     edit(page, "Requirement of Large latte", "Latte")
