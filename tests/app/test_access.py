@@ -77,6 +77,9 @@ NEEDS = {
         GET ~/imports/{import_id}/mapping.json, POST ~/imports/{import_id}/confirm,
         POST ~/studies, DELETE ~/studies/{study_id}, POST ~/studies/{study_id}/erasures,
         GET ~/studies/{study_id}/uploads, GET ~/studies/{study_id}/uploads/{upload_id},
+        POST ~/imports/drafts, POST ~/imports/mapping.json, DELETE ~/imports/{import_id}/originals,
+        POST ~/imports/{import_id}/check, GET ~/imports/{import_id}/check, GET ~/imports/{import_id}/problems.csv,
+        GET ~/studies/{study_id}/waves, DELETE ~/studies/{study_id}/waves,
         GET ~/studies/{study_id}/archive, POST ~/archives
     """,
 }
