@@ -113,10 +113,10 @@ def test_the_page_says_when_there_is_no_fit_or_it_is_out_of_date(cafe):
     cafe.grant(other := cafe.add_study(name="Other"))
     assert "not ready yet" in cafe.viewer.get(f"/studies/{other}/simulator").text
     assert cafe.admin.get(f"/studies/{other}/simulator?fit=1").status_code == 404
-    assert "Out of date" not in cafe.viewer.get("/studies/1/simulator").text
+    assert "Answers were added" not in cafe.viewer.get("/studies/1/simulator").text
     with cafe.database.begin() as session:
         session.execute(update(FitRow).values(out_of_date=True))
-    assert "Out of date" in cafe.viewer.get("/studies/1/simulator").text
+    assert "Answers were added" in cafe.viewer.get("/studies/1/simulator").text
 
 
 def test_kept_simulators_do_not_keep_a_fit_in_memory(cafe):
