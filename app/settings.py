@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from app.validation_errors import problems_of
 from menusim.core.errors import InputError, Problem
 from menusim.core.running import usable_cores
 
@@ -48,5 +49,7 @@ def read_settings(data_dir: Path | None = None) -> Settings:
     try:
         return Settings(data_dir=data_dir) if data_dir else Settings()
     except ValidationError as error:
-        problems = [Problem(f"MENUSIM_{str(each['loc'][0]).upper()}: {each['msg']}") for each in error.errors()]
+        problems = [
+            Problem(f"MENUSIM_{str(each.field).upper()}: {each.message}") for each in problems_of(error.errors())
+        ]
         raise InputError(problems) from error

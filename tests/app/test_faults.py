@@ -30,7 +30,8 @@ from tests.support.site import Site, small_study
 
 # It takes a second or two, so a fault that follows its first checkpoint finds it still running.
 LONG = {"burn_in": 100, "iterations": 400, "seed": 3}
-ENDLESS = {"burn_in": 200_000}
+# Its first chain is saved as soon, and many more follow.
+LONGER = LONG | {"chains": 16}
 HASTY = {"job_timeout_seconds": 4, "checkpoint_seconds": 0.1, "job_threads": 1, "log_level": "info"}
 
 
@@ -179,7 +180,7 @@ def test_a_fit_that_ends_while_postgresql_is_down_is_stored_after_the_restart(pr
 
 @pytest.mark.parametrize("action", ["cancel the job", "delete the study"])
 def test_a_running_fit_stops_and_leaves_nothing(deployment, action):
-    fit = deployment.fit(ENDLESS)
+    fit = deployment.fit(LONGER)
     deployment.under_way(fit)
     if action == "cancel the job":
         deployment.web.post(f"/api/v1/jobs/{fit['job']['id']}/cancel").raise_for_status()

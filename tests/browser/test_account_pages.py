@@ -94,10 +94,10 @@ def test_a_link_hides_costs_unless_they_are_ticked_and_ends_for_good_with_its_ma
     maker, guest = open_page(live_site.url, live_site, "viewer"), open_page(live_site.url)
     maker.goto("/studies/1/simulator")
     for with_costs in (True, False):
-        maker.locator("[data-open=share-dialog]").click()
+        maker.get_by_role("button", name="Share", exact=True).click()
         if with_costs:
             maker.get_by_label("Show costs and profit").check()
-        maker.locator("#link-form button.primary").click()
+        maker.get_by_role("button", name="Create link").click()
         expect(maker.locator("#issued")).to_be_visible()
         guest.goto(maker.locator("#issued input").input_value())
         expect(guest.locator(".paper[data-ready]")).to_contain_text("Revenue")
