@@ -33,7 +33,7 @@ def inspect(
     selection, reading = selection_of(context), read_unattended(files_of(context, responses, menu, decimal_mark))
     study, notes = reading.study, reading.notes
     overview = study.overview(notes, reading.rows)
-    undecided = isinstance(overview, Overview) and overview.broken_rules and not selection.rule_breaks
+    undecided = overview.needs_rule_policy and not selection.rule_breaks
     preview = None if undecided else preview_selection(study, selection)
     if json:
         parts = {"mapping": reading.mapping, "ledger": reading.ledger, "overview": overview, "selection": preview}

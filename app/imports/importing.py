@@ -23,7 +23,6 @@ from app.studies.store import selection_of, store_study
 from app.web.dependencies import Body, Name
 from menusim.core.errors import InputError, Problem
 from menusim.importing.reading import Export
-from menusim.study.overview import Overview
 from menusim.study.selection import RULE_REMEDY, RulePolicy, Selection, select
 from menusim.study.waves import Repeats, repeats_error, waves_of
 
@@ -62,7 +61,7 @@ def queue_import(session: Session, row: ImportRow, choices: Confirmation, user: 
         raise HTTPException(409, "These files have not passed a check. Check them first.")
     preview, study = Preview.model_validate(row.preview), row.study_id and session.get(StudyRow, row.study_id)
     policy = choices.rule_breaks or (study and selection_of(study).rule_breaks)
-    if isinstance(preview.overview, Overview) and preview.overview.broken_rules and not policy:
+    if preview.overview.needs_rule_policy and not policy:
         raise InputError(Problem(RULE_REMEDY, field="rule_breaks"))
     if preview.wave and preview.wave.repeated and not choices.repeats:
         raise repeats_error(preview.wave)
@@ -98,7 +97,7 @@ def finish_import(session: Session, row: ImportRow, export: Export, choices: Con
 
 def _new_study(session: Session, name: str, export: Export, preview: Preview, choices: Confirmation) -> StudyRow:
     selection = Selection(rule_breaks=choices.rule_breaks)
-    if isinstance(preview.overview, Overview) and preview.overview.broken_rules:
+    if preview.overview.needs_rule_policy:
         select(export.study, selection)
     details = choices.model_dump(include={"currency", "locale", "simulated"})
     return store_study(session, name, export.study, selection=selection, overview=preview.overview, **details)

@@ -11,7 +11,7 @@ from menusim.models.fitting import check_fit
 from menusim.models.spec import KEPT_DRAWS, Spec
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection, select
-from menusim.study.study import MenuStudy
+from menusim.study.study import Kind, MenuStudy
 
 QUICK_NOTE = "The chains were shortened, so they may not have converged and the figures are a first look."
 QUICK_DIVISOR = 10
@@ -39,18 +39,8 @@ class Refusal:
     reason: str
 
 
-def usual(
-    study: MenuStudy | PickOneStudy, selection: Selection | None = None, quick: bool = False
-) -> list[Configuration]:
-    """Each model with its defaults, and the variants that most often differ from them."""
-    specs = [Spec(selection=selection or Selection(), **each) for each in _usual_options(study)]
-    return [Configuration(spec.label, shortened(spec) if quick else spec) for spec in specs]
-
-
-def _usual_options(study: MenuStudy | PickOneStudy) -> list[dict[str, Any]]:
-    if isinstance(study, PickOneStudy):
-        return [{"model": "profiles", "method": method} for method in ("hb", "latent-class", "logit")]
-    return [
+USUAL_OPTIONS: dict[Kind, list[dict[str, Any]]] = {
+    "menu": [
         {"model": "basket"},
         {"model": "sce"},
         {"model": "sce", "cross_effects": "fdr"},
@@ -59,7 +49,17 @@ def _usual_options(study: MenuStudy | PickOneStudy) -> list[dict[str, Any]]:
         {"model": "mod"},
         {"model": "mod", "method": "logit"},
         {"model": "ea", "method": "logit"},
-    ]
+    ],
+    "pick-one": [{"model": "profiles", "method": method} for method in ("hb", "latent-class", "logit")],
+}
+
+
+def usual(
+    study: MenuStudy | PickOneStudy, selection: Selection | None = None, quick: bool = False
+) -> list[Configuration]:
+    """Each model with its defaults, and the variants that most often differ from them."""
+    specs = [Spec(selection=selection or Selection(), **each) for each in USUAL_OPTIONS[study.kind]]
+    return [Configuration(spec.label, shortened(spec) if quick else spec) for spec in specs]
 
 
 def published(

@@ -1,102 +1,52 @@
 """Puts two waves on the same offers, which are a menu's items or the levels of attributes, and says how they differ."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from menusim.core.arrays import Bools
 from menusim.core.errors import InputError
-from menusim.core.names import name_key, quoted, respelled
+from menusim.core.names import quoted
 from menusim.core.wording import listed
-from menusim.study.menu import MAX_ITEMS, Item, Menu
-from menusim.study.menu_checks import menu_faults
-from menusim.study.pick_one.joining import aligned, levels_shown, without_levels_of
-from menusim.study.pick_one.study import PickOneStudy
-from menusim.study.study import MenuStudy, Study, StudyOfKind
+from menusim.study import menu_joining
+from menusim.study.pick_one import joining as pick_one_joining
+from menusim.study.study import Kind, Study, StudyOfKind
+
+
+class Joining(Protocol):
+    """The functions of the module that joins one kind of study."""
+
+    def aligned(self, earlier: Any, later: Any) -> tuple[Any, Any]: ...
+
+    def without_offers_of(self, gone: Any, rest: Any) -> Any: ...
+
+    def offers_shown(self, study: Any) -> list[str]: ...
+
+    def differences(self, earlier: Any, later: Any) -> Iterator[str]: ...
+
+
+JOINING: dict[Kind, Joining] = {"menu": menu_joining, "pick-one": pick_one_joining}
 
 
 def on_common_offers(earlier: StudyOfKind, later: StudyOfKind) -> tuple[StudyOfKind, StudyOfKind]:
     """The same answers, with arrays that can be joined row by row. What both have is as the earlier defines it."""
-    if isinstance(earlier, MenuStudy) and isinstance(later, MenuStudy):
-        return cast(tuple[StudyOfKind, StudyOfKind], _on_common_menu(earlier, later))
-    if isinstance(earlier, PickOneStudy) and isinstance(later, PickOneStudy):
-        return cast(tuple[StudyOfKind, StudyOfKind], aligned(earlier, later))
-    raise InputError("One of the waves is a menu study, and the other a pick-one study. Import this as a new study.")
+    if earlier.kind != later.kind:
+        raise InputError(
+            "One of the waves is a menu study, and the other a pick-one study. Import this as a new study."
+        )
+    return JOINING[earlier.kind].aligned(earlier, later)
 
 
 def without_offers_of(gone: StudyOfKind, rest: StudyOfKind) -> StudyOfKind:
     """`rest` without what only `gone` showed. They are two parts of one study."""
-    if isinstance(gone, MenuStudy) and isinstance(rest, MenuStudy):
-        return cast(StudyOfKind, _without_items(rest, _is_shown(gone) & ~_is_shown(rest)))
-    return cast(StudyOfKind, without_levels_of(cast(PickOneStudy, gone), cast(PickOneStudy, rest)))
-
-
-def _on_common_menu(earlier: MenuStudy, later: MenuStudy) -> tuple[MenuStudy, MenuStudy]:
-    known, given = earlier.menu, _respelled(later.menu, earlier.menu)
-    if known.position.keys().isdisjoint(given.names):
-        raise InputError("The wave has none of the study's items. Use the study's names, or import a new study.")
-    menu = Menu(
-        (*known.items, *(item for item in given.items if item.name not in known.position)),
-        (*known.limits, *(limit for limit in given.limits if limit.section not in known.sections)),
-    )
-    if len(menu) > MAX_ITEMS:
-        raise InputError(f"With the wave's items, the menu has more than {MAX_ITEMS:,}. Import a new study.")
-    if faults := menu_faults(menu):
-        raise InputError(f"The wave's menu does not fit the study's. {faults[0].message}")
-    return _on_menu(earlier, menu), _on_menu(replace(later, menu=given), menu)
-
-
-def _respelled(menu: Menu, known: Menu) -> Menu:
-    names = dict(zip(menu.names, respelled(menu.names, known.names, name_key), strict=True))
-    sections = dict(zip(menu.sections, respelled(menu.sections, known.sections, name_key), strict=True))
-
-    def renamed(item: Item) -> Item:
-        rules: dict[str, Any] = {
-            "requires": item.requires and names[item.requires],
-            "bundle_of": tuple(names[part] for part in item.bundle_of),
-        }
-        return replace(item, name=names[item.name], section=sections[item.section], **rules)
-
-    limits = (replace(limit, section=sections[limit.section]) for limit in menu.limits)
-    return Menu(tuple(map(renamed, menu.items)), tuple(limits))
-
-
-def _on_menu(study: MenuStudy, menu: Menu) -> MenuStudy:
-    """An item that the study lacks was not shown."""
-    if menu.names == study.menu.names:
-        return replace(study, menu=menu)
-    columns, widths = [study.menu.position.get(name, -1) for name in menu.names], ((0, 0), (0, 1))
-    prices = np.pad(study.tasks.prices, widths, constant_values=np.nan).take(columns, axis=1)
-    chosen = np.pad(study.tasks.chosen, widths).take(columns, axis=1)
-    return replace(study, menu=menu, tasks=replace(study.tasks, prices=prices, chosen=chosen))
-
-
-def _is_shown(study: MenuStudy) -> Bools:
-    return np.asarray(~np.isnan(study.tasks.prices).all(axis=0))
-
-
-def _without_items(study: MenuStudy, unwanted: Bools) -> MenuStudy:
-    """An item stays if the rule of one that stays names it."""
-    menu = study.menu
-    kept = [item for item, goes in zip(menu.items, unwanted, strict=True) if not goes]
-    if any(unwanted[menu.position[name]] for item in kept for name in _named_by(item)):
-        named = {name for item in kept for name in _named_by(item)}
-        return _without_items(study, unwanted & ~np.isin(menu.names, list(named)))
-    sections = {item.section for item in kept}
-    return _on_menu(study, Menu(tuple(kept), tuple(limit for limit in menu.limits if limit.section in sections)))
-
-
-def _named_by(item: Item) -> tuple[str, ...]:
-    return (*item.bundle_of, item.requires) if item.requires else item.bundle_of
+    return cast(StudyOfKind, JOINING[rest.kind].without_offers_of(gone, rest))
 
 
 def differences(earlier: StudyOfKind, later: StudyOfKind, ignored_variable: str) -> list[str]:
     """What an admin should know of the later wave before it joins. Both are on common offers."""
-    found = [*_one_sided("shows", _offers_shown(earlier), _offers_shown(later))]
-    if isinstance(earlier, MenuStudy) and isinstance(later, MenuStudy):
-        found += _new_prices(earlier, later)
+    joining = JOINING[earlier.kind]
+    shown = ([*map(quoted, joining.offers_shown(each))] for each in (earlier, later))
+    found = [*_one_sided("shows", *shown), *joining.differences(earlier, later)]
     if (before := _tasks_each(earlier)) != (after := _tasks_each(later)):
         found.append(f"Most respondents have {after} tasks in this wave, and {before} in the study.")
     found += _one_sided("has", _features(earlier), _features(later))
@@ -110,19 +60,6 @@ def _one_sided(verb: str, earlier: Sequence[str], later: Sequence[str]) -> Itera
             yield f"Only {side} {verb} {listed(odd)}."
 
 
-def _offers_shown(study: Study[Any]) -> list[str]:
-    if isinstance(study, MenuStudy):
-        return [quoted(study.menu.names[item]) for item in np.flatnonzero(_is_shown(study))]
-    return list(map(quoted, levels_shown(cast(PickOneStudy, study))))
-
-
-def _new_prices(earlier: MenuStudy, later: MenuStudy) -> Iterator[str]:
-    before, after = earlier.tasks.prices, later.tasks.prices
-    is_outside = (np.fmin.reduce(after) < np.fmin.reduce(before)) | (np.fmax.reduce(after) > np.fmax.reduce(before))
-    if names := [quoted(earlier.menu.names[item]) for item in np.flatnonzero(is_outside)]:
-        yield f"This wave has prices outside the study's for {listed(names)}. The study keeps its base prices."
-
-
 def _tasks_each(study: Study[Any]) -> int:
     return int(np.bincount(np.bincount(study.tasks.respondent)).argmax())
 
@@ -134,6 +71,5 @@ def _features(study: Study[Any]) -> list[str]:
         "holdout respondents": people.holdout.any(),
         "holdout tasks": tasks.holdout.any(),
         "answer times": not np.isnan(tasks.seconds).all(),
-        "a way to buy nothing": isinstance(study, PickOneStudy) and tasks.could_decline.any(),
     }
     return [name for name, is_there in present.items() if is_there]

@@ -55,6 +55,10 @@ class Overview(BaseModel):
     respondents_breaking_rules: int
     notes: list[str]
 
+    @property
+    def needs_rule_policy(self) -> bool:
+        return bool(self.broken_rules)
+
 
 def overview_of(study: MenuStudy, reading_notes: tuple[str, ...] = (), rows: Ints | None = None) -> Overview:
     people, tasks = study.respondents, study.tasks

@@ -1,5 +1,6 @@
 """Puts the tasks of two waves of a pick-one study on the same attributes, levels and concept names."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -22,23 +23,23 @@ def aligned(first: PickOneStudy, second: PickOneStudy) -> tuple[PickOneStudy, Pi
     return _recoded(first, attributes, names, width), _recoded(second, attributes, names, width)
 
 
-def levels_shown(study: PickOneStudy) -> list[str]:
+def offers_shown(study: PickOneStudy) -> list[str]:
     """Each as "attribute: level". Of a number, none."""
-    return [f"{each.name}: {level}" for at, each in enumerate(study.attributes) for level in _levels_shown(study, at)]
+    return [f"{each.name}: {level}" for at, each in enumerate(study.attributes) for level in _offers_shown(study, at)]
 
 
-def without_levels_of(gone: PickOneStudy, rest: PickOneStudy) -> PickOneStudy:
+def without_offers_of(gone: PickOneStudy, rest: PickOneStudy) -> PickOneStudy:
     """`rest` without the levels that only `gone` showed."""
     attributes = []
     for at, each in enumerate(rest.attributes):
-        lost = set(_levels_shown(gone, at)) - set(_levels_shown(rest, at))
+        lost = set(_offers_shown(gone, at)) - set(_offers_shown(rest, at))
         attributes.append(
             replace(each, levels=tuple(level for level in each.levels if level not in lost) or each.levels)
         )
     return _recoded(rest, tuple(attributes), rest.concept_names, int(rest.tasks.shown.sum(axis=1).max()))
 
 
-def _levels_shown(study: PickOneStudy, attribute: int) -> list[str]:
+def _offers_shown(study: PickOneStudy, attribute: int) -> list[str]:
     levels, values = study.attributes[attribute].levels, study.tasks.values[..., attribute]
     return [levels[int(at)] for at in np.unique(values[~np.isnan(values)])] if levels else []
 
@@ -90,3 +91,8 @@ def _recoded(
         chosen=padded(tasks.chosen, False),
     )
     return replace(study, attributes=attributes, concept_names=names, tasks=tasks)
+
+
+def differences(earlier: PickOneStudy, later: PickOneStudy) -> Iterator[str]:
+    if (could_decline := later.tasks.could_decline.any()) != earlier.tasks.could_decline.any():
+        yield f"Only {'this wave' if could_decline else 'the study'} has a way to buy nothing."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -59,6 +59,7 @@ class PickOneOverview(BaseModel):
     variables: list[Variable]
     example: ShownTask
     notes: list[str]
+    needs_rule_policy: ClassVar[bool] = False
 
 
 def profile_overview(study: PickOneStudy, reading_notes: Sequence[str] = ()) -> PickOneOverview:
