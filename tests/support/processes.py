@@ -2,16 +2,11 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from app.jobs.processes import OWN_GROUP
-
-# On Windows, SIGTERM gives a process no time to stop in good order.
-STOP = getattr(signal, "CTRL_BREAK_EVENT", signal.SIGTERM)
 MENUSIM = os.environ.get("MENUSIM_TEST_PROGRAM") or shutil.which("menusim", path=Path(sys.executable).parent)
 
 
@@ -19,12 +14,12 @@ MENUSIM = os.environ.get("MENUSIM_TEST_PROGRAM") or shutil.which("menusim", path
 def running(settings, *arguments, polite=False, **options):
     # On a busy test machine, a worker that gives way to everything else would hardly run.
     environment = os.environ | settings.as_environment() | ({} if polite else {"MENUSIM_JOB_NICENESS": "0"})
-    options = {"env": environment, "stdout": subprocess.PIPE, "encoding": "utf-8"} | OWN_GROUP | options
+    options = {"env": environment, "stdout": subprocess.PIPE, "encoding": "utf-8"} | options
     with subprocess.Popen([MENUSIM, *arguments], **options) as process:
         try:
             yield process
         finally:
-            process.send_signal(STOP)
+            process.terminate()
 
 
 def read_url(process):

@@ -92,6 +92,7 @@ def test_the_demo_is_added_once(sqlite_site):
     assert [study["simulated"] for study in sqlite_site.admin.get("/api/v1/studies").json()["items"]] == [True]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="There, only a console can ask a process to stop")
 def test_a_stopped_server_hands_its_job_back_and_a_killed_one_takes_its_workers_with_it(sqlite_site):
     endless = {"spec": {"burn_in": 200_000, "chains": 16}}
     job = sqlite_site.admin.post(f"/api/v1/studies/{sqlite_site.add_study()}/fits", json=endless).json()["job"]
