@@ -82,7 +82,7 @@ def personal_columns(table: Table, id_column: int | None) -> dict[int, str]:
         if has_addresses and addresses[codes].any():
             return "it holds email or IP addresses"
         present = np.flatnonzero(np.bincount(codes)[1:]) + 1
-        texts = [table.text(code) for code in present[:: len(present) // VALUES_JUDGED + 1]]
+        texts = [table.text(code).removesuffix(".0") for code in present[:: len(present) // VALUES_JUDGED + 1]]
         if _mostly(_PHONE.fullmatch, texts) and not _mostly(_is_decimal, texts):
             return "it holds phone numbers"
         if column == id_column:

@@ -26,6 +26,7 @@ PERSONAL = {
     "Geburtstag": draws(19500101, 20051231),
     "Name of respondent": names(),
     "CAP": draws(10_000, 98_000),
+    "Código": draws(10_001, 52_000, "{}.0"),
     "Breite": draws(100_000, 999_999, "48.{}"),
     "Kunde": [str(70_001 + each) for each in range(PEOPLE)],
     "Rückruf": [*draws(10**7, 10**8, "nach 18 Uhr: {}")[:4], *[""] * (PEOPLE - 4)],
