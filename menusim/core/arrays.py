@@ -8,4 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+# Numbers of units. Where none can be above 1, they are booleans.
+Counts = NDArray[Any]
 Array = NDArray[Any]

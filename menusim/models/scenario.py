@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
+from menusim.study.menu import Discount
 
 Objective = Literal["revenue", "profit"]
 
@@ -21,8 +22,10 @@ class Scenario:
     costs: Floats  # of one unit, and NaN where unknown
     ours: Bools  # those that count in the totals
     # [attribute, offer]: what the model knows of each offer besides its name, where it knows more than the price.
+    # For a menu these are its features, coded as in `Menu.base_features`.
     attributes: Floats = field(default_factory=lambda: np.empty((0, 0)))
     none: bool = True  # whether people may buy nothing
+    discounts: tuple[Discount, ...] = ()  # the menu's, in order, each with this scenario's `at_least` and size
 
     def at(self, prices: Floats) -> "Scenario":
         """The same menu at other prices, where NaN takes an item off."""

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Ints
-from menusim.study.menu import NO_PARENT, Menu
+from menusim.core.arrays import Bools, Counts, Floats, Ints
+from menusim.study.menu import Menu
 
 if TYPE_CHECKING:
     from menusim.study.study import MenuStudy
 
-RuleKind = Literal["not_shown", "requires", "bundle", "min_picks", "max_picks"]
+RuleKind = Literal["not_shown", "requires", "excludes", "bundle", "max_quantity", "min_picks", "max_picks"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class RuleBreak:
 
     kind: RuleKind
     subject: str  # an item or, for a limit, a section
-    other: str | None  # the item that is required, or the bundle's part
+    other: str | None  # what is required or excluded, or the bundle's part
     description: str
     tasks: Ints
 
@@ -32,33 +32,47 @@ def rule_breaks(study: MenuStudy) -> list[RuleBreak]:
     """Empty if every order is one that the menu allows."""
     return [
         RuleBreak(kind, subject, other, description, np.flatnonzero(broken))
-        for kind, subject, other, description, broken in _rules(study)
+        for kind, subject, other, description, broken in _rules(study.menu, study.tasks.prices, study.tasks.chosen)
         if broken.any()
     ]
 
 
-def _rules(study: MenuStudy) -> Iterator[tuple[RuleKind, str, str | None, str, Bools]]:
-    menu, chosen = study.menu, np.ascontiguousarray(study.tasks.chosen.T)
-    not_shown = np.ascontiguousarray(np.isnan(study.tasks.prices).T)
+def keeps_rules(menu: Menu, prices: Floats, chosen: Counts) -> Bools:
+    """[order]: whether the menu allows each of `chosen` [order, item]. `prices` is that shape too, or [item]."""
+    kept = np.ones(len(chosen), dtype=bool)
+    for *_, broken in _rules(menu, np.broadcast_to(prices, chosen.shape), chosen):
+        kept &= ~broken
+    return kept
+
+
+def _rules(menu: Menu, prices: Floats, units: Counts) -> Iterator[tuple[RuleKind, str, str | None, str, Bools]]:
+    chosen, not_shown = np.ascontiguousarray(units.T, dtype=bool), np.ascontiguousarray(np.isnan(prices).T)
     for index, item in enumerate(menu.items):
         name, ordered = item.name, chosen[index]
         yield "not_shown", name, None, f"'{name}' is chosen but has no price", ordered & not_shown[index]
-        if item.requires:
-            without = ordered & ~chosen[menu.parents[index]]
-            yield "requires", name, item.requires, f"'{name}' is chosen without '{item.requires}'", without
-        for part in item.bundle_of:
+        if units.dtype != bool:
+            most = item.max_quantity
+            yield "max_quantity", name, None, f"More than {most} of '{name}' are chosen", units[:, index] > most
+        if options := list(menu.required[index]):
+            wanted = " or ".join(f"'{each}'" for each in menu.requirement(item))
+            without = ordered & ~chosen[options].any(axis=0)
+            yield "requires", name, item.requires, f"'{name}' is chosen without {wanted}", without
+        for other in item.excludes:
+            both = ordered & chosen[[at for at in menu.named([other]) if at != index]].any(axis=0)
+            yield "excludes", name, other, f"'{name}' is chosen together with '{other}'", both
+        for part in (part for part in item.bundle_of if part not in item.beside):
             both = ordered & chosen[menu.position[part]]
             yield "bundle", name, part, f"'{name}' is chosen together with its part '{part}'", both
     if menu.limits:
-        offered = menu.on_offer(study.tasks.prices)
+        offered = menu.on_offer(prices)
     for limit in menu.limits:
         section, picks = limit.section, menu.picks(limit.section)
         taken = chosen[picks].sum(axis=0)
         if limit.maximum is not None:
             yield "max_picks", section, None, f"'{section}' has more picks than {limit.maximum}", taken > limit.maximum
         too_few = taken < np.minimum(limit.minimum, offered[:, picks].sum(axis=1))
-        if (parent := menu.shared_parent(section)) != NO_PARENT:
-            too_few &= chosen[parent]
+        if shared := list(menu.shared_requirement(section)):
+            too_few &= chosen[shared].any(axis=0)
         yield "min_picks", section, None, f"'{section}' has fewer picks than {limit.minimum}", too_few
 
 
@@ -76,6 +90,7 @@ def without_rules(menu: Menu, breaks: Sequence[RuleBreak]) -> Menu:
         replace(
             item,
             requires=None if ("requires", item.name, item.requires) in broken else item.requires,
+            excludes=tuple(other for other in item.excludes if ("excludes", item.name, other) not in broken),
             bundle_of=tuple(part for part in item.bundle_of if ("bundle", item.name, part) not in broken),
         )
         for item in menu.items
@@ -88,4 +103,6 @@ def without_rules(menu: Menu, breaks: Sequence[RuleBreak]) -> Menu:
         )
         for limit in menu.limits
     )
-    return Menu(items, tuple(limit for limit in limits if limit.minimum or limit.maximum is not None))
+    return replace(
+        menu, items=items, limits=tuple(limit for limit in limits if limit.minimum or limit.maximum is not None)
+    )

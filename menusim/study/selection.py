@@ -93,7 +93,9 @@ def _settle_rules(study: MenuStudy, policy: RulePolicy | None, notes: list[str])
     if breaks and policy is None:
         raise rule_error(study, breaks)
     # An upgrade that loses its requirement becomes a pick, and may then break its section's limit.
-    while policy == "drop-rules" and (rules := [each for each in breaks if each.kind != "not_shown"]):
+    while policy == "drop-rules" and (
+        rules := [each for each in breaks if each.kind not in ("not_shown", "max_quantity")]
+    ):
         notes.append(f"Dropped the menu rules behind these answers: {listed([each.description for each in rules])}.")
         study = replace(study, menu=without_rules(study.menu, rules))
         breaks = rule_breaks(study)

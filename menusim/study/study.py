@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
-from menusim.core.arrays import Array, Bools, Floats, Ints
+from menusim.core.arrays import Array, Bools, Counts, Floats, Ints
 from menusim.study.menu import Menu
 from menusim.study.notes import study_notes
 from menusim.study.overview import Overview, overview_of
@@ -55,7 +55,8 @@ class Tasks:
         return len(self.ids)
 
     def take(self, rows: Ints) -> Self:
-        arrays = {each.name: getattr(self, each.name)[rows] for each in fields(self) if each.name != "ids"}
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "ids"}
+        arrays = {name: array[rows] for name, array in values.items() if array is not None}
         return replace(self, ids=tuple(self.ids[row] for row in rows.tolist()), **arrays)
 
     @property
@@ -86,7 +87,14 @@ def unpacked_choices(chosen: Sequence[bytes], offers: int) -> Bools:
 @dataclass(frozen=True, eq=False)
 class MenuTasks(Tasks):
     prices: Floats  # [task, item], float64, NaN where the item was not shown
-    chosen: Bools  # [task, item]
+    chosen: Counts  # [task, item]: uint8 if the menu has quantities, and otherwise bool
+    # [task, feature, item] if the menu has features. An item that was not shown has its base values.
+    features: Floats | None = None
+
+    @property
+    def ordered(self) -> Bools:
+        """[task, item]: whether at least one was chosen."""
+        return self.chosen.astype(bool, copy=False)
 
 
 TasksOfKind = TypeVar("TasksOfKind", bound=Tasks)
@@ -168,15 +176,26 @@ class MenuStudy(Study[MenuTasks]):
         return self.menu.names, np.broadcast_to(np.arange(len(self.menu)), self.tasks.prices.shape)
 
     def _answers(self) -> Sequence[Array]:
-        return self.tasks.prices, self.tasks.chosen
+        tasks = self.tasks
+        return tasks.prices, tasks.chosen, *(() if tasks.features is None else (tasks.features,))
 
     def pack(self) -> Packed:
-        """In menu order: a little-endian double for each item's price, NaN where it was not shown."""
-        prices = self.tasks.prices.astype(PRICE_TYPE, copy=False)
-        return Packed([row.tobytes() for row in prices], packed_choices(self.tasks.chosen))
+        """In menu order: a little-endian double for each item's price, NaN where it was not shown, and then the same
+        for each feature. Choices take a bit each, or a byte if the menu has quantities."""
+        tasks, shown = self.tasks, self.tasks.prices[:, None]
+        if tasks.features is not None:
+            shown = np.concatenate([shown, tasks.features], axis=1)
+        chosen = tasks.chosen.astype(np.uint8) if self.menu.has_quantities else np.packbits(tasks.chosen, axis=1)
+        shown = shown.astype(PRICE_TYPE, copy=False)
+        return Packed([row.tobytes() for row in shown], [row.tobytes() for row in chosen])
 
     @classmethod
     def unpack(cls, menu: Menu, respondents: Respondents, tasks: Tasks, packed: Packed) -> Self:
-        prices = np.frombuffer(bytearray().join(packed.shown), PRICE_TYPE).reshape(len(tasks), -1)
-        chosen = unpacked_choices(packed.chosen, len(menu))
-        return cls(menu, respondents, MenuTasks(**vars(tasks), prices=prices, chosen=chosen))
+        shown = np.frombuffer(bytearray().join(packed.shown), PRICE_TYPE).reshape(len(tasks), -1, len(menu))
+        prices, features = np.ascontiguousarray(shown[:, 0]), shown[:, 1:] if menu.features else None
+        chosen: Counts
+        if menu.has_quantities:
+            chosen = np.frombuffer(bytearray().join(packed.chosen), np.uint8).reshape(prices.shape)
+        else:
+            chosen = unpacked_choices(packed.chosen, len(menu))
+        return cls(menu, respondents, MenuTasks(**vars(tasks), prices=prices, chosen=chosen, features=features))
