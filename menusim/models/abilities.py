@@ -14,8 +14,11 @@ NEEDS: dict[str, Callable[[Menu], object]] = {
     "discounts": lambda menu: menu.discounts,
     "features": lambda menu: menu.features,
 }
+LACKING = {"basket": tuple(NEEDS), "thesis": tuple(NEEDS)}
 
 
-def refuse_needs(menu: Menu, lacking: tuple[str, ...], model: str, remedy: str) -> None:
-    if needed := [name for name in lacking if NEEDS[name](menu)]:
+def refuse_needs(menu: Menu, model: str) -> None:
+    is_basket = model == "basket"
+    if needed := [name for name in LACKING["basket" if is_basket else "thesis"] if NEEDS[name](menu)]:
+        remedy = "Take that out of the menu." if is_basket else "Choose the model 'basket'."
         raise refusal(f"The model '{model}' cannot hold {', or '.join(needed)}. {remedy}", "model")

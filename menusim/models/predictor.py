@@ -49,7 +49,7 @@ class Rows:
     @property
     def none_of_ours(self) -> int:
         """The chance of an order with none of our offers. Without rivals, this is the last row."""
-        return self.reductions.stop
+        return self.offers * (1 + self.has_quantities + self.has_discounts)
 
     @property
     def none_of_rivals(self) -> int:

@@ -7,7 +7,6 @@ import numpy as np
 from menusim.core.names import quoted
 from menusim.core.running import Run
 from menusim.core.wording import listed
-from menusim.models.abilities import NEEDS, refuse_needs
 from menusim.models.covariates import code_covariates
 from menusim.models.fit import Estimate, Fit, Utilities
 from menusim.models.logit.estimates import class_chances, estimate_logits, people_draws, people_means
@@ -21,7 +20,6 @@ from menusim.study.study import MenuStudy
 
 
 def check(study: MenuStudy, spec: Spec) -> None:
-    refuse_needs(study.menu, tuple(NEEDS), spec.model, "Choose the model 'basket'.")
     code_covariates(study.respondents, spec.covariates)
     check_model(compile_model(study, spec), study, spec)
 
