@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import MAX_PRICE, DecimalMark
+from menusim.core.validation import plain_message
 from menusim.study.attributes import DesignRules
 from menusim.study.menu import MAX_ITEMS
 from menusim.tables.sources import MAX_COLUMNS, Source, known_encoding, open_source
@@ -181,7 +182,7 @@ def updated(mapping: Mapping, **fields: Any) -> Mapping:
 
 def _refusal(error: ValidationError, file: str | None) -> InputError:
     # A field that takes several types fails once for each.
-    faults = {str(next(iter(each["loc"]), "")): each["msg"] for each in reversed(error.errors())}
+    faults = {str(next(iter(each["loc"]), "")): plain_message(each).rstrip(".") for each in reversed(error.errors())}
     return InputError(
         [
             Problem(f"In the mapping{name and f', {name!r}'}: {message}. Correct it.", file, field="mapping")

@@ -3,8 +3,10 @@ import { find } from "./dom.js";
 import { toast } from "./notices.js";
 import { same, withDefaults } from "./store.js";
 
-// Safari refuses more than 100 changes of address in 10 seconds.
-const PAUSE_MILLISECONDS = 150;
+// Safari refuses more than 100 changes of address in 10 seconds, so after a burst, such as a drag, they are spaced out.
+const WINDOW_MILLISECONDS = 10_000,
+  LONGEST_BURST = 50,
+  PAUSE_MILLISECONDS = 250;
 
 export function fragmentOf(store) {
   const parts = ["content", "view"].flatMap((name) => {
@@ -32,27 +34,31 @@ function open(store, fragment) {
  */
 export function keepInAddress(store) {
   const key = `${find("[data-kept-in-address]").dataset.keptInAddress} ${location.pathname}`;
-  let written, timer;
+  let written,
+    timer,
+    times = [];
 
   function write() {
+    clearTimeout(timer);
+    timer = undefined;
     const fragment = fragmentOf(store);
-    if (fragment === written) return false;
-    written = fragment;
+    if (fragment === written) return;
+    [written, times] = [fragment, [...times.slice(1 - LONGEST_BURST), Date.now()]];
     history.replaceState(null, "", location.pathname + location.search + fragment);
     sessionStorage.setItem(key, fragment);
-    return true;
   }
 
-  function writeAndPause() {
-    timer = write() ? setTimeout(writeAndPause, PAUSE_MILLISECONDS) : undefined;
+  function writeSoon() {
+    if (times.length < LONGEST_BURST || Date.now() - times[0] > WINDOW_MILLISECONDS) write();
+    else timer ??= setTimeout(write, PAUSE_MILLISECONDS);
   }
 
   const cameByLink = document.referrer.startsWith(`${location.origin}/`);
   open(store, location.hash || (cameByLink && sessionStorage.getItem(key)) || "");
-  writeAndPause();
-  store.listen(() => timer ?? writeAndPause());
+  write();
+  store.listen(writeSoon);
   // A click may leave the page before the pause is over.
-  for (const type of ["click", "beforeunload"]) addEventListener(type, write, true);
+  addEventListener("click", write, true);
   addEventListener("hashchange", () => {
     written = undefined;
     if (location.hash === "#main") write();

@@ -49,8 +49,8 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest('a[href^="/api/v1/"]');
-  if (!link || event.defaultPrevented) return;
+  const link = event.target.closest("a[href]");
+  if (!link?.href.startsWith(`${location.origin}/api/v1/`) || event.defaultPrevented) return;
   event.preventDefault();
   whileBusy(link, () => saveFile("GET", link.href, undefined, link.download));
 });

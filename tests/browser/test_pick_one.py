@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from menusim.forecast.pick_one.market import ProductMarket, simulate_market
 from tests.support.accessibility import assert_accessible
-from tests.support.surveys import product, study_of, varied_fit, varied_rows
+from tests.support.simulator_page import PHONES, settled, simulator_of
+from tests.support.surveys import product, varied_fit
 
 TRUTH = {
     "Brand": {"<b>Acme</b>": 0.7, "Bolt": -0.1, "Core": -0.6},
@@ -15,11 +16,6 @@ TRUTH = {
     "Price": {"$200": 0.8, "$300": 0.1, "$400": -0.9},
 }
 NONE, SPREAD = -0.3, 0.5
-
-
-def settled(page, panel="#simulator"):
-    expect(page.locator(panel)).to_have_attribute("data-ready", "")
-    return page.locator(panel)
 
 
 def shares_on(page):
@@ -91,12 +87,8 @@ def test_from_attributes_to_market_shares_and_on_to_the_next_design(page):
     assert prior["mean"] == pytest.approx([*mean, NONE], abs=0.15)
 
 
-def test_a_viewer_builds_a_market_improves_it_and_shares_it(live_site, open_page):
-    study = live_site.add_study(study_of(varied_rows()))
-    live_site.add_fit(study, varied_fit())
-    live_site.grant(study)
-    page = open_page(live_site.url, live_site, "viewer")
-    page.goto(f"/studies/{study}/simulator")
+def test_a_viewer_builds_a_market_improves_it_and_shares_it(visit):
+    page = visit(simulator_of(PHONES))
     keep_two_products(page)
     products = [product("Ours", "Bolt", "S", 0, 25), product("<i>Rival</i>", "Acme", "M", 0, 15)]
     for number, each in enumerate(products, 1):
@@ -150,7 +142,6 @@ def test_a_viewer_builds_a_market_improves_it_and_shares_it(live_site, open_page
     page.get_by_role("button", name="Share", exact=True).click()
     page.get_by_role("button", name="Create link").click()
     expect(page.get_by_label("The new link")).to_be_visible()
-    visitor = open_page(live_site.url)
-    visitor.goto(page.get_by_label("The new link").input_value())
+    visitor = visit(page.get_by_label("The new link").input_value(), None)
     expect(settled(visitor, ".paper").locator("#report-offers")).to_contain_text("<i>Rival</i>")
     expect(visitor.locator("#totals .value").first).to_have_text(f"{improved[0]:.1%}")

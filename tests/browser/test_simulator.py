@@ -3,65 +3,29 @@
 import re
 
 import openpyxl
-import pytest
 from playwright.sync_api import expect
-from sqlalchemy import update
 
-from app.studies.rows import ItemRow, StudyRow
 from tests.support.accessibility import assert_accessible
+from tests.support.simulator_page import (
+    CAFE,
+    GERMAN_CAFE,
+    PASTE,
+    headline,
+    press,
+    price,
+    save_as,
+    saved_contents,
+    settled,
+    share,
+    simulator_of,
+    tab,
+)
 
-PAGE = "/studies/1/simulator"
-PASTE = """(field, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text", text);
-    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-}"""
-
-
-@pytest.fixture
-def visit(furnish, live_site, open_page):
-    furnish(live_site)
-
-    def visit(path=PAGE, role="viewer", **options):
-        page = open_page(live_site.url, role and live_site, role, **options)
-        page.goto(path)
-        return page
-
-    return visit
+PAGE = simulator_of(CAFE)
 
 
-def settled(page, box="#simulator"):
-    expect(page.locator(f"{box}[data-ready]")).to_be_attached()
-
-
-def price(page, item):
-    return page.get_by_label(f"Price of {item}", exact=True)
-
-
-def press(page, name):
-    within = page.locator("dialog[open]").last if page.locator("dialog[open]").count() else page
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    if name not in ("Demand", "Optimise"):
-        settled(page, f"#{name.lower()}")
-
-
-def revenue(page):
-    settled(page)
-    return page.locator("#totals .value").first.inner_text()
-
-
-def save_as(page, name):
-    page.get_by_label("Scenario name").fill(name)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
-
-
-def test_a_whole_pricing_decision(visit, live_site, tmp_path):
-    page = visit()
+def test_a_whole_pricing_decision(visit, shared_site, tmp_path):
+    page = visit(PAGE)
     press(page, "Change all prices in Coffee")
     page.get_by_label("Change by").fill("10")
     page.get_by_label("Round to the nearest").select_option("0.05")
@@ -70,8 +34,8 @@ def test_a_whole_pricing_decision(visit, live_site, tmp_path):
     page.get_by_role("switch", name="Cookie").uncheck()
     expect(page.locator("#demand-story")).to_contain_text("sales are lost")
     prices = {"Espresso": 2.65, "Americano": 3.2, "Cappuccino": 3.85, "Latte": 4.2, "Large latte": 0.65, "Cookie": None}
-    answer = live_site.viewer.post("/api/v1/fits/1/simulate", json={"prices": prices}).json()
-    assert revenue(page) == f"${answer['totals']['revenue']['value']:,.0f}"
+    answer = shared_site.viewer.post("/api/v1/fits/1/simulate", json={"prices": prices}).json()
+    assert headline(page) == f"${answer['totals']['revenue']['value']:,.0f}"
     press(page, "Save")
     save_as(page, "<b>Coffee</b> up")
 
@@ -109,13 +73,13 @@ def test_a_whole_pricing_decision(visit, live_site, tmp_path):
         press(page, "Save image: Scenarios compared")
     assert image.value.path().read_bytes().startswith(b"\x89PNG")
 
-    shown = revenue(page)
+    shown = headline(page)
     page.wait_for_url(re.compile("compare"))
     colleague = visit(page.url, "analyst")
-    assert revenue(colleague) == shown
+    assert headline(colleague) == shown
     expect(colleague.locator("#compare thead")).to_contain_text("<b>Coffee</b> up")
 
-    press(page, "Share")
+    share(page)
     with page.expect_download() as file:
         press(page, "Excel workbook")
     file.value.save_as(tmp_path / "best.xlsx")
@@ -125,37 +89,36 @@ def test_a_whole_pricing_decision(visit, live_site, tmp_path):
     with page.expect_popup() as report:
         press(page, "Printable report")
     expect(report.value.locator("#totals .value").first).to_have_text(shown)
+    expect(page.get_by_label("Show costs and profit")).not_to_be_checked()
     press(page, "Create link")
     expect(page.locator("#issued")).to_be_visible()
     outsider = visit(page.get_by_label("The new link").input_value(), None)
     expect(outsider.locator("#totals .value").first).to_have_text(shown)
+    expect(outsider.locator("#totals")).not_to_contain_text("Profit")
     assert_accessible(outsider)
     press(page, "Revoke: Best")
     expect(page.locator("#links")).to_be_hidden()
     assert outsider.reload().status == 404
 
 
-def test_editing_by_keyboard_and_paste_with_bad_input(visit, live_site):
-    with live_site.database.begin() as session:
-        session.execute(update(StudyRow).values(currency="EUR", locale="de-DE"))
-        session.execute(update(ItemRow).filter_by(name="Cookie").values(cost=None))
-    page = visit()
-    at_base = revenue(page)
+def test_editing_by_keyboard_and_paste_with_bad_input(visit):
+    page = visit(simulator_of(GERMAN_CAFE))
+    at_base = headline(page)
     assert re.fullmatch(r"\d\.\d{3}\s€", at_base)
     for key in ["/", *"latte", "Enter", "4", ",", "1", "ArrowUp"]:
         page.keyboard.press(key)
     expect(page.locator("tr[data-item]:visible")).to_have_count(2)
     expect(price(page, "Latte")).to_have_value("4,15")
-    edited = revenue(page)
+    edited = headline(page)
     page.keyboard.press("Enter")
     for text, words in [("abc", "Enter a number"), ("-1", "negative"), ("99999999", "too high")]:
         price(page, "Large latte").fill(text)
         expect(page.locator("tr[data-item='Large latte'] .field-error")).to_contain_text(words)
-    assert revenue(page) == edited != at_base
+    assert headline(page) == edited != at_base
     page.keyboard.press("Escape")
     page.keyboard.press("Control+z")
     page.keyboard.press("Control+z")
-    assert revenue(page) == at_base
+    assert headline(page) == at_base
     page.get_by_label("Search items").fill("")
 
     price(page, "Espresso").evaluate(PASTE, "Preis\r\n9,50 €\r\n\r\n3.75\r\nn/a\r\n")
@@ -174,7 +137,7 @@ def test_editing_by_keyboard_and_paste_with_bad_input(visit, live_site):
     expect(price(page, "Brownie")).to_have_value("1234,00")
     expect(price(page, "Cookie")).to_be_disabled()
     press(page, "Reset")
-    assert revenue(page) == at_base
+    assert headline(page) == at_base
 
     press(page, "Enter costs")
     page.get_by_label("Cost of Cookie").fill("0,5")
@@ -194,33 +157,36 @@ def test_editing_by_keyboard_and_paste_with_bad_input(visit, live_site):
     expect(page.locator("#warnings")).to_contain_text("Small base")
 
 
-def test_a_slow_answer_and_a_colleagues_save_overwrite_nothing(visit, live_site):
-    page, held = visit(), []
+def test_a_slow_answer_and_a_colleagues_save_overwrite_nothing(visit, shared_site):
+    page, held = visit(PAGE), []
     settled(page)
     page.route("**/simulate", lambda route: held.append(route), times=1)
     for text in ("1", "2", "4.40"):
         price(page, "Latte").fill(text)
     expect(page.locator("#simulator[data-ready]")).not_to_be_attached()
     held[0].continue_()
-    answer = live_site.viewer.post("/api/v1/fits/1/simulate", json={"prices": {"Latte": 4.4}}).json()
-    assert revenue(page) == f"${answer['totals']['revenue']['value']:,.0f}"
+    answer = shared_site.viewer.post("/api/v1/fits/1/simulate", json={"prices": {"Latte": 4.4}}).json()
+    assert headline(page) == f"${answer['totals']['revenue']['value']:,.0f}"
 
     page.keyboard.press("Control+s")
     save_as(page, "Shared")
-    live_site.analyst.patch("/api/v1/scenarios/1", json={"version": 1, "content": {"prices": {"Latte": 3}}})
+    (stored,) = shared_site.viewer.get("/api/v1/studies/1/scenarios").json()["items"]
+    shared_site.analyst.patch(
+        f"/api/v1/scenarios/{stored['id']}", json={"version": 1, "content": {"prices": {"Latte": 3}}}
+    )
     price(page, "Cookie").fill("2.5")
     press(page, "Save")
     expect(page.locator("#conflict-dialog")).to_contain_text("analyst saved")
     press(page, "Save mine as new")
     save_as(page, "Mine")
-    saved = {each["name"]: each for each in live_site.viewer.get("/api/v1/studies/1/scenarios").json()["items"]}
-    assert saved["Shared"]["content"]["prices"] == {"Latte": 3}
-    assert saved["Mine"]["content"]["prices"] == {"Latte": 4.4, "Cookie": 2.5}
+    saved = saved_contents(shared_site, CAFE)
+    assert saved["Shared"]["prices"] == {"Latte": 3}
+    assert saved["Mine"]["prices"] == {"Latte": 4.4, "Cookie": 2.5}
 
 
 def test_axe_finds_nothing_serious_on_a_dark_phone_or_a_light_laptop(visit):
-    phone = visit(color_scheme="dark", viewport={"width": 375, "height": 740})
-    laptop = visit(viewport={"width": 1366, "height": 768})
+    phone = visit(PAGE, color_scheme="dark", viewport={"width": 375, "height": 740})
+    laptop = visit(PAGE, viewport={"width": 1366, "height": 768})
     for page in (phone, laptop):
         price(page, "Latte").fill("5")
         page.get_by_role("switch", name="Cookie").uncheck()
@@ -234,5 +200,5 @@ def test_axe_finds_nothing_serious_on_a_dark_phone_or_a_light_laptop(visit):
             assert_accessible(page)
     press(phone, "Calibrate")
     assert_accessible(phone)
-    press(laptop, "Share")
+    share(laptop)
     assert_accessible(laptop)

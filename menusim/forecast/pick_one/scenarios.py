@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from menusim.core.errors import InputError, Problem
 from menusim.core.names import header_key, name_key, quoted
 from menusim.core.numbers import DecimalMark
+from menusim.core.validation import plain_message
 from menusim.forecast.pick_one.products import MAX_PRODUCTS, Lineup, product_scenario
 from menusim.importing.pick_one.attribute_columns import NONE_NAMES
 from menusim.models.fit import Fit
@@ -82,7 +83,7 @@ def read_lineups(
             cells.problems += [_placed(table, rows, each) for each in error.problems]
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"]))
-            cells.problems.append(_placed(table, rows, Problem(f"{error.errors()[0]['msg']}.", field=field)))
+            cells.problems.append(_placed(table, rows, Problem(plain_message(error.errors()[0]), field=field)))
     cells.check()
     return lineups
 

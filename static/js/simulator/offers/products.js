@@ -45,9 +45,10 @@ function outcome(market, format) {
     isOn: product.available,
     terms: [product.attributes, product.available],
     cautions: product.available ? product.cautions : [],
-    details: Object.entries(product.attributes)
-      .map(([name, value]) => `${name}: ${written(value)}`)
-      .join(" · "),
+    details: [
+      ...Object.entries(product.attributes).map(([name, value]) => `${name}: ${written(value)}`),
+      ...(product.cost === null ? [] : [`unit cost: ${format.price(product.cost)}`]),
+    ].join(" · "),
     styleOf: (measure) => figureStyle(measure, product[measure], format),
   });
   const hasOurs = market.products.some((each) => each.ours && each.available);

@@ -26,7 +26,7 @@ function draw({ outcomes, source }, { names }) {
   );
   const box = find("#compare-chart");
   [box.hidden, box.style.height] = [!bars.length, `${70 + 28 * bars.length}px`];
-  const title = () => `Change in ${total.label.toLowerCase()} from ${names[0]}${sourceMarks(source)}`;
+  const title = () => `Change in ${total.label.toLowerCase()} from “${names[0]}”${sourceMarks(source)}`;
   return bars.length && plot.draw(() => barOptions(title(), bars, total.style.value));
 }
 
