@@ -84,7 +84,7 @@ def test_a_whole_pricing_decision(visit, shared_site, tmp_path):
         press(page, "Excel workbook")
     file.value.save_as(tmp_path / "best.xlsx")
     assert {row[0] for row in openpyxl.load_workbook(tmp_path / "best.xlsx")["Totals"].values} == {
-        *("scenario", "Best", "<b>Coffee</b> up")
+        *("scenario", "Best (edited)", "<b>Coffee</b> up")
     }
     with page.expect_popup() as report:
         press(page, "Printable report")
@@ -96,7 +96,7 @@ def test_a_whole_pricing_decision(visit, shared_site, tmp_path):
     expect(outsider.locator("#totals .value").first).to_have_text(shown)
     expect(outsider.locator("#totals")).not_to_contain_text("Profit")
     assert_accessible(outsider)
-    press(page, "Revoke: Best")
+    press(page, "Revoke: Best (edited)")
     expect(page.locator("#links")).to_be_hidden()
     assert outsider.reload().status == 404
 

@@ -79,8 +79,9 @@ def open_page(browser):
     contexts, errors = [], []
 
     def note(message):
-        # Chromium also logs each 4xx answer and each file that changed on disk, and tests provoke those on purpose.
-        refused = re.search("status of 4|UPLOAD_FILE_CHANGED", message.text) and "/static/" not in message.location["url"]
+        # Chromium also logs 4xx answers and files that changed on disk, and tests provoke those on purpose.
+        provoked = re.search("status of 4|UPLOAD_FILE_CHANGED", message.text)
+        refused = provoked and "/static/" not in message.location["url"]
         if message.type == "error" and not refused:
             errors.append(message.text)
 
