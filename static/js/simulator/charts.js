@@ -13,7 +13,7 @@ export function sourceMarks({ calibrated, converged, segment }) {
 }
 
 /** Lines across horizontal bars. Each of `ranges` is a bar's lower and upper end, or null. */
-export const whiskers = (ranges) => ({
+const whiskers = (ranges) => ({
   type: "custom",
   silent: true,
   z: 3,

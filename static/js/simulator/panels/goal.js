@@ -23,7 +23,7 @@ export function goal() {
 
 export const changeGoal = (changes) => state.look({ goal: { ...state.view.goal, ...changes } });
 
-export const startsOnScreen = ({ task, from } = goal()) => task !== "prices" || from !== "base";
+const startsOnScreen = ({ task, from } = goal()) => task !== "prices" || from !== "base";
 
 /** A search from the base still takes the screen's word on what is locked, and on what is on the menu. */
 function start() {
