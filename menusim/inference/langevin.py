@@ -27,7 +27,7 @@ FIRST_STEP, LONGEST_STEP = 0.1, 1.0
 TARGET_ERROR = 2e-3
 # An iteration is undone if a step's square error is this many times the target, and is large in itself too.
 DIVERGENT_RATIO, DIVERGENT_ERROR = 100.0, 10.0
-# Fractions of the warm-up. After the last, only the step is tuned.
+# Fractions of the warm-up. After the last, only the step and the coupled coordinates are tuned.
 STIFFNESS_SEARCHES = (0.15, 0.4, 0.75)
 SEARCH_DIRECTIONS = 40
 MOST_STIFFNESS = 2.0
@@ -85,7 +85,7 @@ class _State:
     divergences: int = 0
 
 
-class Chain:
+class LangevinChain:
     """`advance` moves it, and tunes it during the first `warm_up` iterations."""
 
     def __init__(
@@ -156,11 +156,12 @@ class Chain:
             state.divergences += progress >= 1
         else:
             curvature = state.curvature[watched]
-            if scaling:
-                # Brings each row of the scaled Hessian to length 1. Unlike the gradient's size, this ignores a drift.
-                curvature += (np.sqrt(squares * curvature) - curvature) / np.float32(max(1.0, state.iteration / 4))
-            else:
-                # A rare part of a mixture may grow common. Scales only shrink from here, so they settle.
+            # Brings each row of the scaled Hessian to length 1. Unlike the gradient's size, this ignores a drift.
+            # Its memory grows with the chain, so the scales settle.
+            memory = max(1.0, state.iteration / 4) if scaling else state.iteration / 2
+            curvature += (np.sqrt(squares * curvature) - curvature) / np.float32(memory)
+            if not scaling:
+                # A rare part of a mixture may suddenly grow common.
                 np.maximum(curvature, 1.0, out=curvature)
                 curvature[squares > OUTGROWN_ROW**2 * curvature] *= 2
             state.scales[watched] = np.maximum(curvature, 1.0) ** -0.5

@@ -1,12 +1,12 @@
 import numpy as np
 from scipy.special import expit
 
-from menusim.inference.langevin import Chain
+from menusim.inference.langevin import LangevinChain
 
 
 def draws_of(log_density, size, coupled, iterations):
     random = np.random.default_rng(0)
-    chain = Chain(log_density, random.normal(size=size), np.full(size, 100.0), coupled, 100, random)
+    chain = LangevinChain(log_density, random.normal(size=size), np.full(size, 100.0), coupled, 100, random)
     draws = []
     for _ in range(100 + iterations):
         chain.advance()
@@ -55,7 +55,7 @@ def test_it_stays_accurate_where_the_posterior_narrows_after_the_warm_up():
         gradient[:] = -precision * position
         return float(gradient @ position / 2)
 
-    chain, last = Chain(log_density, random.normal(size=4096), np.full(4096, 4.0), 32, 100, random), []
+    chain, last = LangevinChain(log_density, random.normal(size=4096), np.full(4096, 4.0), 32, 100, random), []
     for iteration in range(900):
         precision[-1] = 30 ** np.clip(iteration / 200 - 0.5, 0, 1)
         chain.advance()

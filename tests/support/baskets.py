@@ -37,18 +37,38 @@ def random_prices(menu, random, off=0.15):
 
 
 def random_layout(menu, random):
-    weights = random.random(len(menu)) * [not item.requires for item in menu.items]
-    return Layout(menu, menu.base_prices * 1.02, random.uniform(0.5, 1, len(menu)), weights / weights.sum())
+    items, prices = len(menu), menu.base_prices
+    weights = random.random(items) * [not item.requires for item in menu.items]
+    return Layout(
+        menu,
+        centres=1.02 * prices,
+        shown=random.uniform(0.5, 1, items),
+        level_weights=weights / weights.sum(),
+        revenue_weights=random.dirichlet(np.ones(items)),
+        lowest=0.8 * prices,
+        highest=1.2 * prices,
+        mean_distances=random.uniform(0, 0.2, items),
+        bill_rates=random.uniform(0.2, 0.6, items),
+    )
 
 
 def random_draw(layout, people, random):
-    items, sections = len(layout.menu), len(layout.menu.sections)
-    slopes, spills = np.append(random.uniform(0.5, 3, items), -0.4), random.uniform(-0.3, 0.6, sections + 1)
-    return Draw(
-        tiled(random.normal(-0.5, 1.5, (people, items + 1))),
-        Response(slopes.astype(np.float32), spills.astype(np.float32)),
-        random.normal(size=layout.normaliser.inputs.shape_terms),
+    items, nests = len(layout.menu), layout.nest_count
+    response = Response(
+        slopes=np.append(random.uniform(0.5, 3, items), -0.4),
+        kinks=random.uniform(-0.5, 0.5, items),
+        outer_slopes=random.uniform(0.5, 3, (2, items)),
+        spills=random.uniform(-0.3, 0.6, len(layout.menu.sections) + 1),
+        section_kinks=random.uniform(-0.2, 0.3, len(layout.menu.sections)),
+        uses=random.lognormal(size=nests),
+        pulls=np.append(random.uniform(-0.3, 0.6, nests), random.uniform(0.4, 1.6)),
+        squeezes=random.uniform(-0.2, 1, nests + 1),
+        traffic=random.normal(size=(2, items)),
+        drifts=random.normal(size=(nests + 1, layout.index_count)),
     )
+    response = Response._make(each.astype(np.float32) for each in response)
+    tastes = random.normal(np.append(np.full(items + 2, -0.5), 3.0), 1.5, (people, items + 3))
+    return Draw(tiled(tastes), response, random.normal(size=layout.normaliser.inputs.shape_terms))
 
 
 def _offered(menu, prices):
@@ -80,24 +100,67 @@ def allowed_orders(menu, prices):
     return orders[allowed]
 
 
+def _nests(menu):
+    """[nest, item], and how many of them hold main items."""
+    main = np.array([not item.requires for item in menu.items])
+    sections = menu.section_index == np.arange(len(menu.sections))[:, None]
+    return np.array([*(sections & main), *(each for each in sections & ~main if each.any())]), len(sections)
+
+
+def _indices(layout, nests, offered, prices):
+    changes = np.nan_to_num(prices - layout.centres) / (layout.typical_price * layout.relative_prices)
+    changes, weights = (np.where(offered, np.tanh(2 * changes), 1) - 1 + layout.shown) / 2, layout.revenue_weights
+    largest_first = sorted((each for each in nests if each.any()), key=lambda each: -weights[each].sum())
+    groups = [*largest_first[:7], *([np.any(largest_first[7:], axis=0)] if largest_first[7:] else [])]
+    whole = changes @ weights
+    straight = [(weights * changes)[each].sum() / np.sqrt(weights[each].sum()) for each in groups]
+    return np.array([*straight, max(whole, 0) ** 2, min(whole, 0) ** 2])
+
+
 def _utilities(layout, draw, people, prices):
-    menu, (slopes, spills) = layout.menu, draw.response
-    offered, main = _offered(menu, prices), np.array([not item.requires for item in menu.items])
-    tastes = untiled(draw.tastes, people).astype(float)
-    tastes, sensitivity = tastes[:, :-1], np.exp(np.arcsinh(tastes[:, -1:]))
-    offsets = np.nan_to_num((prices - layout.centres) / layout.scales)
-    level = layout.level_weights @ (np.where(offered, np.tanh(2 * offsets), 1) - 1 + layout.shown) / 2
-    utilities = np.clip(tastes - sensitivity * (slopes[:-1] * offsets + slopes[-1] * level * main), -60, 60)
+    """[person, item], and each person's lean towards ordering."""
+    menu, response = layout.menu, Response._make(each.astype(float) for each in draw.response)
+    offered, (nests, sections) = _offered(menu, prices), _nests(menu)
+    main, tastes = nests[:sections].any(axis=0), untiled(draw.tastes, people).astype(float)
+    tastes, (concern, readiness, purse) = tastes[:, :-3], tastes[:, -3:].T
 
-    def log_ratio(group):
-        appeal = logsumexp(utilities[:, group & offered], axis=1)
-        return (appeal - logsumexp(tastes[:, group], b=layout.shown[group], axis=1))[:, None]
+    known = np.where(offered, prices, layout.centres)
+    tested = np.clip(known, layout.lowest, layout.highest)
+    level = np.where(offered, np.tanh(2 * (known - layout.centres) / layout.scales), 1) - 1 + layout.shown
+    distances = np.hypot((tested - np.clip(menu.base_prices, layout.lowest, layout.highest)) / layout.scales, 0.03)
+    pains = (
+        response.slopes[:-1] * (tested - layout.centres) / layout.scales
+        + response.kinks * (distances - layout.mean_distances)
+        + np.where(known < tested, *response.outer_slopes) * (known - tested) / layout.scales
+        + response.slopes[-1] * (layout.level_weights @ level) / 2 * main
+    )
+    utilities = np.clip(tastes - np.exp(np.arcsinh(concern))[:, None] * pains, -60, 60)
+    usual, weights = layout.shown * np.exp(tastes), offered * np.exp(utilities)
 
-    groups = [main & (menu.section_index == section) for section in range(len(menu.sections))]
-    for group, spill in zip([*groups, main], spills, strict=True):
+    def spill(group, part, kink=0.0):
         if (group & offered).any():
-            utilities[:, group] -= spill * log_ratio(group)
-    return utilities
+            log_ratio = np.log(weights[:, group].sum(axis=1) / usual[:, group].sum(axis=1))[:, None]
+            spilt = part * log_ratio + kink * (np.hypot(log_ratio, 0.5) - 0.5)
+            utilities[:, group] -= spilt
+            weights[:, group] *= np.exp(-spilt)
+
+    def worths_and_strain(appeals, paid):
+        odds, bills = (
+            response.uses * (appeals @ nests.T),
+            response.uses * (appeals * layout.bill_rates * paid @ nests.T),
+        )
+        return np.log1p(odds), np.logaddexp(0, (bills / (1 + odds)).sum(axis=1) - purse)
+
+    for group, part, kink in zip(nests[:sections], response.spills, response.section_kinks, strict=False):
+        spill(group, part, kink)
+    worths, strain = map(np.subtract, worths_and_strain(weights, tested), worths_and_strain(usual, layout.centres))
+    spill(main, response.spills[-1])
+    shifts = response.drifts @ _indices(layout, nests, offered, prices) - strain[:, None] * response.squeezes
+    to_all, to_ordering = response.traffic @ (
+        (np.where(offered, tested, layout.highest) - layout.centres) / layout.scales
+    )
+    lean = readiness + worths @ response.pulls[:-1] + shifts[:, -1] + to_ordering
+    return utilities + shifts[:, :-1] @ nests + to_all, lean
 
 
 def listed_probabilities(layout, draw, people, prices):
@@ -108,7 +171,11 @@ def listed_probabilities(layout, draw, people, prices):
     by_occasion = (counts > 0) @ draw.terms[inputs.section_used].T + draw.terms[inputs.width].T[widths]
     repeats = np.pad(draw.terms[inputs.repeats], ((0, 0), (2, 0)))
     by_repeats = repeats[np.arange(len(repeats)), np.minimum(counts, inputs.most_picks)].sum(axis=1)
-    logs = orders @ _utilities(layout, draw, people, prices).T + (logsumexp(by_occasion, axis=1) + by_repeats)[:, None]
+    utilities, lean = _utilities(layout, draw, people, prices)
+    logs = orders @ utilities.T + (logsumexp(by_occasion, axis=1) + by_repeats)[:, None]
+    if len(orders) > 1 and not orders[0].any():
+        others = logsumexp(logs[1:], axis=0)
+        logs[0] = others - float(draw.response.pulls[-1]) * (others - logs[0]) - lean
     return orders, np.exp(logs - logsumexp(logs, axis=0)) if len(orders) else logs
 
 

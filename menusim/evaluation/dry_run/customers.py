@@ -10,7 +10,7 @@ from menusim.core.errors import refusal
 from menusim.core.names import position_of, quoted
 from menusim.design.menus.plan import items_named
 from menusim.design.spec import MenuPrior
-from menusim.models.basket.plain import plain_predictor, task_orders
+from menusim.models.basket.plain import plain_predictor
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.fit import Fit
 from menusim.study.menu import NO_PARENT, Menu
@@ -57,7 +57,7 @@ class Customers:
             own = np.flatnonzero(respondent % len(self.draws) == turn)
             for start in range(0, len(own), step := PRICES_AT_ONCE // len(self.predictor.layout.menu)):
                 tasks = own[start : start + step]
-                orders = task_orders(self.predictor, draw, self._placed(prices[tasks]), people[tasks], random)
+                orders = self.predictor.simulated_orders({draw: people[tasks]}, self._placed(prices[tasks]), 1, random)
                 chosen[tasks] = orders[:, self.items]
         return chosen
 

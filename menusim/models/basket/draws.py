@@ -1,31 +1,38 @@
 """A draw of the parameters, in the form that forecasts need and fits store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from menusim.core.arrays import Array, Floats
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.kernels import CONCERN, GENERAL_TASTES, Response
 
 
 class Draw(NamedTuple):
-    tastes: Floats  # [tile, item + 1, lane]
+    tastes: Floats  # [tile, item + general taste, lane]
     response: Response
     terms: Floats
 
     def sensitivities(self, people: int) -> Floats:
-        return np.asarray(np.exp(np.arcsinh(self.tastes[:, -1].ravel()[:people], dtype=np.float32)))
+        concerns = self.tastes[:, CONCERN - GENERAL_TASTES].ravel()[:people]
+        return np.asarray(np.exp(np.arcsinh(concerns, dtype=np.float32)))
+
+
+def single_precision(parts: Iterable[ArrayLike]) -> Response:
+    """A response as the kernels take it."""
+    return Response._make(np.asarray(each, dtype=np.float32) for each in parts)
 
 
 def as_arrays(draws: Sequence[Draw]) -> dict[str, Array]:
     return {
         "tastes": np.array([draw.tastes for draw in draws], dtype=np.float16),
-        "slopes": np.array([draw.response.slopes for draw in draws]),
-        "spills": np.array([draw.response.spills for draw in draws]),
         "terms": np.array([draw.terms for draw in draws]),
+        **{name: np.array([getattr(draw.response, name) for draw in draws]) for name in Response._fields},
     }
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> list[Draw]:
-    return list(map(Draw, arrays["tastes"], map(Response, arrays["slopes"], arrays["spills"]), arrays["terms"]))
+    responses = map(Response, *(arrays[name] for name in Response._fields))
+    return list(map(Draw, arrays["tastes"], responses, arrays["terms"]))

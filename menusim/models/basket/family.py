@@ -6,9 +6,12 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.running import Run
 from menusim.inference.diagnostics import convergence_notes, have_converged
 from menusim.kernels.lanes import untiled
-from menusim.models.basket.draws import as_arrays, from_arrays
+from menusim.models.basket.doubts import doubted
+from menusim.models.basket.draws import Draw, as_arrays, from_arrays
+from menusim.models.basket.kernels import ROUNDING
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.monitors import Monitors
+from menusim.models.basket.plain import from_first_format
 from menusim.models.basket.posterior import Posterior
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.basket.sampling import draws_to_store, sample
@@ -52,20 +55,29 @@ def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
         null_log_likelihood=posterior.null_log_likelihood(),
         parameters=posterior.population.prior.free_parameters,
     )
-    return Estimate(summary, result.traces, posterior.layout.arrays() | as_arrays(result.draws))
+    draws = doubted(result.draws, posterior.layout, study, np.random.default_rng([spec.seed, spec.chains]))
+    return Estimate(summary, result.traces, posterior.layout.arrays() | as_arrays(draws))
+
+
+def _stored(fit: Fit) -> tuple[Layout, list[Draw]]:
+    arrays = fit.estimate.arrays
+    if "drifts" not in arrays:
+        return from_first_format(fit.menu, arrays)
+    return Layout.from_arrays(fit.menu, arrays), from_arrays(arrays)
 
 
 def predictor(fit: Fit) -> BasketPredictor:
-    arrays = fit.estimate.arrays
-    return BasketPredictor(Layout.from_arrays(fit.menu, arrays), len(fit.respondents), from_arrays(arrays))
+    layout, draws = _stored(fit)
+    return BasketPredictor(layout, len(fit.respondents), draws)
 
 
 def utilities(fit: Fit) -> Utilities:
-    """Each item's utility at its base price, then its slope by its own price."""
-    arrays, people = fit.estimate.arrays, len(fit.respondents)
-    layout = Layout.from_arrays(fit.menu, arrays)
-    tastes = untiled(arrays["tastes"].mean(axis=0, dtype=float), people)[:, :-1]
-    sensitivities = np.array([draw.sensitivities(people) for draw in from_arrays(arrays)], dtype=float)
-    slopes = -sensitivities.T @ arrays["slopes"][:, :-1] / len(sensitivities) / layout.scales
+    """Each item's utility at its base price, then its slope by its own price, midway between a cut's and a rise's."""
+    (layout, draws), arrays, people = _stored(fit), fit.estimate.arrays, len(fit.respondents)
+    tastes = untiled(arrays["tastes"].mean(axis=0, dtype=float), people)[:, : len(fit.menu)]
+    sensitivities = np.array([draw.sensitivities(people) for draw in draws], dtype=float)
+    slopes = -sensitivities.T @ arrays["slopes"][:, :-1] / len(draws) / layout.scales
+    distances = np.hypot((fit.menu.base_prices - layout.references) / layout.scales, ROUNDING) - layout.mean_distances
+    tastes -= sensitivities.T @ [draw.response.kinks for draw in draws] / len(draws) * distances
     names = (*fit.menu.names, *(f"{name}: price" for name in fit.menu.names))
     return Utilities(names, np.hstack([tastes + slopes * (fit.menu.base_prices - layout.centres), slopes]))

@@ -1,9 +1,11 @@
 """The basket model's hot loops. Each works on one tile of WIDTH people, or tasks, at a time.
 
-tastes      [item + 1, lane]   each item's utility at its centre price, then concern: the sinh of log price sensitivity
-offsets     [row, lane]        each item's price offset or NOT_SHOWN, the menu's price level, the waivers' logarithms
+tastes      [item + 3, lane]   each item's utility at its centre price, then the rows CONCERN, READINESS and PURSE
+offsets     [row, lane]        each item's price offset or NOT_SHOWN, the price level, the indices, the waivers' logs
 logs        [register, lane]   logarithms of a program's inputs; those of the items are their utilities
 values      [register, lane]   a program's registers
+
+A name that starts with `by_` is a slope of the result by that quantity.
 """
 
 import math
@@ -14,65 +16,107 @@ import numpy as np
 from menusim.core.arrays import Floats, Ints
 from menusim.kernels.compile import helper, kernel
 from menusim.kernels.functions import exp, log, log_add_exp, maximum, minimum
-from menusim.kernels.lanes import WIDTH, Lanes, load, spread, sqrt, store, total, where
+from menusim.kernels.lanes import CACHE_LINE_BYTES, WIDTH, Lanes, load, spread, sqrt, store, total, where
+from menusim.kernels.uncounted import uncounted_kernel
 from menusim.models.basket.circuit import FIRST_INPUT, ONE, ZERO, Program
 
 NOT_SHOWN = 1e30
 LOG_ZERO = -1e9
 LOWEST_UTILITY, HIGHEST_UTILITY = -60.0, 60.0
 HIGHEST_WEIGHT = 0.999 * math.exp(HIGHEST_UTILITY)
+LOWEST_LOG_ODDS, HIGHEST_ODDS = -200.0, 1e30
 TINY = 1e-30
 # Outside this range a float32 normaliser may have lost terms, and the tile is run again on logarithms.
 LOWEST_NORMALISER, HIGHEST_NORMALISER = 1e-12, 1e30
+# The kink is rounded over about this offset, so that every forecast has a gradient.
+ROUNDING = 0.03
+# The same for the logarithm of a section's appeal.
+SECTION_ROUNDING = 0.5
+
+# The tastes after the items': the sinh of log price sensitivity, the lean towards ordering at all, and the budget.
+CONCERN, READINESS, PURSE = range(3)
+GENERAL_TASTES = 3
 
 
-class Nests(NamedTuple):
-    """The items by section, for those that require nothing. Add-ons follow, from `starts[-1]`."""
+class Frame(NamedTuple):
+    """What the menu and the survey fix. A nest is a section's main items or, after all of those, its add-ons."""
 
-    items: Ints
-    starts: Ints
-    shown: Floats  # [item]: how often each was on offer in the survey
+    items: Ints  # by nest
+    starts: Ints  # [nest + 1]
+    empty_terms: Ints  # the shape terms of the empty order
+    # The rest are by item.
+    shown: Floats  # how often it was on offer
+    lowest: Floats  # the offsets that were tested
+    highest: Floats
+    reference: Floats  # the offset that divides cuts from rises
+    mean_distance: Floats  # from the reference, in the survey
+    centre_bills: Floats  # what it adds to the bill at its centre price
+    offset_bills: Floats  # and for each unit of offset
 
 
 class Response(NamedTuple):
-    """How people respond to prices, apart from their own sensitivity. Gradients by these have the same form."""
+    """How people respond to prices, apart from their own tastes. Gradients by these have the same form."""
 
     slopes: Floats  # [item + 1]: by each item's offset, then by the price level
-    spills: Floats  # [nest + 1]: the share of lost appeal that stays in each section, and then on the menu
+    kinks: Floats  # [item]: by the offset's distance from the reference
+    outer_slopes: Floats  # [2, item]: by the offset below the tested range, and above it
+    spills: Floats  # [section + 1]: the share of lost appeal that stays in each section, and then on the menu
+    section_kinks: Floats  # [section]: what it loses as its log appeal moves either way from the usual
+    uses: Floats  # [nest]: the odds of drawing on it, for each unit of appeal
+    pulls: Floats  # [nest + 1]: of each nest's worth on ordering at all, then that of the inclusive value
+    squeezes: Floats  # [nest + 1]: what strain on the budget takes from each nest, then from ordering at all
+    traffic: Floats  # [2, item]: what its offset adds to every item, and to ordering at all
+    drifts: Floats  # [nest + 1, index]: what each price index adds to each nest, then to ordering at all
 
 
 class Scratch(NamedTuple):
     logs: Floats
     values: Floats
     results: Floats  # [output, lane]
-    usual: Floats  # [item, lane]: each item's part in its section's usual appeal
-    weights: Floats  # [item, lane]: each item's part in its section's appeal in this task
+    items: Floats  # [item + 1, ITEM_ROWS, lane]; the last is the price level
     nests: Floats  # [nest + 1, NEST_ROWS, lane]; the last is the whole menu
 
 
-USUAL, APPEAL, LOG_RATIO, KEPT, SHIFT, RESIDUAL, USUAL_SLOPE = range(7)
-NEST_ROWS = 7
+# Of an item: its weight at usual prices and in this task, its offset within the tested range and from the reference.
+USUAL_WEIGHT, WEIGHT, INSIDE, DISTANCE, BY_UTILITY, BY_TASTE, BY_SLOPE, BY_KINK = range(8)
+ITEM_ROWS = BY_KINK + 1
+# Of a nest or the menu. A task's rows from APPEAL on are followed by the same at usual prices, at USUAL + row.
+APPEAL, BILL, CHANCE, WORTH, USUAL = range(5)
+LOG_RATIO, SPAN, KEPT, BY_SHIFT, BY_BILL, BY_USUAL = range(2 * USUAL, 2 * USUAL + 6)
+NEST_ROWS = BY_USUAL + 1
+# The menu's rows differ: the chance that the budget binds, the strain on it, the lean towards ordering, and a slope.
+BINDING, STRAIN, LEAN, BY_EVERY_ITEM = CHANCE, WORTH, KEPT, SPAN
 
 
 @helper
 def _lane_rows(count: int) -> Floats:
-    return np.zeros((count, WIDTH), dtype=np.float32)
+    spare = np.zeros((count + 1) * WIDTH, dtype=np.float32)
+    start = (CACHE_LINE_BYTES - np.int64(spare.ctypes.data) % CACHE_LINE_BYTES) // 4
+    return spare[start : start + count * WIDTH].reshape(count, WIDTH)
 
 
 @helper
-def _new_scratch(program: Program, nests: Nests) -> Scratch:
-    items = len(nests.items)
+def _lane_table(count: int, rows: int) -> Floats:
+    return _lane_rows(count * rows).reshape(count, rows, WIDTH)
+
+
+@helper
+def _new_scratch(frame: Frame, registers: int, outputs: int) -> Scratch:
     scratch = Scratch(
-        _lane_rows(program.register_count),
-        _lane_rows(program.register_count),
-        _lane_rows(len(program.outputs)),
-        _lane_rows(items),
-        _lane_rows(items),
-        _lane_rows(len(nests.starts) * NEST_ROWS).reshape(len(nests.starts), NEST_ROWS, WIDTH),
+        _lane_rows(registers),
+        _lane_rows(registers),
+        _lane_rows(outputs),
+        _lane_table(len(frame.items) + 1, ITEM_ROWS),
+        _lane_table(len(frame.starts), NEST_ROWS),
     )
     _set_input(scratch, ZERO, spread(LOG_ZERO))
     _set_input(scratch, ONE, spread(0.0))
     return scratch
+
+
+@helper
+def _add(value: Lanes, rows: Floats, row: int) -> None:
+    store(load(rows, row) + value, rows, row)
 
 
 @helper
@@ -82,10 +126,15 @@ def _set_input(scratch: Scratch, register: int, logarithm: Lanes) -> None:
 
 
 @helper
-def _set_last_inputs(scratch: Scratch, program: Program, logarithms: Floats) -> None:
-    first = FIRST_INPUT + program.input_count - len(logarithms)
-    for index in range(len(logarithms)):
-        _set_input(scratch, first + index, spread(logarithms[index]))
+def _set_terms(scratch: Scratch, frame: Frame, first: int, terms: Floats) -> float:
+    """Sets the inputs from `first` on, but leaves out the empty order. Returns the logarithm of its weight."""
+    for index in range(len(terms)):
+        _set_input(scratch, first + index, spread(terms[index]))
+    empty_weight = 0.0
+    for term in frame.empty_terms:
+        _set_input(scratch, first + term, spread(LOG_ZERO))
+        empty_weight += math.exp(terms[term])
+    return math.log(empty_weight)
 
 
 @helper
@@ -94,66 +143,138 @@ def _bounded(utility: Lanes) -> Lanes:
 
 
 @helper
-def _start_people(scratch: Scratch, nests: Nests, tastes: Floats) -> Lanes:
-    """Finds each section's usual appeal to these people, and returns their price sensitivity."""
-    whole = spread(TINY)
-    for nest in range(len(nests.starts) - 1):
-        appeal = spread(TINY)
-        for place in range(nests.starts[nest], nests.starts[nest + 1]):
-            item = nests.items[place]
-            part = nests.shown[item] * exp(_bounded(load(tastes, item)))
-            store(part, scratch.usual, item)
-            appeal += part
-        store(appeal, scratch.nests, nest, USUAL)
-        store(spread(0.0), scratch.nests, nest, USUAL_SLOPE)
-        whole += appeal
-    store(whole, scratch.nests, len(nests.starts) - 1, USUAL)
-    concern = load(tastes, len(nests.items))
+def _softplus(value: Lanes) -> Lanes:
+    return log_add_exp(value, spread(0.0))
+
+
+@helper
+def _sensitivity(frame: Frame, tastes: Floats) -> Lanes:
+    concern = load(tastes, len(frame.items) + CONCERN)
     return concern + sqrt(1.0 + concern * concern)
 
 
 @helper
-def _set_task(
-    scratch: Scratch, nests: Nests, response: Response, tastes: Floats, sensitivity: Lanes, offsets: Floats
-) -> None:
-    """Sets the inputs of the items and the waivers."""
-    items, menu, rows = len(nests.items), len(nests.starts) - 1, scratch.nests
-    level = response.slopes[items] * load(offsets, items)
-    for place in range(items):
-        item = nests.items[place]
-        if place == nests.starts[menu]:
-            level = spread(0.0)
-        offset = load(offsets, item)
-        utility = _bounded(load(tastes, item) - sensitivity * (response.slopes[item] * offset + level))
-        _set_input(scratch, FIRST_INPUT + item, where(offset < NOT_SHOWN, utility, LOG_ZERO))
-    for row in range(items + 1, len(offsets)):
-        _set_input(scratch, FIRST_INPUT + row - 1, load(offsets, row))
-    whole = spread(TINY)
-    for nest in range(menu):
-        appeal = spread(TINY)
-        for place in range(nests.starts[nest], nests.starts[nest + 1]):
-            appeal += load(scratch.values, FIRST_INPUT + nests.items[place])
-        log_ratio = log(appeal / load(rows, nest, USUAL))
-        kept = appeal * exp(-response.spills[nest] * log_ratio)
-        store(appeal, rows, nest, APPEAL)
-        store(log_ratio, rows, nest, LOG_RATIO)
-        store(kept, rows, nest, KEPT)
-        whole += kept
-    whole_log_ratio = log(whole / load(rows, menu, USUAL))
-    store(whole, rows, menu, KEPT)
-    store(whole_log_ratio, rows, menu, LOG_RATIO)
-    for nest in range(menu):
-        shift = -response.spills[nest] * load(rows, nest, LOG_RATIO) - response.spills[menu] * whole_log_ratio
+def _item_bill(frame: Frame, item: int, inside: Lanes) -> Lanes:
+    return frame.centre_bills[item] + frame.offset_bills[item] * inside
+
+
+@helper
+def _weigh_nest(rows: Floats, at: int, appeal: Lanes, weighted_bills: Lanes, odds: Lanes) -> Lanes:
+    """Fills a nest's rows from `at`, and returns its expected part of the bill."""
+    odds, bill = minimum(odds, HIGHEST_ODDS), weighted_bills / appeal
+    chance = odds / (1.0 + odds)
+    store(appeal, rows, at + APPEAL)
+    store(bill, rows, at + BILL)
+    store(chance, rows, at + CHANCE)
+    store(log(1.0 + odds), rows, at + WORTH)
+    return chance * bill
+
+
+@helper
+def _weigh_menu(rows: Floats, at: int, appeal: Lanes, over_budget: Lanes) -> None:
+    strain = _softplus(over_budget)
+    store(appeal, rows, at + APPEAL)
+    store(exp(over_budget - strain), rows, at + BINDING)
+    store(strain, rows, at + STRAIN)
+
+
+@helper
+def _gained(rows: Floats, row: int) -> Lanes:
+    return load(rows, row) - load(rows, USUAL + row)
+
+
+@uncounted_kernel
+def _start_people(scratch: Scratch, frame: Frame, response: Response, tastes: Floats) -> None:
+    """Fills the rows at usual prices."""
+    whole, bill = spread(TINY), spread(0.0)
+    for nest in range(len(frame.starts) - 1):
+        appeal, bills = spread(TINY), spread(0.0)
+        for place in range(frame.starts[nest], frame.starts[nest + 1]):
+            item = frame.items[place]
+            weight = frame.shown[item] * exp(_bounded(load(tastes, item)))
+            store(weight, scratch.items, item, USUAL_WEIGHT)
+            appeal += weight
+            bills += weight * frame.centre_bills[item]
+        bill += _weigh_nest(scratch.nests[nest], USUAL, appeal, bills, response.uses[nest] * appeal)
+        if nest < len(response.spills) - 1:
+            whole += appeal
+    _weigh_menu(scratch.nests[-1], USUAL, whole, bill - load(tastes, len(frame.items) + PURSE))
+
+
+@helper
+def _pain(scratch: Scratch, frame: Frame, response: Response, item: int, offset: Lanes, level: Lanes) -> Lanes:
+    """What an item's price takes from its utility, for each unit of sensitivity."""
+    inside = minimum(maximum(offset, frame.lowest[item]), frame.highest[item])
+    change, beyond = inside - frame.reference[item], offset - inside
+    distance = sqrt(change * change + ROUNDING**2) - frame.mean_distance[item]
+    store(inside, scratch.items, item, INSIDE)
+    store(distance, scratch.items, item, DISTANCE)
+    outer_slope = where(beyond < 0.0, response.outer_slopes[0, item], response.outer_slopes[1, item])
+    return response.slopes[item] * inside + (level + response.kinks[item] * distance + outer_slope * beyond)
+
+
+@helper
+def _drift(frame: Frame, response: Response, offsets: Floats, nest: int) -> Lanes:
+    drift = spread(0.0)
+    for index in range(response.drifts.shape[1]):
+        drift += response.drifts[nest, index] * load(offsets, len(frame.items) + 1 + index)
+    return drift
+
+
+@uncounted_kernel
+def _set_task(scratch: Scratch, frame: Frame, response: Response, tastes: Floats, offsets: Floats) -> None:
+    """Sets the inputs of the items and the waivers. It also fills the menu's row LEAN."""
+    items, sections, nests = len(frame.items), len(response.spills) - 1, len(frame.starts) - 1
+    sensitivity, menu = _sensitivity(frame, tastes), scratch.nests[nests]
+    first_waiver = items + 1 + response.drifts.shape[1]
+    for row in range(first_waiver, len(offsets)):
+        _set_input(scratch, FIRST_INPUT + items + row - first_waiver, load(offsets, row))
+    whole, bill, to_all, lean = spread(TINY), spread(0.0), spread(0.0), load(tastes, items + READINESS)
+    for nest in range(nests):
+        rows, appeal, bills = scratch.nests[nest], spread(TINY), spread(0.0)
+        level = response.slopes[items] * load(offsets, items) if nest < sections else spread(0.0)
+        for place in range(frame.starts[nest], frame.starts[nest + 1]):
+            item = frame.items[place]
+            offset = load(offsets, item)
+            utility = _bounded(load(tastes, item) - sensitivity * _pain(scratch, frame, response, item, offset, level))
+            utility = where(offset < NOT_SHOWN, utility, LOG_ZERO)
+            weight = exp(utility)
+            store(utility, scratch.logs, FIRST_INPUT + item)
+            store(weight, scratch.items, item, WEIGHT)
+            appeal += weight
+            inside = load(scratch.items, item, INSIDE)
+            bills += weight * _item_bill(frame, item, inside)
+            to_all += response.traffic[0, item] * inside
+            lean += response.traffic[1, item] * inside
+        kept = appeal
+        if nest < sections:
+            log_ratio = log(appeal / load(rows, USUAL + APPEAL))
+            span = sqrt(log_ratio * log_ratio + SECTION_ROUNDING**2)
+            kept *= exp(-response.spills[nest] * log_ratio - response.section_kinks[nest] * (span - SECTION_ROUNDING))
+            whole += kept
+            store(log_ratio, rows, LOG_RATIO)
+            store(span, rows, SPAN)
+            store(kept, rows, KEPT)
+        bill += _weigh_nest(rows, 0, appeal, bills, response.uses[nest] * kept)
+        lean += response.pulls[nest] * _gained(rows, WORTH)
+    _weigh_menu(menu, 0, whole, bill - load(tastes, items + PURSE))
+    whole_log_ratio, strain = log(whole / load(menu, USUAL + APPEAL)), _gained(menu, STRAIN)
+    store(whole_log_ratio, menu, LOG_RATIO)
+    store(lean + _drift(frame, response, offsets, nests) - response.squeezes[nests] * strain, menu, LEAN)
+    for nest in range(nests):
+        shift = to_all + _drift(frame, response, offsets, nest) - response.squeezes[nest] * strain
+        if nest < sections:
+            log_ratio = load(scratch.nests, nest, LOG_RATIO)
+            shift -= response.section_kinks[nest] * (load(scratch.nests, nest, SPAN) - SECTION_ROUNDING)
+            shift += -response.spills[nest] * log_ratio - response.spills[sections] * whole_log_ratio
         factor = exp(shift)
-        for place in range(nests.starts[nest], nests.starts[nest + 1]):
-            item = nests.items[place]
-            weight = load(scratch.values, FIRST_INPUT + item)
-            store(weight, scratch.weights, item)
-            store(weight * factor, scratch.values, FIRST_INPUT + item)
-            store(load(scratch.logs, FIRST_INPUT + item) + shift, scratch.logs, FIRST_INPUT + item)
+        for place in range(frame.starts[nest], frame.starts[nest + 1]):
+            item = frame.items[place]
+            store(load(scratch.items, item, WEIGHT) * factor, scratch.values, FIRST_INPUT + item)
+            _add(shift, scratch.logs, FIRST_INPUT + item)
 
 
-@kernel
+@uncounted_kernel
 def _run_on_logarithms(program: Program, logs: Floats, results: Floats) -> None:
     steps = program.steps
     for step in range(len(steps)):
@@ -165,7 +286,7 @@ def _run_on_logarithms(program: Program, logs: Floats, results: Floats) -> None:
         store(exp(load(logs, program.outputs[output]) - log_normaliser), results, output)
 
 
-@helper
+@uncounted_kernel
 def _run(program: Program, scratch: Scratch) -> None:
     """The first result is the logarithm of the first output, and the others are divided by that output."""
     steps, values = program.steps, scratch.values
@@ -184,143 +305,314 @@ def _run(program: Program, scratch: Scratch) -> None:
 
 
 @helper
-def _undo_shifts(scratch: Scratch, nests: Nests, spills: Floats, residuals: Floats, spill_slopes: Floats) -> None:
-    """Turns `residuals`, the slopes by the shifted utilities, into slopes by the utilities before the shift.
+def _inclusive_value(scratch: Scratch, log_empty_weight: float) -> Lanes:
+    """The log odds of all other orders against the empty one, after a run that left it out."""
+    return maximum(load(scratch.results, 0) - log_empty_weight, LOWEST_LOG_ODDS)
 
-    Its last row becomes the slope by the utility of the price level.
+
+@helper
+def _new_slopes(response: Response) -> Response:
+    """Lanes for the slopes by a response. It has none beyond the tested range."""
+    return Response(
+        _lane_rows(len(response.slopes)),
+        _lane_rows(len(response.kinks)),
+        _lane_rows(0),
+        _lane_rows(len(response.spills)),
+        _lane_rows(len(response.section_kinks)),
+        _lane_rows(len(response.uses)),
+        _lane_rows(len(response.pulls)),
+        _lane_rows(len(response.squeezes)),
+        _lane_rows(response.traffic.size),
+        _lane_rows(response.drifts.size),
+    )
+
+
+@uncounted_kernel
+def _undo_task(scratch: Scratch, frame: Frame, response: Response, by: Response) -> None:
+    """Goes back through `_set_task`, from BY_UTILITY of the shifted utilities and the menu's BY_SHIFT of the lean.
+
+    BY_UTILITY becomes the slope by each utility before its shift, and by that of the price level. The slopes by the
+    nests' parameters are added to `by`, and those by what is usual to the rows BY_USUAL.
     """
-    menu, rows = len(nests.starts) - 1, scratch.nests
-    whole = spread(0.0)
-    for nest in range(menu):
-        residual = spread(0.0)
-        for place in range(nests.starts[nest], nests.starts[nest + 1]):
-            residual += load(residuals, nests.items[place])
-        store(residual, rows, nest, RESIDUAL)
-        whole += residual
-    store(load(spill_slopes, menu) - whole * load(rows, menu, LOG_RATIO), spill_slopes, menu)
-    by_kept = -spills[menu] * whole / load(rows, menu, KEPT)
-    by_usual = spills[menu] * whole / load(rows, menu, USUAL)
-    by_level = spread(0.0)
-    for nest in range(menu):
-        by_log_kept = by_kept * load(rows, nest, KEPT)
-        by_shift = load(rows, nest, RESIDUAL) + by_log_kept
-        store(load(spill_slopes, nest) - by_shift * load(rows, nest, LOG_RATIO), spill_slopes, nest)
-        usual_slope = by_usual + spills[nest] * by_shift / load(rows, nest, USUAL)
-        store(load(rows, nest, USUAL_SLOPE) + usual_slope, rows, nest, USUAL_SLOPE)
-        by_weight = (by_log_kept - spills[nest] * by_shift) / load(rows, nest, APPEAL)
-        for place in range(nests.starts[nest], nests.starts[nest + 1]):
-            item = nests.items[place]
-            weight = load(scratch.weights, item)
+    sections, nests = len(response.spills) - 1, len(frame.starts) - 1
+    menu = scratch.nests[nests]
+    by_every_item, by_whole_shift, by_strain, by_lean = spread(0.0), spread(0.0), spread(0.0), load(menu, BY_SHIFT)
+    for nest in range(nests):
+        by_shift = spread(0.0)
+        for place in range(frame.starts[nest], frame.starts[nest + 1]):
+            by_shift += load(scratch.items, frame.items[place], BY_UTILITY)
+        store(by_shift, scratch.nests, nest, BY_SHIFT)
+        by_every_item += by_shift
+        if nest < sections:
+            by_whole_shift += by_shift
+    store(by_every_item, menu, BY_EVERY_ITEM)
+    for nest in range(nests + 1):
+        by_strain -= response.squeezes[nest] * load(scratch.nests, nest, BY_SHIFT)
+        _add(-_gained(menu, STRAIN) * load(scratch.nests, nest, BY_SHIFT), by.squeezes, nest)
+    _add(-by_whole_shift * load(menu, LOG_RATIO), by.spills, sections)
+    _add(-by_strain, menu, BY_USUAL)
+    by_bill, by_level = by_strain * load(menu, BINDING), spread(0.0)
+    store(by_bill, menu, BY_BILL)
+    by_kept = -response.spills[sections] * by_whole_shift / load(menu, APPEAL)
+    by_usual = response.spills[sections] * by_whole_shift / load(menu, USUAL + APPEAL)
+    for nest in range(nests):
+        rows = scratch.nests[nest]
+        chance, bill, inverse = load(rows, CHANCE), load(rows, BILL), 1.0 / load(rows, APPEAL)
+        by_log_appeal = chance * (by_lean * response.pulls[nest] + by_bill * bill * (1.0 - chance))
+        _add(by_log_appeal, by.uses, nest)
+        _add(by_lean * _gained(rows, WORTH), by.pulls, nest)
+        if nest < sections:
+            by_log_appeal += by_kept * load(rows, KEPT)
+            by_spilt = load(rows, BY_SHIFT) + by_log_appeal
+            log_ratio, span = load(rows, LOG_RATIO), load(rows, SPAN)
+            _add(-by_spilt * log_ratio, by.spills, nest)
+            _add(by_spilt * (SECTION_ROUNDING - span), by.section_kinks, nest)
+            by_log_ratio = -by_spilt * (response.spills[nest] + response.section_kinks[nest] * log_ratio / span)
+            _add(by_usual - by_log_ratio / load(rows, USUAL + APPEAL), rows, BY_USUAL)
+            by_log_appeal += by_log_ratio
+        by_weighted_bills = by_bill * chance * inverse
+        by_weight = by_log_appeal * inverse - by_weighted_bills * bill
+        store(by_weighted_bills, rows, BY_BILL)
+        for place in range(frame.starts[nest], frame.starts[nest + 1]):
+            item = frame.items[place]
+            own = scratch.items[item]
+            weight, item_bill = load(own, WEIGHT), _item_bill(frame, item, load(own, INSIDE))
+            by_utility = load(own, BY_UTILITY) + (by_weight + by_weighted_bills * item_bill) * weight
             # At its bound a utility has no slope. A false one would drive a price that separates the answers ever up.
-            residual = where(weight < HIGHEST_WEIGHT, load(residuals, item) + by_weight * weight, 0.0)
-            store(residual, residuals, item)
-            by_level += residual
-    store(by_level, residuals, len(nests.items))
+            by_utility = where(weight < HIGHEST_WEIGHT, by_utility, 0.0)
+            store(by_utility, own, BY_UTILITY)
+            if nest < sections:
+                by_level += by_utility
+    store(by_level, scratch.items, len(frame.items), BY_UTILITY)
 
 
 @kernel
 def forecast(
-    program: Program, nests: Nests, response: Response, terms: Floats, tastes: Floats, offsets: Floats, out: Floats
+    program: Program,
+    normaliser: Program,
+    frame: Frame,
+    response: Response,
+    terms: Floats,
+    tastes: Floats,
+    offsets: Floats,
+    out: Floats,
 ) -> None:
-    """Fills `out` [row, tile * lane] with the program's results, and then with the utilities if it has room.
+    """Fills `out` [row, tile * lane] with the program's results. If it has room, the utilities follow, and then the
+    change in the empty order's log weight.
 
-    `tastes` and `offsets` have tiles on a first axis, but one tile of offsets may serve all.
+    `terms` are the logarithms of the program's last inputs. `tastes` and `offsets` have tiles on a first axis, but one
+    tile of offsets may serve all.
     """
-    scratch = _new_scratch(program, nests)
-    _set_last_inputs(scratch, program, terms)
-    outputs = len(program.outputs)
+    items, outputs = len(frame.items), len(program.outputs)
+    first_term = FIRST_INPUT + program.input_count - len(terms)
+    scratch = _new_scratch(frame, max(program.register_count, normaliser.register_count), outputs)
+    log_empty_weight = _set_terms(scratch, frame, first_term, terms)
     for tile in range(len(tastes)):
-        sensitivity = _start_people(scratch, nests, tastes[tile])
-        _set_task(scratch, nests, response, tastes[tile], sensitivity, offsets[min(tile, len(offsets) - 1)])
+        _start_people(scratch, frame, response, tastes[tile])
+        _set_task(scratch, frame, response, tastes[tile], offsets[min(tile, len(offsets) - 1)])
+        for term in frame.empty_terms:
+            _set_input(scratch, first_term + term, spread(LOG_ZERO))
+        _run(normaliser, scratch)
+        # With this, one logit over all orders gives ordering at all the chance that its own level does.
+        change = (1.0 - response.pulls[-1]) * _inclusive_value(scratch, log_empty_weight)
+        change -= load(scratch.nests[-1], LEAN)
+        for term in frame.empty_terms:
+            _set_input(scratch, first_term + term, terms[term] + change)
+        # The normaliser has used the registers of any further inputs.
+        for register in range(FIRST_INPUT + normaliser.input_count, FIRST_INPUT + program.input_count):
+            _set_input(scratch, register, spread(terms[register - first_term]))
         _run(program, scratch)
         for row in range(outputs):
             store(load(scratch.results, row), out, row, tile * WIDTH)
-        for row in range(outputs, len(out)):
-            store(load(scratch.logs, FIRST_INPUT + row - outputs), out, row, tile * WIDTH)
+        if len(out) > outputs:
+            for item in range(items):
+                store(load(scratch.logs, FIRST_INPUT + item), out, outputs + item, tile * WIDTH)
+            store(change, out, outputs + items, tile * WIDTH)
 
 
 @kernel
 def offset_gradient(
-    program: Program, nests: Nests, response: Response, tastes: Floats, offsets: Floats, residuals: Floats, out: Floats
+    frame: Frame, response: Response, tastes: Floats, offsets: Floats, by_utilities: Floats, out: Floats
 ) -> None:
-    """Adds to `out` [item + 1] the slopes by the offsets, given those by the utilities [tile, item + 1, lane]."""
-    scratch = _new_scratch(program, nests)
-    unused = _lane_rows(len(response.spills))
+    """Adds to `out` the slopes by the items' offsets, the price level and the indices.
+
+    `by_utilities` [tile, item + 1, lane] has those by the shifted utilities, and then by the lean towards ordering.
+    """
+    items = len(frame.items)
+    scratch, unused = _new_scratch(frame, FIRST_INPUT + len(offsets), 0), _new_slopes(response)
     for tile in range(len(tastes)):
-        sensitivity = _start_people(scratch, nests, tastes[tile])
-        _set_task(scratch, nests, response, tastes[tile], sensitivity, offsets)
-        _undo_shifts(scratch, nests, response.spills, residuals[tile], unused)
-        for item in range(len(out)):
-            out[item] -= response.slopes[item] * total(sensitivity * load(residuals, tile, item))
+        _start_people(scratch, frame, response, tastes[tile])
+        _set_task(scratch, frame, response, tastes[tile], offsets)
+        for item in range(items):
+            store(load(by_utilities, tile, item), scratch.items, item, BY_UTILITY)
+        store(load(by_utilities, tile, items), scratch.nests[-1], BY_SHIFT)
+        _undo_task(scratch, frame, response, unused)
+        sensitivity = _sensitivity(frame, tastes[tile])
+        by_every_item, by_lean = total(load(scratch.nests[-1], BY_EVERY_ITEM)), total(load(scratch.nests[-1], BY_SHIFT))
+        for nest in range(len(frame.starts) - 1):
+            for place in range(frame.starts[nest], frame.starts[nest + 1]):
+                item = frame.items[place]
+                own, offset = scratch.items[item], offsets[item, 0]
+                by_pain = -total(sensitivity * load(own, BY_UTILITY))
+                if frame.lowest[item] <= offset <= frame.highest[item]:
+                    change = offset - frame.reference[item]
+                    slope = response.slopes[item] + response.kinks[item] * change / math.hypot(change, ROUNDING)
+                    by_item_bill = total(load(scratch.nests, nest, BY_BILL) * load(own, WEIGHT))
+                    out[item] += slope * by_pain + frame.offset_bills[item] * by_item_bill
+                    out[item] += response.traffic[0, item] * by_every_item + response.traffic[1, item] * by_lean
+                else:
+                    out[item] += response.outer_slopes[int(offset > frame.highest[item]), item] * by_pain
+        out[items] -= response.slopes[items] * total(sensitivity * load(scratch.items, items, BY_UTILITY))
+        for nest in range(len(frame.starts)):
+            by_shift = total(load(scratch.nests, nest, BY_SHIFT))
+            for index in range(response.drifts.shape[1]):
+                out[items + 1 + index] += response.drifts[nest, index] * by_shift
 
 
 class Answers(NamedTuple):
     """The tasks. A turn is one task of each person in a tile."""
 
     turn_starts: Ints  # [tile + 1]
-    answered: Floats  # [turn, lane]: 1, or 0 where that person has fewer tasks
-    offsets: Floats  # [turn, item + waiver, lane]
+    ordered: Floats  # [turn, lane]: 1, or 0 for an empty order and where that person has fewer tasks
+    optional: Floats  # [turn, lane]: 1 for a task whose rules allow an empty order
+    offsets: Floats  # [turn, row, lane]
     chosen: Floats  # [turn, item, lane]
+
+
+@uncounted_kernel
+def _answer_turn(
+    program: Program,
+    scratch: Scratch,
+    frame: Frame,
+    answers: Answers,
+    turn: int,
+    response: Response,
+    log_empty_weight: float,
+    by: Response,
+    by_terms: Floats,
+    by_general: Floats,
+) -> float:
+    """The turn's part of the log-likelihood. Its slopes are added up, by lane."""
+    items, menu = len(frame.items), scratch.nests[-1]
+    ordered, optional = load(answers.ordered, turn), load(answers.optional, turn)
+    _run(program, scratch)
+    inclusive_value = _inclusive_value(scratch, log_empty_weight)
+    log_odds = response.pulls[-1] * inclusive_value + load(menu, LEAN)
+    log_chance = -_softplus(-log_odds)
+    fit = optional * (log_chance - (1.0 - ordered) * log_odds) - ordered * load(scratch.results, 0)
+    by_lean = optional * (ordered - exp(log_chance))
+    by_log_normaliser = where(inclusive_value > LOWEST_LOG_ODDS, response.pulls[-1] * by_lean - ordered, 0.0)
+    for item in range(items):
+        chosen = load(answers.chosen, turn, item)
+        fit += chosen * load(scratch.logs, FIRST_INPUT + item)
+        store(chosen + by_log_normaliser * load(scratch.results, 1 + item), scratch.items, item, BY_UTILITY)
+    for term in range(len(by_terms)):
+        _add(by_log_normaliser * load(scratch.results, 1 + items + term), by_terms, term)
+    _add(by_lean * inclusive_value, by.pulls, len(by.pulls) - 1)
+    store(by_lean, menu, BY_SHIFT)
+    _undo_task(scratch, frame, response, by)
+    _add(by_lean, by_general, READINESS)
+    _add(-load(menu, BY_BILL), by_general, PURSE)
+    for item in range(items + 1):
+        own = scratch.items[item]
+        by_utility = load(own, BY_UTILITY)
+        _add(by_utility, own, BY_TASTE)
+        _add(by_utility * load(answers.offsets, turn, item), own, BY_SLOPE)
+        _add(by_utility * load(own, DISTANCE), own, BY_KINK)
+    for item in range(items):
+        _add(load(menu, BY_EVERY_ITEM) * load(scratch.items, item, INSIDE), by.traffic, item)
+        _add(by_lean * load(scratch.items, item, INSIDE), by.traffic, items + item)
+    indices = response.drifts.shape[1]
+    for nest in range(len(frame.starts)):
+        by_shift = load(scratch.nests, nest, BY_SHIFT)
+        for index in range(indices):
+            _add(by_shift * load(answers.offsets, turn, items + 1 + index), by.drifts, nest * indices + index)
+    return total(fit)
+
+
+@helper
+def _take(rows: Floats, row: int) -> Lanes:
+    """A sum that is complete, whose row starts again."""
+    value = load(rows, row)
+    store(spread(0.0), rows, row)
+    return value
+
+
+@uncounted_kernel
+def _finish_people(
+    scratch: Scratch, frame: Frame, response: Response, tastes: Floats, by: Response, by_general: Floats
+) -> None:
+    """Goes back through `_start_people`, and overwrites the tastes with the slopes by them."""
+    items, menu, sensitivity = len(frame.items), scratch.nests[-1], _sensitivity(frame, tastes)
+    by_bill, by_lean = _take(menu, BY_USUAL) * load(menu, USUAL + BINDING), _take(by_general, READINESS)
+    store(by_lean, tastes, items + READINESS)
+    store(_take(by_general, PURSE) - by_bill, tastes, items + PURSE)
+    for nest in range(len(frame.starts) - 1):
+        rows = scratch.nests[nest]
+        chance, bill = load(rows, USUAL + CHANCE), load(rows, USUAL + BILL)
+        by_log_appeal = chance * (by_bill * bill * (1.0 - chance) - by_lean * response.pulls[nest])
+        _add(by_log_appeal, by.uses, nest)
+        by_weighted_bills = by_bill * chance / load(rows, USUAL + APPEAL)
+        by_weight = _take(rows, BY_USUAL) + by_log_appeal / load(rows, USUAL + APPEAL) - by_weighted_bills * bill
+        for place in range(frame.starts[nest], frame.starts[nest + 1]):
+            item = frame.items[place]
+            own = scratch.items[item]
+            through_usual = (by_weight + by_weighted_bills * frame.centre_bills[item]) * load(own, USUAL_WEIGHT)
+            store(_take(own, BY_TASTE) + through_usual, tastes, item)
+    by_log_sensitivity = spread(0.0)
+    for item in range(items + 1):
+        by_slope = -sensitivity * _take(scratch.items[item], BY_SLOPE)
+        _add(by_slope, by.slopes, item)
+        by_log_sensitivity += response.slopes[item] * by_slope
+        if item < items:
+            by_kink = -sensitivity * _take(scratch.items[item], BY_KINK)
+            _add(by_kink, by.kinks, item)
+            by_log_sensitivity += response.kinks[item] * by_kink
+    store(by_log_sensitivity / (sensitivity - load(tastes, items + CONCERN)), tastes, items + CONCERN)
 
 
 @kernel
 def log_likelihood(
     program: Program,
-    nests: Nests,
+    frame: Frame,
     answers: Answers,
     response: Response,
     terms: Floats,
     tastes: Floats,
-    response_slopes: Response,
-    term_slopes: Floats,
+    by_response: Response,
+    by_terms: Floats,
 ) -> float:
-    """The sum over tasks of the chosen utilities less the log normaliser, with its gradient.
+    """The log-likelihood, but for the shapes of the orders that are not empty. Its gradient is added to the `by_`s.
 
     The program's outputs are the normaliser and its log derivatives by the items and the terms. `tastes` is
-    overwritten with its own gradient.
+    overwritten with its own gradient. That by the uses is by their logarithms.
     """
-    items = len(nests.items)
-    scratch = _new_scratch(program, nests)
-    _set_last_inputs(scratch, program, terms)
-    residuals, by_taste, by_offset = _lane_rows(items + 1), _lane_rows(items + 1), _lane_rows(items + 1)
-    by_slope, by_spill, by_term = _lane_rows(items + 1), _lane_rows(len(response.spills)), _lane_rows(len(terms))
-    result = 0.0
+    scratch = _new_scratch(frame, program.register_count, len(program.outputs))
+    log_empty_weight = _set_terms(scratch, frame, FIRST_INPUT + program.input_count - len(terms), terms)
+    by, term_lanes, by_general = _new_slopes(response), _lane_rows(len(terms)), _lane_rows(GENERAL_TASTES)
+    result, by_readiness = 0.0, 0.0
     for tile in range(len(tastes)):
-        sensitivity = _start_people(scratch, nests, tastes[tile])
+        own = tastes[tile]
+        _start_people(scratch, frame, response, own)
         for turn in range(answers.turn_starts[tile], answers.turn_starts[tile + 1]):
-            _set_task(scratch, nests, response, tastes[tile], sensitivity, answers.offsets[turn])
-            _run(program, scratch)
-            answered = load(answers.answered, turn)
-            fit = -answered * load(scratch.results, 0)
-            for item in range(items):
-                chosen = load(answers.chosen, turn, item)
-                fit += chosen * load(scratch.logs, FIRST_INPUT + item)
-                store(chosen - answered * load(scratch.results, 1 + item), residuals, item)
-            result += total(fit)
-            for term in range(len(terms)):
-                store(load(by_term, term) - answered * load(scratch.results, 1 + items + term), by_term, term)
-            _undo_shifts(scratch, nests, response.spills, residuals, by_spill)
-            for item in range(items + 1):
-                residual = load(residuals, item)
-                store(load(by_taste, item) + residual, by_taste, item)
-                store(load(by_offset, item) + residual * load(answers.offsets, turn, item), by_offset, item)
-        for nest in range(len(nests.starts) - 1):
-            for place in range(nests.starts[nest], nests.starts[nest + 1]):
-                item = nests.items[place]
-                through_usual = load(scratch.nests, nest, USUAL_SLOPE) * load(scratch.usual, item)
-                store(load(by_taste, item) + through_usual, by_taste, item)
-        by_sensitivity, concern = spread(0.0), load(tastes, tile, items)
-        for item in range(items + 1):
-            pull = -sensitivity * load(by_offset, item)
-            store(load(by_slope, item) + pull, by_slope, item)
-            by_sensitivity += response.slopes[item] * pull
-            store(load(by_taste, item), tastes, tile, item)
-            store(spread(0.0), by_taste, item)
-            store(spread(0.0), by_offset, item)
-        store(by_sensitivity / (sensitivity - concern), tastes, tile, items)
-    _add_totals(by_slope, response_slopes.slopes)
-    _add_totals(by_spill, response_slopes.spills)
-    _add_totals(by_term, term_slopes)
+            _set_task(scratch, frame, response, own, answers.offsets[turn])
+            result += _answer_turn(
+                program, scratch, frame, answers, turn, response, log_empty_weight, by, term_lanes, by_general
+            )
+        _finish_people(scratch, frame, response, own, by, by_general)
+        by_readiness += total(load(own, len(frame.items) + READINESS))
+    _add_totals(term_lanes, by_terms)
+    for term in frame.empty_terms:
+        by_terms[term] -= response.pulls[-1] * by_readiness * math.exp(terms[term] - log_empty_weight)
+    _add_totals(by.slopes, by_response.slopes)
+    _add_totals(by.kinks, by_response.kinks)
+    _add_totals(by.spills, by_response.spills)
+    _add_totals(by.section_kinks, by_response.section_kinks)
+    _add_totals(by.uses, by_response.uses)
+    _add_totals(by.pulls, by_response.pulls)
+    _add_totals(by.squeezes, by_response.squeezes)
+    _add_totals(by.traffic, by_response.traffic.reshape(-1))
+    _add_totals(by.drifts, by_response.drifts.reshape(-1))
     return result
 
 

@@ -11,7 +11,7 @@ from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.fit import Coefficient
 
 PRICE_RISE = 1.05
-PRICE_CONCERN = "Price concern"
+GENERAL_TASTES = ("Price concern", "Readiness to order", "Budget")
 
 
 class Monitors:
@@ -20,13 +20,9 @@ class Monitors:
     def __init__(self, posterior: Posterior, covariate_labels: Sequence[str]) -> None:
         self._posterior = posterior
         menu = posterior.layout.menu
-        self._tastes = [*menu.names, PRICE_CONCERN]
+        self._tastes = [*menu.names, *GENERAL_TASTES]
         self._slopes = [f"{name}: price" for name in menu.names]
-        self._spills = [
-            *(f"Spill within {name}" for name in menu.sections),
-            "Menu spill",
-            "Adaptation to the price level",
-        ]
+        self._general = posterior.population.responses.names
         self._effects = [f"{name} × {label}" for name in self._tastes for label in covariate_labels]
         judged = [
             *self._slopes,
@@ -35,7 +31,7 @@ class Monitors:
             "Revenue: change when all prices rise 5%",
         ]
         self.judged = len(judged)
-        self.names = [*judged, *self._tastes, *(f"sd({name})" for name in self._tastes), *self._spills, *self._effects]
+        self.names = [*judged, *self._tastes, *(f"sd({name})" for name in self._tastes), *self._general, *self._effects]
 
     def row(self, draw: Draw, parameters: Floats) -> Floats:
         posterior = self._posterior
@@ -50,7 +46,7 @@ class Monitors:
                 [prices @ (PRICE_RISE * dearer - shares)[:-1]],
                 parameters[where.means],
                 where.deviations(parameters),
-                -np.expm1(parameters[where.log_losses]),
+                where.responses.reported(parameters),
                 parameters[where.covariate_effects].ravel(),
             ],
             dtype=np.float32,
@@ -63,5 +59,5 @@ class Monitors:
             return Coefficient(name, float(traces[name].mean()), float(traces[name].std()), deviation)
 
         by_item = [name for pair in zip(self._tastes, self._slopes, strict=False) for name in pair]
-        spills = [name for name in self._spills if traces[name].any()]
-        return tuple(map(coefficient, [*by_item, *spills, *self._effects]))
+        general = [name for name in self._general if traces[name].any()]
+        return tuple(map(coefficient, [*by_item, *general, *self._effects]))

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from menusim.core.arrays import Floats, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.errors import InputError
 from menusim.models.basket.circuit import ONE, ZERO, Circuit
 from menusim.study.menu import NO_PARENT, Menu, PickLimit
@@ -88,6 +88,14 @@ class Normaliser:
         for column, (section, count) in enumerate(self.inputs.waivers):
             values[..., column] = offered[..., self.menu.picks(section)].sum(axis=-1) <= count
         return values
+
+    def allows_empty(self, prices: Floats) -> Bools:
+        """[...]: whether an order may be empty at prices [..., item]."""
+        always = {
+            limit.section for limit, anchor in zip(self._limits, self._anchors, strict=True) if anchor == NO_PARENT
+        }
+        needed = np.array([section in always and picks == 0 for section, picks in self.inputs.waivers], dtype=bool)
+        return np.asarray(self.waived(prices)[..., needed].all(axis=-1))
 
     def build(self, extra_inputs: int = 0) -> tuple[Circuit, int]:
         """The circuit and its root. Inputs are the items' weights, the waivers, the shape terms, then the extras."""

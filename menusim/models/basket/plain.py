@@ -1,37 +1,75 @@
-"""The basket model as a source of simulated answers."""
+"""The basket model with straight price slopes and spills, and every other term at the value that has no effect.
+
+It is a source of simulated answers, and it is what fits of file format 1 hold.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Array, Floats
 from menusim.kernels.lanes import tiled
-from menusim.models.basket.draws import Draw
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.draws import Draw, single_precision
+from menusim.models.basket.kernels import GENERAL_TASTES, Response
 from menusim.models.basket.layout import Layout
-from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.study.menu import Menu
 
+# The slopes hold at any price, so the tested range has no end.
+FAR = 1e15
+
+
+def plain_layout(menu: Menu, centres: Floats, shown: Floats, level_weights: Floats) -> Layout:
+    ones = np.ones(len(menu))
+    return Layout(
+        menu,
+        centres,
+        shown,
+        level_weights,
+        revenue_weights=ones / len(menu),
+        lowest=-FAR * ones,
+        highest=FAR * ones,
+        mean_distances=0 * ones,
+        bill_rates=0 * ones,
+    )
+
+
+def plain_draw(layout: Layout, tastes: Floats, slopes: Floats, spills: Floats, terms: Floats) -> Draw:
+    """`tastes` is [tile, item + 1, lane], and ends with price concern."""
+    items, nests = len(layout.menu), layout.nest_count
+    response = Response(
+        slopes=slopes,
+        kinks=np.zeros(items),
+        outer_slopes=np.zeros((2, items)),
+        spills=spills,
+        section_kinks=np.zeros(len(layout.menu.sections)),
+        uses=np.zeros(nests),
+        pulls=np.append(np.zeros(nests), 1.0),
+        squeezes=np.zeros(nests + 1),
+        traffic=np.zeros((2, items)),
+        drifts=np.zeros((nests + 1, layout.index_count)),
+    )
+    return Draw(np.pad(tastes, ((0, 0), (0, GENERAL_TASTES - 1), (0, 0))), single_precision(response), terms)
+
+
+def from_first_format(menu: Menu, arrays: Mapping[str, Array]) -> tuple[Layout, list[Draw]]:
+    layout = plain_layout(menu, arrays["centres"], arrays["shown"], arrays["level_weights"])
+    parts = zip(arrays["tastes"], arrays["slopes"], arrays["spills"], arrays["terms"], strict=True)
+    return layout, [plain_draw(layout, *each) for each in parts]
+
 
 def plain_predictor(menu: Menu, tastes: Floats, sensitivities: Floats, slopes: Floats, spill: float) -> BasketPredictor:
-    """A model with one draw, from given utilities [person, item] at base prices. Every other term has no effect.
+    """A model with one draw, from given utilities [person, item] at base prices.
 
     `slopes` [item] is the utility lost for each unit of money, and `sensitivities` [person] multiplies it. `spill` is
     the share of an item's lost appeal that stays in its section.
     """
-    layout = Layout(menu, menu.base_prices, np.ones(len(menu)), np.zeros(len(menu)))
-    spills = np.append(np.full(len(menu.sections), spill), 0.0)
-    response = Response(np.append(slopes * layout.scales, 0.0).astype(np.float32), spills.astype(np.float32))
-    people = tiled(np.column_stack([tastes, np.sinh(np.log(sensitivities))]))
-    terms = np.zeros(layout.normaliser.inputs.shape_terms)
-    return BasketPredictor(layout, len(tastes), [Draw(people, response, terms)])
-
-
-def task_orders(
-    predictor: BasketPredictor, draw: int, prices: Floats, people: Ints, random: np.random.Generator
-) -> Bools:
-    """[task, item]: an order from each of the people, at their own prices [task, item]."""
-    layout = predictor.layout
-    waivers = layout.offsets(prices)[:, len(layout.menu) + 1 :].T
-    terms = predictor._draws[draw].terms.astype(np.float32)[:, None].repeat(len(people), axis=1)
-    logs = np.vstack([predictor._utilities(draw, prices, people)[0], waivers, terms])
-    return draw_orders(layout.normaliser, logs, 1, random)
+    layout = plain_layout(menu, menu.base_prices, np.ones(len(menu)), np.zeros(len(menu)))
+    draw = plain_draw(
+        layout,
+        tiled(np.column_stack([tastes, np.sinh(np.log(sensitivities))])),
+        np.append(slopes * layout.scales, 0.0),
+        np.append(np.full(len(menu.sections), spill), 0.0),
+        np.zeros(layout.normaliser.inputs.shape_terms),
+    )
+    return BasketPredictor(layout, len(tastes), [draw])

@@ -26,11 +26,12 @@ class Posterior:
         """`covariates` is [respondent, covariate], centred and scaled."""
         self.layout = Layout.of(study)
         self.people = len(study.respondents)
-        self.population = population(self.layout, _conditional_shares(study), covariates.shape[1])
+        self.population = population(self.layout, _conditional_shares(study), study.tasks.chosen, covariates.shape[1])
+        self._task_count = len(study.tasks)
         self._known = tiled(np.column_stack([np.ones(self.people), covariates]))
         self._answers = _answers(study, self.layout)
         inputs = self.layout.normaliser.inputs
-        self._shapes, _ = shapes_of(study.menu, inputs, study.tasks.chosen)
+        self._shapes, _ = shapes_of(study.menu, inputs, study.tasks.chosen[study.tasks.chosen.any(axis=1)])
         circuit, root = self.layout.normaliser.build()
         varying = [*circuit.inputs[: inputs.items], *circuit.inputs[-inputs.shape_terms :]]
         self._program = circuit.program([root, *circuit.log_derivatives(root, varying)])
@@ -53,10 +54,7 @@ class Posterior:
         tastes = aligned_zeros(len(traits), len(where.means), WIDTH)
         add_products(where.known_links, single, self._known, tastes)
         add_products(where.trait_links, single, traits, tastes)
-        slopes, kept = np.exp(parameters[where.log_slopes]), -np.expm1(single[where.log_losses])
-        level_slope = -kept[-1] * (self.layout.level_weights @ slopes)
-        response = Response(np.append(slopes, level_slope).astype(np.float32), kept[:-1])
-        return Draw(tastes, response, parameters[where.terms])
+        return Draw(tastes, where.responses.of(parameters), parameters[where.terms])
 
     def log_density(self, position: Floats, gradient: Floats) -> float:
         """Up to a constant. Its gradient goes to `gradient`."""
@@ -65,16 +63,13 @@ class Posterior:
         coordinates = coordinates.astype(float)
         parameters = where.prior.values(coordinates)
         tastes, response, terms = draw = self._draw(traits, parameters)
-        value, by_response, by_term = self._utilities_less_normalisers(draw)
+        value, by_response, by_term = self._all_but_shapes(draw)
         shape_weights = np.empty(len(self._shapes.counts))
         log_shape_weights(self._shapes, terms, shape_weights, by_term)
 
         by_parameter = np.zeros(len(parameters))
         by_parameter[where.terms] = by_term
-        losses, slopes = np.exp(parameters[where.log_losses]), response.slopes[:-1]
-        through_level = by_response.slopes[-1] * self.layout.level_weights
-        by_parameter[where.log_slopes] = (by_response.slopes[:-1] + (losses[-1] - 1) * through_level) * slopes
-        by_parameter[where.log_losses] = losses * np.append(-by_response.spills, through_level @ slopes)
+        where.responses.pull_back(parameters, response, by_response, by_parameter)
         add_loading_slopes(where.known_links, self._known, tastes, by_parameter)
         add_loading_slopes(where.trait_links, traits, tastes, by_parameter)
         np.negative(position, out=gradient)
@@ -85,20 +80,19 @@ class Posterior:
 
     def null_log_likelihood(self) -> float:
         """With every order that the menu allows equally likely."""
-        layout = self.layout
-        flat = Response(np.zeros(len(layout.menu) + 1, np.float32), np.zeros(len(layout.nests.starts), np.float32))
-        inputs = layout.normaliser.inputs
-        tastes = aligned_zeros(tiles_for(self.people), len(layout.menu) + 1, WIDTH)
-        value, _, _ = self._utilities_less_normalisers(Draw(tastes, flat, np.zeros(inputs.shape_terms)))
-        return value + float(self._shapes.counts.sum() * np.log(inputs.occasions))
+        tastes, response, terms = self.draw(np.zeros(self.size, np.float32))
+        flat = Response._make(map(np.zeros_like, response))
+        flat.pulls[-1], tastes[:] = 1.0, 0.0
+        value, _, _ = self._all_but_shapes(Draw(tastes, flat, np.zeros_like(terms)))
+        return value + float(self._shapes.counts.sum() * np.log(self.layout.normaliser.inputs.occasions))
 
-    def _utilities_less_normalisers(self, draw: Draw) -> tuple[float, Response, Floats]:
-        """With the gradients by the response and the terms. The tastes are overwritten with their own."""
+    def _all_but_shapes(self, draw: Draw) -> tuple[float, Response, Floats]:
+        """The log-likelihood, with its gradients by the response and the terms. The tastes become their own."""
         tastes, response, terms = draw
-        by_response = Response(np.zeros(len(response.slopes)), np.zeros(len(response.spills)))
+        by_response = Response._make(np.zeros(each.shape) for each in response)
         by_term = np.zeros(len(terms))
         value = log_likelihood(
-            self._program, self.layout.nests, self._answers, response, terms, tastes, by_response, by_term
+            self._program, self.layout.frame, self._answers, response, terms, tastes, by_response, by_term
         )
         return value, by_response, by_term
 
@@ -107,7 +101,7 @@ class Posterior:
         position = random.standard_normal(self.size)
         position[self.personal_size :] *= START_SPREAD
         curvature = np.full(self.size, 4.0)
-        curvature[self.personal_size :] = self._answers.answered.sum()
+        curvature[self.personal_size :] = self._task_count
         return position, curvature
 
 
@@ -132,10 +126,10 @@ def _answers(study: MenuStudy, layout: Layout) -> Answers:
         result[turn, :, lane] = rows
         return result
 
-    nothing_shown = layout.offsets(np.full(len(study.menu), np.nan))
     return Answers(
         turn_starts=turn_starts,
-        answered=by_turn(np.ones((len(tasks), 1)), 0.0)[:, 0],
-        offsets=by_turn(layout.offsets(tasks.prices), nothing_shown),
+        ordered=by_turn(np.asarray(tasks.chosen.any(axis=1))[:, None], 0.0)[:, 0],
+        optional=by_turn(layout.normaliser.allows_empty(tasks.prices)[:, None], 0.0)[:, 0],
+        offsets=by_turn(layout.offsets(tasks.prices), layout.offsets(layout.centres)),
         chosen=by_turn(tasks.chosen, 0.0),
     )

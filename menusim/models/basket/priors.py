@@ -1,76 +1,18 @@
-"""The population's parameters, written as functions of independent standard normal coordinates.
-
-The sampler moves the coordinates. docs/basket-model.md states the same priors in the usual notation.
-"""
+"""The population's parameters and their priors. docs/basket-model.md states the same in the usual notation."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from menusim.core.arrays import Floats, Ints
-from menusim.models.basket.layout import Layout
+from menusim.core.arrays import Bools, Floats, Ints
+from menusim.models.basket.kernels import GENERAL_TASTES, PURSE
+from menusim.models.basket.layout import MEAN_BILL, Layout
+from menusim.models.basket.linear_prior import LinearPrior
+from menusim.models.basket.responses import Responses
 from menusim.models.basket.tastes import Links
 
 MOST_FACTORS = 4
-# A scale that is learnt has a log-normal prior with this deviation.
-LOG_SCALE_DEVIATION = 0.7
-FIXED_SCALE = -1
-
-
-class _Entries(NamedTuple):
-    parameter: Ints
-    coordinate: Ints
-    size: Floats
-    scale: Ints  # the coordinate of a learnt scale, or FIXED_SCALE
-
-
-class LinearPrior:
-    """Each parameter is its centre plus a sum of coordinates, each times a fixed size and perhaps a learnt scale."""
-
-    def __init__(self) -> None:
-        self.centres = np.zeros(0)
-        self.coordinates = 0
-        self._entries = _Entries(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0, int))
-
-    def parameters(self, centres: ArrayLike) -> Ints:
-        """The positions of new parameters, in the shape of their centres."""
-        first = len(self.centres)
-        self.centres = np.append(self.centres, centres)
-        return np.arange(first, len(self.centres)).reshape(np.shape(centres))
-
-    def vary(self, parameters: Ints, size: ArrayLike, groups: ArrayLike | None = None, learnt: bool = False) -> None:
-        """Adds a normal term with this deviation: one for each parameter, or one for each group of them."""
-        labels = parameters if groups is None else np.broadcast_to(groups, parameters.shape)
-        distinct, group = np.unique(labels, return_inverse=True)
-        entries = _Entries(
-            parameters.ravel(),
-            self.coordinates + group.ravel(),
-            np.broadcast_to(size, parameters.shape).ravel(),
-            np.full(parameters.size, self.coordinates + len(distinct) if learnt else FIXED_SCALE),
-        )
-        self.coordinates += len(distinct) + learnt
-        self._entries = _Entries._make(map(np.append, self._entries, entries))
-
-    @property
-    def free_parameters(self) -> int:
-        return len(np.unique(self._entries.parameter))
-
-    def _sizes(self, coordinates: Floats) -> Floats:
-        scales = np.append(np.exp(LOG_SCALE_DEVIATION * coordinates), 1.0)
-        return np.asarray(self._entries.size * scales[self._entries.scale])
-
-    def values(self, coordinates: Floats) -> Floats:
-        terms = self._sizes(coordinates) * coordinates[self._entries.coordinate]
-        return self.centres + np.bincount(self._entries.parameter, terms, len(self.centres))
-
-    def pull_back(self, coordinates: Floats, slopes: Floats) -> Floats:
-        """The gradient by the coordinates, given that by the parameters."""
-        entries = self._entries
-        direct = self._sizes(coordinates) * slopes[entries.parameter]
-        by_scale = np.bincount(entries.scale + 1, direct * coordinates[entries.coordinate], self.coordinates + 1)[1:]
-        return np.bincount(entries.coordinate, direct, self.coordinates) + LOG_SCALE_DEVIATION * by_scale
 
 
 class _LinkTable:
@@ -97,13 +39,12 @@ class _LinkTable:
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """The prior, and the position of each kind of parameter. Row `items` of tastes is price concern."""
+    """The prior, and the position of each kind of parameter. The general tastes follow the items'."""
 
     prior: LinearPrior
     means: Ints  # [taste]
     covariate_effects: Ints  # [taste, covariate]
-    log_slopes: Ints  # [item]
-    log_losses: Ints  # [section + 2]: log(1 - spill) of each section and the menu, then log(1 - adaptation)
+    responses: Responses
     terms: Ints  # [shape term]
     known_links: Links  # from 1 and the covariates
     trait_links: Links
@@ -116,15 +57,16 @@ class Population:
         return np.asarray(np.sqrt(np.add.reduceat(parameters[links.loadings] ** 2, links.starts[:-1])))
 
 
-def population(layout: Layout, shares: Floats, covariates: int) -> Population:
+def population(layout: Layout, shares: Floats, chosen: Bools, covariates: int) -> Population:
     """`shares` [item] is how often each item was chosen where it could be, which centres a wide prior."""
     prior = LinearPrior()
     items = len(layout.menu)
-    tastes = np.arange(items + 1)
-    # Price sensitivity is a section of its own.
-    section = np.append(layout.menu.section_index, len(layout.menu.sections))
+    tastes = np.arange(items + GENERAL_TASTES)
+    # Each general taste is a section of its own.
+    section = np.append(layout.menu.section_index, len(layout.menu.sections) + np.arange(GENERAL_TASTES))
 
-    means = prior.parameters(np.append(np.log(shares / (1 - shares)) - 0.5, 0.0))
+    # The purses' mean and spread are fixed. Left free, they put the budget to work on a few odd respondents.
+    means = prior.parameters(np.append(np.log(shares / (1 - shares)) - 0.5, [0.0, 0.0, MEAN_BILL]))
     prior.vary(means[:items], 2.0)
     covariate_effects = _shared_by_section(prior, section, covariates, 0.2, 0.15)
     known = _LinkTable(len(tastes))
@@ -132,8 +74,10 @@ def population(layout: Layout, shares: Floats, covariates: int) -> Population:
 
     traits = _LinkTable(len(tastes))
     factors = min(MOST_FACTORS, items // 2 + 1)
-    shared = np.append(np.full(items, 0.3), 0.15)[:, None]
-    traits.add(tastes[:, None], np.arange(factors), _shared_by_section(prior, section, factors, shared, 0.15))
+    loadings = _shared_by_section(prior, section[:items], factors, 0.3, 0.15)
+    general_loadings = prior.parameters(np.zeros((GENERAL_TASTES, factors)))
+    prior.vary(general_loadings, [[0.2], [0.4], [0.5]])
+    traits.add(tastes[:, None], np.arange(factors), np.vstack([loadings, general_loadings]))
     traits.add(*_section_likings(prior, layout))
     traits.add(tastes, tastes, _own_deviations(prior, layout))
 
@@ -141,8 +85,7 @@ def population(layout: Layout, shares: Floats, covariates: int) -> Population:
         prior=prior,
         means=means,
         covariate_effects=covariate_effects,
-        log_slopes=_log_slopes(prior, layout),
-        log_losses=_log_losses(prior, layout),
+        responses=Responses(prior, layout, chosen),
         terms=_shape_terms(prior, layout),
         known_links=known.links(),
         trait_links=traits.links(),
@@ -172,36 +115,13 @@ def _section_likings(prior: LinearPrior, layout: Layout) -> tuple[Ints, Ints, In
 
 
 def _own_deviations(prior: LinearPrior, layout: Layout) -> Ints:
-    """[taste]: of personal favourites, and of price concern."""
+    """[taste]: of personal favourites, and of the general tastes."""
     items = len(layout.menu)
-    deviations = prior.parameters(np.append(np.full(items, 1.0), 0.5))
+    deviations = prior.parameters(np.append(np.full(items, 1.0), [0.5, 0.5, 2.0]))
     prior.vary(deviations[:items], 0.6, groups=layout.menu.is_pick)
-    prior.vary(deviations[:items], 0.25, learnt=True)
-    prior.vary(deviations[items:], 0.3)
+    prior.vary(deviations[:items], 0.25, learnt=True, centred=True)
+    prior.vary(deviations[items : items + PURSE], [0.3, 0.4])
     return deviations
-
-
-def _log_slopes(prior: LinearPrior, layout: Layout) -> Ints:
-    log_slopes = prior.parameters(np.full(len(layout.menu), 0.5))
-    prior.vary(log_slopes, 1.0, groups=0)
-    prior.vary(log_slopes, 0.25 * np.log(layout.relative_prices), groups=0)
-    prior.vary(log_slopes, 0.1, groups=layout.menu.section_index, learnt=True)
-    prior.vary(log_slopes, 0.15, learnt=True)
-    return log_slopes
-
-
-def _log_losses(prior: LinearPrior, layout: Layout) -> Ints:
-    """A spill is fixed at 0 where it would only rescale one item's price slope, or repeat the menu's spill."""
-    sizes = np.diff(layout.nests.starts)
-    # As in a nested logit, a rise in all prices is expected to lose less than the single rises add up to.
-    menu_wide = [-0.15, -0.1] if sizes.sum() > 1 else [0.0, 0.0]
-    log_losses = prior.parameters(np.append(np.zeros(len(sizes)), menu_wide))
-    if np.count_nonzero(sizes) > 1 and sizes.max() > 1:
-        prior.vary(log_losses[:-2][sizes > 1], 0.25, groups=0)
-        prior.vary(log_losses[:-2][sizes > 1], 0.1)
-    if sizes.sum() > 1:
-        prior.vary(log_losses[-2:], 0.2)
-    return log_losses
 
 
 def _shape_terms(prior: LinearPrior, layout: Layout) -> Ints:

@@ -46,13 +46,13 @@ class Questions:
 
     @cached_property
     def value_moments(self) -> Program:
-        """With a value for each item and the empty order as extra inputs: the mean of an order's value, each item's
-        probability, and the mean of the value times each item's indicator."""
+        """With a value for each item and the empty order as extra inputs: the mean of an order's value, the
+        probability of each of those, and the mean of the value times each item's indicator."""
         circuit, root, items = self._circuit(extra_inputs=self._items + 1)
         shares = circuit.log_derivatives(root, items)
         outcomes = [*shares, circuit.without(circuit.steps_behind([root]), items)]
         value = circuit.sum_of_products(zip(outcomes, circuit.inputs[-len(outcomes) :], strict=True))
-        return circuit.program([root, value, *shares, *circuit.log_derivatives(value, items)])
+        return circuit.program([root, value, *outcomes, *circuit.log_derivatives(value, items)])
 
 
 questions_of = lru_cache(maxsize=8)(Questions)

@@ -11,7 +11,7 @@ from menusim.core.arrays import Floats
 from menusim.core.running import Run
 from menusim.inference.diagnostics import Diagnostic
 from menusim.inference.driver import Ensemble, run_chains
-from menusim.inference.langevin import Chain, half_square
+from menusim.inference.langevin import LangevinChain, half_square
 from menusim.models.basket.draws import Draw, as_arrays, from_arrays
 from menusim.models.basket.monitors import Monitors
 from menusim.models.basket.posterior import Posterior
@@ -56,7 +56,7 @@ class _Recorder:
         self._room = math.ceil(draws_to_store(posterior.people, len(posterior.layout.menu)) / spec.chains)
         random = np.random.default_rng([spec.seed, index])
         shared = posterior.size - posterior.personal_size
-        self.chain = Chain(posterior.log_density, *posterior.start(random), shared, self._warm_up, random)
+        self.chain = LangevinChain(posterior.log_density, *posterior.start(random), shared, self._warm_up, random)
         self._rows: list[Floats] = []
         self.draws: dict[int, Draw] = {}
 

@@ -10,9 +10,7 @@ from menusim.core.running import Run
 from menusim.forecast import baskets
 from menusim.forecast.market import Market
 from menusim.kernels.lanes import tiled
-from menusim.models.basket.draws import Draw
-from menusim.models.basket.kernels import Response
-from menusim.models.basket.layout import Layout
+from menusim.models.basket.plain import plain_draw, plain_layout
 from menusim.models.families import family
 from menusim.models.fitting import check_fit, fit_study
 from menusim.models.spec import Spec
@@ -32,7 +30,7 @@ MENU = Menu(
     ),
     (PickLimit("Mains", maximum=1),),
 )
-LAYOUT = Layout(MENU, MENU.base_prices, np.ones(6), np.array([1, 0, 1, 1, 1, 1]) / 5)
+LAYOUT = plain_layout(MENU, MENU.base_prices, np.ones(6), np.array([1, 0, 1, 1, 1, 1]) / 5)
 SLOPES, DEVIATION, STUDENT_TASTE, STUDENT_CONCERN = np.array([2.5, 2.0, 2.2, 1.8, 2.0, 2.4]), 1.2, 0.9, 0.6
 SHORT = Spec(burn_in=20, iterations=20)
 
@@ -48,7 +46,7 @@ def true_people(count, random):
     inputs = LAYOUT.normaliser.inputs
     terms = np.zeros(inputs.shape_terms)
     terms[inputs.repeats[1]], terms[inputs.width[:, 2]] = -1.5, 0.7
-    return Draw(tiled(tastes), Response(np.append(SLOPES, 0.0), np.zeros(3)), terms)
+    return plain_draw(LAYOUT, tiled(tastes), np.append(SLOPES, 0.0), np.zeros(3), terms)
 
 
 def simulated(people, tasks=10):
@@ -91,6 +89,13 @@ def test_known_parameters_are_recovered(known):
     utilities = family(fit.spec).utilities(fit)
     assert np.corrcoef(utilities.values[:32, 4], truth.tastes[0, 4])[0, 1] > 0.6
     assert utilities.values[:, 6:].mean(axis=0) == pytest.approx([found[n].mean for n in utilities.names[6:]], rel=0.03)
+
+
+def test_terms_that_the_answers_do_not_ask_for_stay_near_nothing(known):
+    found = {each.name: each.mean for each in known[0].summary.coefficients}
+    assert [found["Kink"], found["Kink of a section"]] == pytest.approx([0, 0], abs=0.12)
+    assert found["Scale of ordering at all"] == pytest.approx(1, abs=0.3)
+    assert found["Strength of the budget"] == pytest.approx(0, abs=0.3)
 
 
 @pytest.mark.parametrize("change", [[1.2, 1, 1, 1, 1, 1], [1.1] * 6, [1, 1, np.nan, 1, 1, 1]])

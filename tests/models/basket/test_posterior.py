@@ -53,13 +53,13 @@ def test_nothing_pushes_a_separating_price_further_once_utilities_are_at_their_b
     prices = np.column_stack([np.tile([1.0, 3.0], 2 * PEOPLE), np.full(len(respondent), 2.0)])
     chosen = np.column_stack([prices[:, 0] < 2, random.random(len(prices)) < 0.5])
     posterior = Posterior(study_of(menu, respondent, prices, chosen), np.zeros((PEOPLE, 0)))
-    prior, teas_slope = posterior.population.prior, posterior.population.log_slopes[0]
+    prior, teas_slope = posterior.population.prior, posterior.population.responses.log_slopes[0]
     steeper = np.zeros(posterior.size, np.float32)
     steeper[posterior.personal_size :][: prior.coordinates] = prior.pull_back(
         np.zeros(prior.coordinates), np.arange(len(prior.centres)) == teas_slope
     )
     # Adaptation would pass the slope on to the bun.
-    prior.centres[posterior.population.log_losses[-1]] = 0.0
+    prior.centres[posterior.population.responses.log_losses[-1]] = 0.0
     position, gradient = aligned_zeros(posterior.size), aligned_zeros(posterior.size)
     position[:] = 7 * steeper
     posterior.log_density(position, gradient)
