@@ -50,6 +50,9 @@ def optimize(
     ] = None,
     max_average_rise: Annotated[float | None, typer.Option(help="0.03 caps the average rise at 3%.")] = None,
     min_orders: Annotated[float | None, typer.Option(help="0.99 keeps 99% of the orders.")] = None,
+    caution: Annotated[
+        float | None, typer.Option(help="How much an unsure gain is marked down. 0 is not at all.", show_default="1")
+    ] = None,
     drop: Annotated[int | None, typer.Option(metavar="K", help="Instead, drop the K items that lose least.")] = None,
     reach: Annotated[int | None, typer.Option(metavar="K", help="Instead, list the K items that reach most.")] = None,
     section: Annotated[str | None, typer.Option(help="With --reach: choose from this section.")] = None,
@@ -71,6 +74,7 @@ def optimize(
 
     rules = _rules(bound, ladder, bundle, decimal_mark)
     rules |= {"endings": ending or [], "step": step, "max_average_rise": max_average_rise, "min_orders": min_orders}
+    rules |= {} if caution is None else {"caution": caution}
     searches = [any(rule not in (None, [], {}) for rule in rules.values()), drop is not None, reach is not None]
     if sum(searches) > 1 or (reach is not None and lock) or (section and reach is None):
         raise InputError("Ask for one search: prices with their rules, --drop with --lock, or --reach with --section.")

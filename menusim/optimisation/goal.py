@@ -42,7 +42,9 @@ class PriceGoal(_Value):
         (), max_length=MAX_ENDINGS, description="What prices may end in, such as 0.49 and 0.95, or 80 for 580 and 1,280"
     )
     step: Money | None = Field(
-        None, ge=0.0001, description="Without endings, prices are multiples of this. The default is the smallest coin"
+        None,
+        ge=0.0001,
+        description="Without endings, prices are multiples of this. By default they end as the menu's do",
     )
     ladders: tuple[Annotated[Names, Field(min_length=2)], ...] = Field(
         (), max_length=MAX_RULES, description="Lists of items, each dearer than the one before"
@@ -56,6 +58,7 @@ class PriceGoal(_Value):
     min_orders: float | None = Field(
         None, gt=0, le=100, description="0.99: keep at least 99% of the orders at the starting prices"
     )
+    caution: float = Field(1.0, ge=0, le=100, description="How much an unsure gain is marked down. 0 is not at all")
 
 
 class DropGoal(_Value):

@@ -14,6 +14,8 @@ from menusim.optimisation.goal import Bounds, PriceGoal
 MAX_PRICES_OF_ITEM = 20_000
 DECIMALS = 6
 SLACK = 1e-9
+# An item that the menu's endings leave with fewer prices than this takes finer ones.
+FEWEST_PRICES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,8 @@ def smallest_coin(fit: Fit) -> float:
     return 1.0 if (prices == prices.round()).all() and np.median(prices) >= 100 else 0.01
 
 
-def price_grid(fit: Fit, start: Floats, goal: PriceGoal) -> Grid:
+def price_grid(fit: Fit, start: Floats, goal: PriceGoal, menu_endings: bool = True) -> Grid:
+    """With `menu_endings`, prices end as the menu's own do, unless the goal has endings or a step."""
     check_items(fit.menu, goal.bounds, "bounds", keyed=True)
     check_items(fit.menu, goal.locked, "locked")
     if goal.endings and goal.step:
@@ -62,7 +65,8 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal) -> Grid:
             elif highest > limit:
                 fault = f"has a bound that is too high: the limit is {limit:,.0f}"
             elif len(within := _prices_within(lowest, highest, price, goal, coin)):
-                allowed = within
+                by_default = menu_endings and not goal.endings and not goal.step
+                allowed = _ending_alike(within, price, fit.menu.base_prices, coin) if by_default else within
             elif bounds == Bounds() and lowest <= price <= highest:
                 unmoved.append(name)
             else:
@@ -73,6 +77,16 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal) -> Grid:
     if problems:
         raise InputError(problems)
     return Grid(tuple(grid), tuple(unmoved))
+
+
+def _ending_alike(prices: Floats, current: float, menu_prices: Floats, coin: float) -> Floats:
+    """The prices whose last two digits are on the menu or, if those are too few, whose last digit is."""
+    for modulus in (100, 10):
+        endings, usual = (np.round(each / coin) % modulus for each in (prices, menu_prices))
+        alike = prices[np.isin(endings, usual) | (prices == current)]
+        if len(alike) >= FEWEST_PRICES:
+            return np.asarray(alike)
+    return prices
 
 
 def _range(bounds: Bounds, lowest_tested: float, highest_tested: float) -> tuple[float, float]:

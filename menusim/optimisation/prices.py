@@ -1,11 +1,14 @@
 """The best prices for the whole menu."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from menusim.core.arrays import Floats
-from menusim.core.wording import counted, listed
+from menusim.core.errors import InputError
+from menusim.core.wording import listed
 from menusim.forecast.figures import Figure, Objective, Totals, totals
 from menusim.forecast.prices import Prices, named_prices
 from menusim.forecast.simulator import Simulator, as_simulator
@@ -14,6 +17,7 @@ from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
 from menusim.optimisation.draws import Stages, halves
 from menusim.optimisation.goal import PriceGoal
+from menusim.optimisation.grid import price_grid
 from menusim.optimisation.problem import Point, Pricing, pricing
 from menusim.optimisation.search import grid_optimum, most_orders, settle, smooth_optimum
 from menusim.optimisation.smooth import climb
@@ -23,6 +27,11 @@ ROUGH_DRAWS = 16
 FRONTIER_STEPS = 5
 # Below this difference in the share who order there is no trade-off to plot.
 LEAST_TRADE_OFF = 1e-5
+
+UNRELIABLE = (
+    "Do not rely on these prices. This model's cross effects are too rough for a search, and in simulated markets its "
+    "best prices often lost money. Fit the study with the default basket model, and search there."
+)
 
 
 @dataclass(frozen=True)
@@ -37,21 +46,34 @@ class BestPrices:
 
     objective: Objective
     prices: dict[str, float | None]
-    gain: Figure
+    gain: Figure  # the forecast's, less `allowance`
+    allowance: float  # for what a search tends to find by luck
     forecast: Forecast
     # The best prices found for each number of orders, from the fewest orders to the most. It ignores the floor.
     frontier: tuple[FrontierPoint, ...]
     search_draws: int
+    at_lowest: tuple[str, ...]  # the items whose prices are on a bound
+    at_highest: tuple[str, ...]
+    reliable: bool  # only the basket model is
     notes: tuple[str, ...]
 
 
 def check_goal(simulator: Simulator, goal: PriceGoal, start: Prices | None = None) -> None:
     """Raises `InputError` for rules that contradict, without the search."""
-    most_orders(_problem(simulator, halves(simulator).search, goal, simulator.scenario(start, "start")))
+    _problem(simulator, halves(simulator).search, goal, simulator.scenario(start, "start"))
 
 
-def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Scenario) -> Pricing:
-    return pricing(search.within(SEARCH_WORK, SEARCH_FORECASTS), start, goal, whole.sales(start).shares.value[:-1])
+def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Scenario) -> tuple[Pricing, Point]:
+    """With the allowed prices that keep the most orders."""
+    problem = pricing(search.within(SEARCH_WORK, SEARCH_FORECASTS), start, goal, whole.sales(start).shares.value[:-1])
+    try:
+        return problem, most_orders(problem)
+    except InputError:
+        if goal.endings or goal.step:
+            raise
+    # The menu's own endings are only a default, and give way to rules that they cannot keep.
+    problem = replace(problem, grid=price_grid(whole.fit, start.prices, goal, menu_endings=False))
+    return problem, most_orders(problem)
 
 
 def optimise(
@@ -68,8 +90,7 @@ def optimise(
     stages = Stages(simulator.run)
     draws = halves(simulator, stages.run)
     before = draws.evaluation.sales(simulator.scenario(start, "start"))
-    problem = _problem(simulator, draws.search, goal, before.scenario)
-    allowed = most_orders(problem)
+    problem, allowed = _problem(simulator, draws.search, goal, before.scenario)
     stages.begin(0.1, "Following the gradient")
     rough = problem.on(problem.simulator.thinned(ROUGH_DRAWS))
     smooth = smooth_optimum(rough).prices
@@ -84,15 +105,34 @@ def optimise(
         lambda sales: FrontierPoint(named_prices(simulator.menu, sales.prices), totals(sales, before, customers)),
         [problem.on_menu(each) for each in alternatives],
     )
+    gain: Figure = getattr(forecast.totals, goal.objective)
+    allowance = min(customers * problem.optimism(best), max(gain.change, 0.0))
+    grid, reliable = problem.grid, simulator.fit.spec.model == "basket"
+    at_lowest, at_highest = (
+        tuple(compress(simulator.menu.names, (best.prices == bound) & (grid.highest > grid.lowest)))
+        for bound in (grid.lowest, grid.highest)
+    )
     return BestPrices(
         objective=goal.objective,
         prices=prices,
-        gain=getattr(forecast.totals, goal.objective),
+        gain=_less(gain, allowance),
+        allowance=allowance,
         forecast=forecast,
         frontier=_undominated(points, goal.objective),
         search_draws=len(problem.simulator.market.draws),
-        notes=(*draws.notes, *_notes(problem, best, forecast)),
+        at_lowest=at_lowest,
+        at_highest=at_highest,
+        reliable=reliable,
+        notes=(*[UNRELIABLE] * (not reliable), *draws.notes, *_notes(problem, at_lowest, at_highest, forecast)),
     )
+
+
+def _less(gain: Figure, allowance: float) -> Figure:
+    """The allowance is itself unsure, so the interval keeps its upper end."""
+    change, lower = gain.change - allowance, gain.change_lower - allowance
+    within_noise = gain.change != 0 and lower <= 0 <= gain.change_upper
+    levels = replace(gain, value=gain.value - allowance, lower=gain.lower - allowance)
+    return replace(levels, change=change, change_lower=lower, within_noise=within_noise)
 
 
 def _frontier(problem: Pricing, best: Floats, busiest: Floats) -> list[Floats]:
@@ -123,12 +163,16 @@ def _undominated(points: list[FrontierPoint], objective: Objective) -> tuple[Fro
     return tuple(reversed(kept))
 
 
-def _notes(problem: Pricing, best: Point, forecast: Forecast) -> list[str]:
+def _notes(problem: Pricing, at_lowest: Sequence[str], at_highest: Sequence[str], forecast: Forecast) -> list[str]:
     grid, orders, notes = problem.grid, forecast.totals.orders, []
     if grid.unmoved:
         notes.append(f"No allowed ending lies in the tested range of these, so they stay: {listed(grid.unmoved)}.")
-    if at_top := int(((best.prices == grid.highest) & (grid.highest > grid.lowest)).sum()):
-        notes.append(f"The upper bound holds back {counted(at_top, 'price')}. A higher one may earn more.")
+    if at_highest:
+        notes.append(
+            f"On their upper bound, where a higher price may earn more: {listed(at_highest, len(at_highest))}."
+        )
+    if at_lowest:
+        notes.append(f"On their lower bound, where a lower price may earn more: {listed(at_lowest, len(at_lowest))}.")
     if untested := [each.item for each in forecast.items if each.extrapolated]:
         notes.append(f"These prices lie outside the tested range: {listed(untested)}.")
     if problem.min_orders and orders.value < problem.min_orders * orders.base:

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
 from menusim.forecast.figures import SMALLEST_SHARE, Objective, Sales
+from menusim.forecast.market import Uncertain
 from menusim.forecast.simulator import Simulator, check_costs
+from menusim.models.predictor import MenuPredictor
 from menusim.models.scenario import Scenario
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.grid import Grid, price_grid, smallest_coin
@@ -18,6 +21,8 @@ RULE_TOLERANCE = 1e-6
 ORDERS_TOLERANCE = 1e-7
 # Own-price slopes only steer the search, so a few draws will do.
 SLOPE_DRAWS = 4
+# A gain whose standard deviation is this part of revenue is marked down by half of that. The markdown is quadratic.
+RISK_TOLERANCE = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +31,9 @@ class Point:
 
     prices: Floats
     shares: Floats
-    value: float
+    value: float  # the objective, less the markdown for how unsure its gain is
     orders: float
+    replicates: Floats  # [replicate, item]: of the shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,7 @@ class Pricing:
     slopes: Floats
     # The least orders, as a multiple of those at the start.
     min_orders: float | None = None
+    caution: float = 0.0
 
     @cached_property
     def start(self) -> Floats:
@@ -59,17 +66,61 @@ class Pricing:
         return self.simulator.map(self._point_of, [self.on_menu(prices) for prices in scenarios])
 
     def _point_of(self, sales: Sales) -> Point:
-        shares, empty = sales.shares.value[:-1], float(sales.shares.value[-1])
-        return Point(np.nan_to_num(sales.prices), shares, float(shares @ sales.margins(self.objective)), 1 - empty)
+        prices, shares, replicates = np.nan_to_num(sales.prices), sales.shares.value, sales.shares.replicates[:, :-1]
+        markdown = self.risk_aversion / 2 * np.square(self._surprises(prices, replicates)).mean()
+        value = float(shares[:-1] @ self._margins(prices) - markdown)
+        return Point(prices, shares[:-1], value, 1 - float(shares[-1]), replicates)
+
+    def _margins(self, prices: Floats) -> Floats:
+        return np.nan_to_num(self.on_menu(prices).our_margins(self.objective))
+
+    @cached_property
+    def _start_shares(self) -> Uncertain:
+        return self.simulator.sales(self.scenario).shares.map(lambda shares: shares[..., :-1])
+
+    @cached_property
+    def risk_aversion(self) -> float:
+        """The markdown is half of this times the variance of the gain."""
+        revenue = float(self._start_shares.value @ self.start)
+        return self.caution / (RISK_TOLERANCE * revenue) if revenue else 0.0
+
+    def _surprises(self, prices: Floats, replicates: Floats) -> Floats:
+        """[replicate]: how far its gain over the start is from the mean one."""
+        gains = replicates @ self._margins(prices) - self._start_shares.replicates @ self._margins(self.start)
+        return np.asarray(gains - gains.mean())
+
+    def _through_shares(self, prices: Floats, values: Floats, tilts: Floats | None = None) -> Uncertain:
+        """[item]: the gradient of `values @ shares`, to which that of each replicate adds by its tilt."""
+        market, predictor = self.simulator.market, cast(MenuPredictor, self.simulator.market.predictor)
+        by_draw = {} if tilts is None else dict(zip(market.draws, tilts.reshape(len(market.draws), -1), strict=True))
+        on_menu = self.on_menu(prices).prices
+
+        def of_draw(draw: int, weights: Floats) -> Floats:
+            tilted = weights[:, 1:] @ (len(by_draw) * by_draw[draw]).astype(np.float32) if by_draw else 0.0
+            gradient = predictor.price_gradient(draw, on_menu, values, weights[:, 0] + tilted)
+            return np.repeat(np.nan_to_num(gradient)[:, None], weights.shape[1], axis=1)
+
+        return market.weighted(of_draw)
 
     def value_gradient(self, point: Point) -> Floats:
-        scenario = self.on_menu(point.prices)
-        earned = np.append(np.nan_to_num(scenario.our_margins(self.objective)), 0.0)
-        return point.shares + np.nan_to_num(self.simulator.market.price_gradient(scenario.prices, earned))
+        tilts = -self.risk_aversion * self._surprises(point.prices, point.replicates) / len(point.replicates)
+        through_shares = self._through_shares(point.prices, np.append(self._margins(point.prices), 0.0), tilts)
+        return np.asarray(point.shares + tilts @ point.replicates + through_shares.value)
 
     def orders_gradient(self, prices: Floats) -> Floats:
-        empty = np.append(np.zeros(len(prices)), 1.0)
-        return -np.nan_to_num(self.simulator.market.price_gradient(self.on_menu(prices).prices, empty))
+        return -self._through_shares(prices, np.append(np.zeros(len(prices)), 1.0)).value
+
+    def optimism(self, point: Point) -> float:
+        """By how much a search is expected to overstate its gain, since it follows the fit's errors too.
+
+        That is the covariance of each slope's error with the price that it leads to (Efron, 2004). Each draw stands in
+        for another survey, and one step of Newton's method for its search.
+        """
+        gradients = self._through_shares(point.prices, np.append(self._margins(point.prices), 0.0))
+        errors = gradients.replicates - gradients.value
+        curvatures = np.maximum(point.shares, SMALLEST_SHARE) * self.slopes + self.risk_aversion * errors.var(axis=0)
+        moved = point.prices + (self.value_gradient(point) + errors) / curvatures
+        return float((errors * np.clip(moved, self.grid.lowest, self.grid.highest)).mean(axis=0).sum())
 
     @cached_property
     def at_start(self) -> Point:
@@ -105,7 +156,7 @@ def pricing(simulator: Simulator, scenario: Scenario, goal: PriceGoal, shares: F
     grid = price_grid(fit, start, goal)
     rules = price_rules(fit.menu, start, shares, goal, min(smallest_coin(fit), goal.step or 1.0))
     slopes = _own_slopes(simulator.thinned(SLOPE_DRAWS), scenario, grid)
-    return Pricing(simulator, goal.objective, scenario, grid, rules, slopes, goal.min_orders)
+    return Pricing(simulator, goal.objective, scenario, grid, rules, slopes, goal.min_orders, goal.caution)
 
 
 def _own_slopes(simulator: Simulator, scenario: Scenario, grid: Grid) -> Floats:
