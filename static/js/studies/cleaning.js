@@ -52,7 +52,8 @@ function show({ samples, removals, notes, fitted_tasks: tasks, fitted_respondent
 
 async function preview() {
   pending?.abort();
-  const { signal } = (pending = new AbortController());
+  pending = new AbortController();
+  const { signal } = pending;
   try {
     show(await api("POST", `${url}/preview`, selection(), { signal }));
     clearErrors(form);
