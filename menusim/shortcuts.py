@@ -16,6 +16,7 @@ from menusim.forecast.pick_one.products import Lineup
 from menusim.forecast.prices import Prices
 from menusim.forecast.scenario_file import read_any_scenarios
 from menusim.importing import proposing
+from menusim.importing.files import Role
 from menusim.importing.mapping import Mapping
 from menusim.importing.reading import Files, open_files, read_export
 from menusim.models.fit import Fit
@@ -65,9 +66,11 @@ def _opened(
     design: Source | None = None,
     demographics: Source | None = None,
     labels: Source | None = None,
+    discounts: Source | None = None,
     **options: Any,
 ) -> Files:
-    return open_files(responses, menu, {"design": design, "demographics": demographics, "labels": labels}, **options)
+    others: dict[Role, Source | None] = {"design": design, "demographics": demographics, "labels": labels}
+    return open_files(responses, menu, others | {"discounts": discounts}, **options)
 
 
 def read_tasks(fit: Fit, responses: Source, **options: Any) -> MenuStudy | PickOneStudy:

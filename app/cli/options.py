@@ -39,6 +39,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 EXPORT_FILES = {
     "mapping": "How the export is laid out, as 'menusim mapping' or the import page saved it.",
+    "discounts": "The menu's discounts, with a row for each.",
     "design": "The design, if the responses only name each respondent's version.",
     "design_spec": "The spec that menusim made the design from, so that the study knows its rules.",
     "demographics": "A row for each respondent, by id.",
@@ -121,7 +122,9 @@ def files_of(context: typer.Context, responses: Path, menu: Path | Menu | None, 
     """For a command that is registered with `cls=ExportCommand`, or a class below it."""
     from menusim.importing.reading import open_files
 
-    others: dict[Role, Source | None] = {role: context.obj.get(role) for role in ("design", "demographics", "labels")}
+    others: dict[Role, Source | None] = {
+        role: context.obj.get(role) for role in ("design", "demographics", "labels", "discounts")
+    }
     options = {name: context.obj.get(name) for name in ("encoding", "design_spec")}
     return open_files(responses, menu, others, context.obj.get("mapping"), mark, **options)
 

@@ -36,5 +36,5 @@ def predict(
         who = f"{counted(known, 'respondent')} from their own fitted answers"
         text.notes([f"Predicting {who}, and {len(people) - known:,} from the population."])
     with progress_bar(threads) as run:
-        sheet = prediction.prediction_sheet(study, prediction.predict(result, study, new_respondents, run))
+        sheet = prediction.prediction_sheet(study, prediction.prediction_columns(result, study, new_respondents, run))
     write_csv(sheet, sys.stdout)

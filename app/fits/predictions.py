@@ -16,7 +16,7 @@ from app.web.uploads import uploaded_file
 from menusim.core.errors import refusal
 from menusim.core.numbers import DecimalMark
 from menusim.core.pseudonyms import matched_ids
-from menusim.evaluation.prediction import predict, prediction_sheet
+from menusim.evaluation.prediction import prediction_columns, prediction_sheet
 from menusim.evaluation.task_file import tasks_in
 from menusim.importing.files import Role
 from menusim.importing.mapping import parse_mapping
@@ -43,6 +43,7 @@ class TaskPrediction(BaseModel):
     respondent: str
     task: str
     probabilities: list[float] = Field(description="In the order of `items`")
+    units: list[float] | None = Field(None, description="The expected numbers, if the menu has quantities")
 
 
 class Predictions(BaseModel):
@@ -87,16 +88,23 @@ def predict_tasks(
             f"One request takes at most {most:,} such tasks. Split it, or use 'menusim predict'.", "responses"
         )
     people = replace(study.respondents, ids=matched_ids(study.respondents.ids, fit.respondents.ids, secret))
-    probabilities = predict(fit, replace(study, respondents=people), new_respondents)
-    sheet = prediction_sheet(study, probabilities)
+    columns = prediction_columns(fit, replace(study, respondents=people), new_respondents)
+    sheet = prediction_sheet(study, columns)
     if format == "csv":
         return download_table([sheet], row.file_name("predictions", "csv"))
     if not isinstance(study, MenuStudy):
         concepts = [ConceptPrediction.model_validate(dict(zip(sheet.header, each, strict=True))) for each in sheet.rows]
         return ConceptPredictions(converged=fit.summary.converged, warnings=fit.warnings, concepts=concepts)
-    rows = zip(study.tasks.respondent.tolist(), study.tasks.ids, probabilities.round(7).tolist(), strict=True)
-    ids = study.respondents.ids
-    tasks = [TaskPrediction(respondent=ids[person], task=task, probabilities=values) for person, task, values in rows]
+    chances, *units = (values.round(7).tolist() for values in columns.values())
+    tasks = [
+        TaskPrediction(
+            respondent=study.respondents.ids[person],
+            task=task,
+            probabilities=chances[row],
+            units=units[0][row] if units else None,
+        )
+        for row, (person, task) in enumerate(zip(study.tasks.respondent.tolist(), study.tasks.ids, strict=True))
+    ]
     return Predictions(converged=fit.summary.converged, warnings=fit.warnings, items=fit.menu.names, tasks=tasks)
 
 

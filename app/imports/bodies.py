@@ -24,6 +24,7 @@ class Draft(Body):
     design: UploadFile | None = Field(None, description="If the responses only name each respondent's version")
     demographics: UploadFile | None = Field(None, description="A row for each respondent, by id")
     labels: UploadFile | None = Field(None, description="A column for each attribute, with its levels in code order")
+    discounts: UploadFile | None = Field(None, description="A row for each of a menu's discounts")
     study_id: Id | None = Field(None, description="The study that this is a later wave of")
 
 

@@ -90,11 +90,10 @@ def preview_of(export: Export, waves: Waves[Any] | None = None) -> Preview:
         study = replace(waves.later, respondents=study.respondents)  # Its answers must keep the study's rules.
     tasks = study.tasks
     task = int(tasks.chosen.any(axis=1).argmax())
-    respondent = study.respondents.ids[tasks.respondent[task]]
     return Preview(
         overview=study.overview(export.notes, export.rows),
         menu=study.menu,
-        example=task_answers(study.menu, respondent, tasks.ids[task], tasks.prices[task], tasks.chosen[task]),
+        example=task_answers(study, task),
         times_chosen=dict(zip(study.menu.names, tasks.chosen.sum(axis=0).tolist(), strict=True)),
         wave=wave,
         ledger=export.ledger,

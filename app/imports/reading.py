@@ -89,7 +89,9 @@ def with_files(session: Session, sources: Sources, use: Callable[[Files], Result
 def _open(session: Session, sources: Sources, mapping: Mapping) -> Files:
     given, study_id = sources.files, sources.study_id
     responses, menu = given["responses"], given.get("menu") or _menu_of(session, study_id)
-    others: dict[Role, Source | None] = {role: given.get(role) for role in ("design", "demographics", "labels")}
+    others: dict[Role, Source | None] = {
+        role: given.get(role) for role in ("design", "demographics", "labels", "discounts")
+    }
     if sources.design_id:
         design = get_design(session, sources.design_id)
         others, mapping = with_design(others, mapping, load_design(design))

@@ -20,7 +20,7 @@ from app.web.pagination import Page, Paging
 from app.web.rendering import download
 from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import MAX_PRICE, DecimalMark, parse_number
-from menusim.importing.writing import menu_sheet
+from menusim.importing.writing import discount_sheet, menu_sheet
 from menusim.study.menu import MAX_ITEMS, Menu
 from menusim.study.menu_file import not_on_menu
 from menusim.study.overview import Overview
@@ -89,6 +89,11 @@ def read_menu(session: Db, study: VisibleStudy) -> Menu:
 def download_menu(session: Db, study: VisibleStudy, kind: Literal["csv", "xlsx"]) -> Response:
     sheet = menu_sheet(load_menu(session, study.id))
     return download(csv_bytes(sheet) if kind == "csv" else workbook_bytes([sheet]), f"{study.name} menu.{kind}")
+
+
+@router.get("/{study_id}/discounts.csv")
+def download_discounts(session: Db, study: VisibleStudy) -> Response:
+    return download(csv_bytes(discount_sheet(load_menu(session, study.id))), f"{study.name} discounts.csv")
 
 
 @router.patch("/{study_id}/menu")

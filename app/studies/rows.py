@@ -21,6 +21,9 @@ class StudyRow(Row):
     selection: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     # The `Overview` or `PickOneOverview` of the answers.
     overview: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    # A menu's `Feature`s and `Discount`s.
+    features: Mapped[list[Any]] = mapped_column(default=list, server_default="[]", deferred=True)
+    discounts: Mapped[list[Any]] = mapped_column(default=list, server_default="[]", deferred=True)
 
     @property
     def number_format(self) -> NumberFormat:
@@ -44,6 +47,11 @@ class ItemRow(_Part):
     cost: Mapped[float | None] = mapped_column(Double)
     requires: Mapped[str | None]
     bundle_of: Mapped[list[Any]]
+    max_quantity: Mapped[int] = mapped_column(server_default="1")
+    ours: Mapped[bool] = mapped_column(server_default="1")
+    excludes: Mapped[list[Any]] = mapped_column(server_default="[]")
+    features: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    beside: Mapped[list[Any]] = mapped_column(server_default="[]")
 
 
 class LimitRow(_Part):

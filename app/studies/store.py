@@ -1,11 +1,12 @@
 """A `Study` into SQL and back."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
@@ -21,6 +22,7 @@ from menusim.study.selection import Selection
 from menusim.study.study import MenuStudy, Packed, Respondents, Tasks
 
 ROWS_IN_BATCH = 5000
+_MENU = TypeAdapter(Menu)
 OVERVIEWS: dict[str, type[Overview | PickOneOverview]] = {"menu": Overview, "pick-one": PickOneOverview}
 
 
@@ -56,16 +58,21 @@ def stored_overview(row: StudyRow) -> Overview | PickOneOverview:
 
 def replace_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
     """Stores other respondents and tasks for the same study, with their menu and overview."""
-    for table in (RespondentRow, ItemRow, LimitRow):
-        session.execute(delete(table).filter_by(study_id=row.id))
+    session.execute(delete(RespondentRow).filter_by(study_id=row.id))
     _insert_answers(session, row, study)
     row.overview = study.overview().model_dump()
 
 
+def store_menu(session: Session, row: StudyRow, menu: Menu) -> None:
+    for table, parts in ((ItemRow, menu.items), (LimitRow, menu.limits)):
+        session.execute(delete(table).filter_by(study_id=row.id))
+        _insert(session, table, row.id, _numbered(parts))
+    row.features, row.discounts = [*map(asdict, menu.features)], [*map(asdict, menu.discounts)]
+
+
 def _insert_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
     if isinstance(study, MenuStudy):
-        _insert(session, ItemRow, row.id, _numbered(study.menu.items))
-        _insert(session, LimitRow, row.id, _numbered(study.menu.limits))
+        store_menu(session, row, study.menu)
     packed = study.pack()
     row.frame = packed.frame
     _insert(session, RespondentRow, row.id, _respondent_rows(study.respondents))
@@ -117,13 +124,13 @@ def load_menu(session: Session, study_id: int) -> Menu:
     """With the current costs. A fit's own menu has the costs of the day that it was made."""
     items = session.scalars(select(ItemRow).filter_by(study_id=study_id).order_by(ItemRow.position))
     limits = session.scalars(select(LimitRow).filter_by(study_id=study_id).order_by(LimitRow.position))
-    return Menu(tuple(map(item_of, items)), tuple(PickLimit(row.section, row.minimum, row.maximum) for row in limits))
+    terms = session.execute(select(StudyRow.features, StudyRow.discounts).filter_by(id=study_id)).first()
+    parts = {"items": [_values(row, Item) for row in items], "limits": [_values(row, PickLimit) for row in limits]}
+    return _MENU.validate_python(parts | (terms._asdict() if terms else {}))
 
 
-def item_of(row: ItemRow) -> Item:
-    return Item(
-        row.name, row.section, row.base_price, tuple(row.price_levels), row.cost, row.requires, tuple(row.bundle_of)
-    )
+def _values(row: ItemRow | LimitRow, kind: type[Item | PickLimit]) -> dict[str, Any]:
+    return {each.name: getattr(row, each.name) for each in fields(kind)}
 
 
 def load_answers(session: Session, study_id: int) -> MenuStudy | PickOneStudy:

@@ -76,9 +76,9 @@ def _views(study: MenuStudy | PickOneStudy) -> list[TaskView] | list[ShownTask]:
     tasks = study.tasks
     return [
         TaskView(
-            **dict(task_answers(study.menu, person, tasks.ids[row], tasks.prices[row], tasks.chosen[row])),
+            **dict(task_answers(study, row)),
             holdout=bool(tasks.holdout[row]),
             seconds=known(tasks.seconds[row]),
         )
-        for row, person in enumerate(study.respondents.ids)
+        for row in range(len(tasks))
     ]

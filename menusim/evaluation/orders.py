@@ -24,7 +24,7 @@ def judge_shares(holdouts: MenuStudy, predicted: Floats, whole: MenuStudy) -> di
 
 
 def judge_answers(fit: Fit, holdouts: MenuStudy, predicted: Floats, run: Run | None) -> dict[str, Any]:
-    chosen, log_likelihoods = holdouts.tasks.chosen, order_log_likelihoods(fit, holdouts, run)
+    chosen, log_likelihoods = holdouts.tasks.ordered, order_log_likelihoods(fit, holdouts, run)
     sizes, impossible = chosen.sum(axis=1), int(np.isinf(log_likelihoods).sum())
     right = np.maximum(np.where(chosen, predicted, 1 - predicted), SMALLEST_PROBABILITY)
     ruled_out = (

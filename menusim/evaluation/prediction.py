@@ -12,10 +12,10 @@ from menusim.core.pseudonyms import matched_ids
 from menusim.core.running import Run
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import pick_one_predictor
-from menusim.models.predictor import TaskDemand
+from menusim.models.predictor import Rows, TaskDemand
 from menusim.study.baskets import distinct_rows
 from menusim.study.pick_one.study import PickOneStudy
-from menusim.study.study import MenuStudy, Respondents
+from menusim.study.study import MenuStudy, MenuTasks, Respondents
 from menusim.tables.sheets import Sheet
 
 STRANGER = -1
@@ -62,42 +62,68 @@ def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = F
     For a menu it is [task, item]. In a pick-one study it is [task, concept + 1], where the last column is the none
     option or, in a dual response, a no to the second question.
     """
-    people, run = _people(fit, study, new_respondents), run or Run()
-
-    def prepare(rows: Ints) -> TaskDemand:
-        return fit.predictor.in_tasks(study.tasks.take(rows))
-
-    if isinstance(study, PickOneStudy):
-        if study.attributes != pick_one_predictor(fit).coding.study_attributes:
-            raise InputError("The study's attributes and levels are not those of the fit.")
-        return _average_over_draws(fit, prepare, people, run)
-    if study.menu.names != fit.menu.names:
-        raise InputError("The study's items are not the fit's. Read the responses with the menu of the fit.")
-    of_strangers = partial(_by_price_list, fit, study.tasks.prices, prepare, run)
-    return np.clip(_average_over_draws(fit, prepare, people, run, of_strangers)[:, :-1], 0.0, 1.0)
+    if isinstance(study, MenuStudy):
+        return np.clip(_menu_rows(fit, study, new_respondents, run)[:, Rows.of(fit.menu).buyers], 0.0, 1.0)
+    if study.attributes != pick_one_predictor(fit).coding.study_attributes:
+        raise InputError("The study's attributes and levels are not those of the fit.")
+    return _average_over_draws(fit, _preparer(fit, study), _people(fit, study, new_respondents), run or Run())
 
 
-def prediction_sheet(study: MenuStudy | PickOneStudy, probabilities: Floats) -> Sheet:
+def predict_units(fit: Fit, study: MenuStudy, new_respondents: bool = False, run: Run | None = None) -> Floats:
+    """[task, item]: the expected number ordered."""
+    return _menu_rows(fit, study, new_respondents, run)[:, Rows.of(fit.menu).units]
+
+
+def _preparer(fit: Fit, study: MenuStudy | PickOneStudy) -> Prepare:
+    return lambda rows: fit.predictor.in_tasks(study.tasks.take(rows))
+
+
+def _menu_rows(fit: Fit, study: MenuStudy, new_respondents: bool, run: Run | None) -> Floats:
+    """[task, row], as `Rows` lays them out."""
+    given, fitted = (
+        (menu.names, [(each.name, each.levels) for each in menu.features]) for menu in (study.menu, fit.menu)
+    )
+    if given != fitted:
+        raise InputError(
+            "The study's items or features are not the fit's. Read the responses with the menu of the fit."
+        )
+    prepare, run = _preparer(fit, study), run or Run()
+    of_strangers = partial(_by_price_list, fit, study.tasks, prepare, run)
+    return _average_over_draws(fit, prepare, _people(fit, study, new_respondents), run, of_strangers)
+
+
+def prediction_columns(
+    fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = False, run: Run | None = None
+) -> dict[str, Floats]:
+    """`probability` as `predict` gives it and, for a menu with quantities, `units`."""
+    if not isinstance(study, MenuStudy) or not fit.menu.has_quantities:
+        return {"probability": predict(fit, study, new_respondents, run)}
+    found, rows = _menu_rows(fit, study, new_respondents, run), Rows.of(fit.menu)
+    return {"probability": np.clip(found[:, rows.buyers], 0.0, 1.0), "units": found[:, rows.units]}
+
+
+def prediction_sheet(study: MenuStudy | PickOneStudy, columns: dict[str, Floats]) -> Sheet:
     """A row for each item of each task, or for each concept that the task showed."""
     ids, tasks = study.respondents.ids, study.tasks
     names, offers = study.offers()
     rows = (
-        (ids[person], task, names[at], f"{chance:.6g}")
-        for person, task, shown, chances in zip(
-            tasks.respondent.tolist(), tasks.ids, offers, probabilities, strict=True
+        (ids[person], task, names[at], *[f"{number:.6g}" for number in numbers])
+        for person, task, shown, *values in zip(
+            tasks.respondent.tolist(), tasks.ids, offers, *columns.values(), strict=True
         )
-        for at, chance in zip(shown.tolist(), chances.tolist(), strict=True)
+        for at, *numbers in zip(shown.tolist(), *(each.tolist() for each in values), strict=True)
         if at >= 0
     )
-    return Sheet("Predictions", ("respondent", "task", study.offer_noun, "probability"), rows)
+    return Sheet("Predictions", ("respondent", "task", study.offer_noun, *columns), rows)
 
 
 def order_log_likelihoods(fit: Fit, study: MenuStudy, run: Run | None = None) -> Floats:
     """[task]: the log of the probability of each whole order, averaged over draws. Minus infinity if it has none."""
-    tasks, predictor = study.tasks, fit.menu_predictor
+    tasks = study.tasks
 
     def prepare(rows: Ints) -> TaskDemand:
         prices, chosen = tasks.prices[rows], tasks.chosen[rows]
+        predictor = fit.menu_predictor.under(None if tasks.features is None else tasks.features[rows])
         return lambda draw, who: np.exp(predictor.log_likelihoods(draw, prices, who, chosen), dtype=float)
 
     likelihoods = _average_over_draws(fit, prepare, _people(fit, study, False), run or Run())
@@ -123,24 +149,26 @@ def _people(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool) ->
     return np.asarray(match_respondents(fit, study.respondents)[study.tasks.respondent])
 
 
-def _by_price_list(fit: Fit, prices: Floats, prepare: Prepare, run: Run, rows: Ints) -> Floats:
+def _by_price_list(fit: Fit, tasks: MenuTasks, prepare: Prepare, run: Run, rows: Ints) -> Floats:
     """The population's average in these tasks of a menu study. It is exact for the commonest price lists."""
-    first, list_of_task, counts = distinct_rows(np.nan_to_num(prices[rows], nan=-1.0))
+    shown = [tasks.prices[rows], *([] if tasks.features is None else tasks.features[rows].swapaxes(0, 1))]
+    first, list_of_task, counts = distinct_rows(np.nan_to_num(np.hstack(shown), nan=-1.0))
     lists = rows[first]
     exact = np.zeros(len(lists), dtype=bool)
     exact[np.argsort(-counts, kind="stable")[:EXACT_PRICE_LISTS]] = True
     exact &= (counts > 1) | (len(lists) <= EXACT_PRICE_LISTS)
-    shares = np.zeros((len(lists), len(fit.menu) + 1))
+    shares = np.zeros((len(lists), len(Rows.of(fit.menu))))
     if exact.any():
-        shares[exact] = run.map(lambda row: _population_shares(fit, prices[row]), lists[exact])
+        shares[exact] = run.map(lambda row: _population_shares(fit, tasks, row), lists[exact])
     if not exact.all():
         shares[~exact] = _sampled_average(fit, prepare, lists[~exact], run)
     return shares[list_of_task]
 
 
-def _population_shares(fit: Fit, prices: Floats) -> Floats:
+def _population_shares(fit: Fit, tasks: MenuTasks, row: int) -> Floats:
     weights = (fit.respondents.weights / fit.respondents.weights.sum()).astype(np.float32)
-    draws = [fit.menu_predictor.probabilities(draw, prices) @ weights for draw in range(fit.predictor.draws)]
+    predictor = fit.menu_predictor.under(None if tasks.features is None else tasks.features[row])
+    draws = [predictor.probabilities(draw, tasks.prices[row]) @ weights for draw in range(fit.predictor.draws)]
     return np.asarray(np.mean(draws, axis=0, dtype=float))
 
 

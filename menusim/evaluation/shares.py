@@ -39,7 +39,7 @@ def share_points(study: MenuStudy, predicted: Floats) -> list[SharePoint]:
     points = []
     for group, label in enumerate(labels):
         rows = np.flatnonzero(groups == group)
-        base, expected, observed = (weights[rows] @ each[rows] for each in (offered, predicted, study.tasks.chosen))
+        base, expected, observed = (weights[rows] @ each[rows] for each in (offered, predicted, study.tasks.ordered))
         orders = offered[rows].sum(axis=0).tolist()
         points += [
             SharePoint(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from menusim.core.names import name_key, quoted
+from menusim.core.names import header_key, name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
 from menusim.importing.columns import column_of
@@ -13,6 +13,7 @@ from menusim.importing.ledger import ColumnEntry, FieldEntry, Ledger, RowEntry
 from menusim.importing.mapping import Mapping
 from menusim.importing.origins import origins_of
 from menusim.importing.personal import scrubbed
+from menusim.study.discount_file import DISCOUNT_COLUMNS
 from menusim.study.menu_file import is_menu_column
 from menusim.tables.table import Table
 
@@ -25,6 +26,7 @@ USES = {
     "design_version": "the version",
     "design_task": "the task",
     "price": "prices",
+    "features": "features",
     "shown": "what was on offer",
     "chosen": "choices",
     "picks": "choices",
@@ -70,10 +72,17 @@ def ledger_of(frame: Frame, findings: Findings, mapping: Mapping) -> Ledger:
     return Ledger(columns=columns, rows=rows, fields=fields)
 
 
+def _is_of_menu(frame: Frame, column: str) -> bool:
+    return is_menu_column(column) or header_key(column) in map(header_key, frame.mapping.features)
+
+
 def _fate(frame: Frame, findings: Findings, role: Role, table: Table, at: int) -> tuple[bool, str]:
     name = table.header[at]
-    if role == "menu" and is_menu_column(name):
+    if role == "menu" and _is_of_menu(frame, name):
         return True, "the menu"
+    if role == "discounts":
+        is_known = header_key(name) in map(header_key, DISCOUNT_COLUMNS)
+        return is_known, "the discounts" if is_known else "not a column of discounts"
     if (table, at) in findings.uses:
         return True, USES[findings.uses[table, at]]
     if not table.codes[:, at].any():
@@ -95,8 +104,8 @@ def _fate(frame: Frame, findings: Findings, role: Role, table: Table, at: int) -
 
 def _plain_rows(role: Role, table: Table) -> list[RowEntry]:
     entries = []
-    if role in ("menu", "labels"):
-        fate = "items" if role == "menu" else "labels"
+    if role in ("menu", "labels", "discounts"):
+        fate: str = "items" if role == "menu" else role
         entries.append(RowEntry(file=table.file, count=len(table), unit="row", used=True, fate=fate))
     if table.header_row and (others := int(table.row_numbers[-1]) - len(table) - 1):
         fate = "titles, further header rows and empty rows"
@@ -116,7 +125,7 @@ def file_notes(frame: Frame, findings: Findings) -> list[str]:
         personal = frame.personal.get(table, {})
         if found := [names[at] for at in filled if at in personal]:
             notes.append(f"Left out of {table.file} as personal data: column {listed(found, 20)}.")
-        if role == "menu" and (found := [names[at] for at in filled if not is_menu_column(table.header[at])]):
+        if role == "menu" and (found := [names[at] for at in filled if not _is_of_menu(frame, table.header[at])]):
             notes.append(f"Not used from the menu file: column {', '.join(found)}.")
         if role in ("responses", "demographics"):
             notes += [

@@ -30,12 +30,15 @@ _PRICE_IN_LABEL = re.compile(
 MOST_JOINERS_IN_NAME = 5
 
 
-def state_of(text: str, mapping: Mapping, item: str = "") -> int:
+def state_of(text: str, mapping: Mapping, item: str = "", counted: bool = False) -> int:
+    """Where answers are `counted`, any other number is a quantity, which is checked once its item is known."""
     for value, answer in mapping.answers.items():
         if id_key(value) == id_key(text) and text:
             return _STATES[answer]
     if (flag := flag_of(text)) >= BLANK_FLAG:
         return flag + 1
+    if counted and readings(text) != (None, None):
+        return QUANTITY
     if name_key(text) == name_key(item) or mapping.other_answers == "chosen":
         return CHOSEN
     amount = readings(text).under(".") or 0.0
@@ -50,31 +53,43 @@ class Ticks:
     not_shown: Bools
     filled: Bools
     has_noes: bool  # Among ticks a blank is a no. Among zeros and ones it is a lost answer.
-    quantities: int  # how many are over 1
+    quantities: Column | None  # the cells that hold a number other than 0 and 1, if there are any
 
 
-def ticks_in(frame: Frame, findings: Findings, columns: Columns, item: str = "", optional: bool = False) -> Ticks:
+def ticks_in(
+    frame: Frame, findings: Findings, columns: Columns, item: str = "", optional: bool = False, counted: bool = False
+) -> Ticks:
     mapping = frame.mapping
     # A tick box's label could be anything, such as "NO TO: Tea", so only a known one outranks its code.
     strict = mapping.model_copy(update={"other_answers": "refuse"})
     column = findings.use(
         frame.column(columns, "chosen", lambda text: state_of(text, strict, item) != UNKNOWN, optional)
     )
-    states = column.lookup(lambda text: state_of(text, mapping, item), np.int8)
+    states = column.lookup(lambda text: state_of(text, mapping, item, counted), np.int8)
     counts = np.bincount(states, minlength=UNKNOWN + 1)
     filled = (states != BLANK) & (states != NOT_SHOWN)
-    findings.suspect(
-        column,
-        states == UNKNOWN,
-        lambda text, _: f"{quoted(text)} is not 0 or 1. Use 1 for yes and 0 for no, or map what it means.",
-    )
+    quantities = column.emptied(states != QUANTITY) if counts[QUANTITY] else None
+
+    def unknown(text: str, _: int) -> str:
+        if mapping.kind == "menu" and id_key(text).isdecimal():
+            return undeclared_quantity(text)
+        return f"{quoted(text)} is not 0 or 1. Use 1 for yes and 0 for no, or map what it means."
+
+    findings.suspect(column, states == UNKNOWN, unknown)
     if "" in mapping.answers:
         states[states == BLANK] = _STATES[mapping.answers[""]]
     not_shown = states == NOT_SHOWN
     if counts[NOT_SHOWN:].any() or "" in mapping.answers:
         states = np.array([BLANK, NOT_CHOSEN, CHOSEN, BLANK, CHOSEN, BLANK], np.int8)[states]
     flags = replace(column, codes=states, values=FLAGS)
-    return Ticks(flags, not_shown, filled, bool(counts[NOT_CHOSEN]), int(counts[QUANTITY]))
+    return Ticks(flags, not_shown, filled, bool(counts[NOT_CHOSEN]), quantities)
+
+
+def undeclared_quantity(text: str) -> str:
+    return (
+        f"{quoted(text)} is not 0 or 1. If it is the number ordered, give the item a 'max_quantity' in the menu file, "
+        "or set the mapping's 'other_answers' to 'units'."
+    )
 
 
 def is_flag(text: str) -> bool:

@@ -6,11 +6,12 @@ from typing import Literal, cast
 
 from menusim.importing import vocabulary
 from menusim.importing.mapping import Mapping
+from menusim.study.discount_file import DISCOUNT_COLUMNS
 from menusim.study.menu_file import REQUIRED_COLUMNS
 from menusim.tables.sources import Source
 from menusim.tables.table import Table, read_table
 
-Role = Literal["responses", "menu", "design", "demographics", "labels"]
+Role = Literal["responses", "menu", "design", "demographics", "labels", "discounts"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Tables:
     design: Table | None = None
     demographics: Table | None = None
     labels: Table | None = None  # the names of level codes
+    discounts: Table | None = None
 
     def __iter__(self) -> Iterator[tuple[Role, Table]]:
         for field in fields(self):
@@ -35,6 +37,7 @@ def read_tables(files: dict[Role, Source | None], mapping: Mapping) -> Tables:
         "design": (*vocabulary.VERSION, *vocabulary.TASK, *vocabulary.CONCEPT, *vocabulary.ITEM),
         "demographics": (),
         "labels": (),
+        "discounts": DISCOUNT_COLUMNS,
     }
     tables: dict[Role, Table] = {}
     for role, source in files.items():

@@ -143,7 +143,8 @@ def _variables(interviews: Interviews, findings: Findings, columns: dict[str, Co
             findings.use(column)
     if varying:
         findings.notes.append(
-            f"Left out, because a respondent has more than one value there: column {', '.join(varying)}."
+            f"Left out, because a respondent has more than one value there: column {', '.join(varying)}. "
+            "If it describes what a task showed, name it in the mapping's 'features' or 'attributes'."
         )
     return variables
 

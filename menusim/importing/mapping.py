@@ -13,6 +13,7 @@ from menusim.study.menu import MAX_ITEMS
 from menusim.tables.sources import MAX_COLUMNS, Source, known_encoding, open_source
 
 MAX_TASKS = 1_000
+MAX_FEATURES = 30
 
 Kind = Literal["menu", "pick-one"]
 Rows = Literal["respondent", "task", "option"]
@@ -66,8 +67,9 @@ class TaskFields(_Part):
     answers: dict[Text, Answer] = Field(
         {}, max_length=1_000, description="What values of 'chosen' mean, beyond 0/1, yes/no and ticks. '' is a blank"
     )
-    other_answers: Literal["refuse", "quantities", "chosen"] = Field(
-        "refuse", description="Any other value is an error, a quantity that counts as chosen, or a tick"
+    other_answers: Literal["refuse", "units", "quantities", "chosen"] = Field(
+        "refuse",
+        description="Any other value is an error, a number of units, a quantity that counts once, or a tick",
     )
 
 
@@ -92,6 +94,9 @@ class MenuFields(_Part):
     fixed_prices: Texts = Field((), description="Items with no price column, always shown at their base price")
     not_shown_prices: Texts = Field((), description="Prices that stand for not shown, such as 0 or 999")
     picks: tuple[Picks, ...] = Field((), max_length=MAX_ITEMS, description="Pick-one and multi-select columns")
+    features: dict[Text, ItemColumns] = Field(
+        {}, max_length=MAX_FEATURES, description="The columns of each feature, in the design file if there is one"
+    )
 
 
 class PickOneFields(_Part):

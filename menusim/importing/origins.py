@@ -10,7 +10,7 @@ from menusim.importing.mapping import Mapping
 
 FIELDS = tuple(name for name in Mapping.model_fields if name != "proposed")
 # Mappings that were saved before these fields existed name every other one.
-LATER_FIELDS = frozenset({"would_buy_yes", "constants", "encoding", "design_rules"})
+LATER_FIELDS = frozenset({"would_buy_yes", "constants", "encoding", "design_rules", "features"})
 
 
 def _checksum(*parts: Any) -> str:

@@ -28,7 +28,6 @@ from menusim.study.menu_file import menu_from
 from menusim.study.pick_one.study import Attribute, PickOneStudy
 from menusim.study.study import MenuStudy
 from menusim.tables.sources import Source
-from menusim.tables.table import Table
 
 Result = TypeVar("Result")
 
@@ -63,11 +62,13 @@ def read_export(
     design_spec: Source | None = None,
     demographics: Source | None = None,
     labels: Source | None = None,
+    discounts: Source | None = None,
     decimal_mark: DecimalMark | None = None,
     encoding: str | None = None,
 ) -> Export:
     """Raises `InputError` with every problem found, or if the layout could only be guessed."""
     others: dict[Role, Source | None] = {"design": design, "demographics": demographics, "labels": labels}
+    others["discounts"] = discounts
     files = open_files(responses, menu, others, mapping, decimal_mark, encoding=encoding, design_spec=design_spec)
     return read_unattended(files)
 
@@ -122,6 +123,8 @@ def read_tasks(
                 return read_pick_one_study(frame, findings, Fitted(attributes, none_option)).study
             return read_menu_study(frame, findings, ItemNames(mapping, files.menu), answers=False).study
 
+    if (table := files.tables.discounts) is not None:
+        raise InputError(table.problem("A prediction uses the fit's own discounts. Leave out this file."))
     given = updated(files.given, kind="menu" if files.menu else "pick-one")
     proposal = propose_mapping(files.tables, given, files.menu)
     return _without_guessing(files, proposal, lambda mapping: read(mapping.without(["holdout_tasks"])))
@@ -139,7 +142,7 @@ def _without_guessing(files: Files, proposal: Proposal, read: Callable[[Mapping]
     if is_mapped or not is_nearly_own or origins_of(proposal.mapping)["would_buy_yes"] == "guessed":
         raise InputError(unsure)
     # The file may be in the product's own layout, with a slip that only looks like another tool's coding.
-    kept = {name: getattr(proposal.mapping, name) for name in ("decimal_mark", "demographics_id", "shown")}
+    kept = {name: getattr(proposal.mapping, name) for name in ("decimal_mark", "demographics_id", "shown", "features")}
     try:
         return read(updated(own_mapping(files.tables, proposal.mapping.kind), **kept))
     except InputError as error:
@@ -167,14 +170,15 @@ def _reading(
 ) -> Iterator[tuple[Frame, Findings]]:
     """Starts a reading, and places the problems of the mapping in the responses."""
     try:
-        if mapping.kind == "pick-one" and menu is not None:
+        if mapping.kind == "pick-one" and (menu is not None or tables.discounts is not None):
             raise mapping_error("A pick-one study has no menu. Leave out the menu file, or change the kind.", "kind")
         labels_in(tables.labels)  # Its faults come first, as they may be why the mapping has gaps.
         refuse_idle_fields(mapping, tables)
         yield Frame(tables, mapping, secret), Findings()
     except InputError as error:
-        raise InputError([_placed(each, tables.responses) for each in error.problems]) from error
+        raise InputError([_placed(each, tables) for each in error.problems]) from error
 
 
-def _placed(problem: Problem, table: Table) -> Problem:
+def _placed(problem: Problem, tables: Tables) -> Problem:
+    table = tables.menu if problem.field == "menu" and tables.menu is not None else tables.responses
     return problem if problem.file else replace(problem, file=table.file)

@@ -7,6 +7,7 @@ import numpy as np
 from menusim.core.arrays import Ints
 from menusim.core.errors import InputError
 from menusim.core.names import name_key, quoted
+from menusim.core.wording import listed
 from menusim.importing.columns import Column
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
@@ -15,6 +16,7 @@ from menusim.importing.interviews import interviews_in, respondents_of
 from menusim.importing.kept_rows import kept_rows
 from menusim.importing.mapping import mapping_error
 from menusim.importing.menu.columns import menu_columns
+from menusim.importing.menu.features import feature_columns, with_features
 from menusim.importing.menu.items import ItemNames
 from menusim.importing.menu.proposed_menu import proposed_menu
 from menusim.importing.menu.tasks import menu_tasks, prices_of
@@ -24,7 +26,9 @@ from menusim.importing.pick_one.choices import chosen_concepts
 from menusim.importing.pick_one.concepts import concepts_of
 from menusim.importing.pick_one.tasks import pick_one_tasks
 from menusim.importing.vocabulary import VERSION, VERSION_WORD
+from menusim.study.discount_file import discounts_from
 from menusim.study.pick_one.study import PickOneStudy
+from menusim.study.rules import with_parts_beside
 from menusim.study.study import MenuStudy
 
 # A weight that differs within more of the tasks than this is the product's, not the respondent's.
@@ -45,6 +49,7 @@ def read_menu_study(frame: Frame, findings: Findings, items: ItemNames, answers:
         frame, "price", mapping.price is not None or bool(mapping.fixed_prices), has_answers or not answers
     )
     columns = menu_columns(frame, findings, items, answers)
+    features = feature_columns(frame, findings, items, columns.offers)
     rows = np.flatnonzero(kept_rows(frame, findings, {"unanswered": ~columns.answered}))
     offers = [offer.take(rows) for offer in columns.offers]
     interviews = interviews_in(interview_columns(frame, findings, rows), findings)
@@ -52,7 +57,19 @@ def read_menu_study(frame: Frame, findings: Findings, items: ItemNames, answers:
     prices = prices_of(offers, findings, mark)
     menu = items.menu or proposed_menu(frame, findings, rows, offers, prices)
     respondents = respondents_of(interviews, findings, variable_columns(frame, findings, rows), mark)
-    tasks = menu_tasks(interviews, offers, prices, menu, findings, mark)
+    menu, tasks, places = menu_tasks(interviews, offers, prices, menu, findings, mapping, mark)
+    features = {name: [column.take(rows) for column in each] for name, each in features.items()}
+    menu, tasks = with_features(
+        menu, tasks, features, places, findings, mark, is_fitted=not answers, is_wave=items.is_wave
+    )
+    if frame.tables.discounts is not None:
+        menu = replace(menu, discounts=discounts_from(frame.tables.discounts, menu, mark))
+    menu = with_parts_beside(menu, tasks.ordered)
+    if bundles := [quoted(item.name) for item in menu.items if item.beside]:
+        findings.notes.append(
+            f"Some orders hold {listed(bundles)} and one of its parts, so such orders are allowed. "
+            "To count them as errors, name the parts in the bundle's 'excludes'."
+        )
     return Reading(MenuStudy(menu, respondents, tasks), interviews.row_numbers)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from menusim.importing.interview_columns import SHARED_COLUMNS
 from menusim.importing.pick_one_writing import profile_sheet
-from menusim.study.menu import Menu, PickLimit
-from menusim.study.menu_file import JOINER, OPTIONAL_COLUMNS, REQUIRED_COLUMNS
+from menusim.study.discount_file import DISCOUNT_COLUMNS
+from menusim.study.menu import JOINER, Menu, PickLimit
+from menusim.study.menu_file import OPTIONAL_COLUMNS, REQUIRED_COLUMNS
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy
 from menusim.tables.sheets import Sheet, save_sheets
@@ -18,18 +19,40 @@ from menusim.tables.sheets import Sheet, save_sheets
 
 def menu_sheet(menu: Menu) -> Sheet:
     limits = {limit.section: limit for limit in menu.limits}
+    further: dict[str, list[Any]] = {
+        "max_quantity": menu.max_quantities.tolist() * menu.has_quantities,
+        "ours": menu.ours.astype(int).tolist() * menu.has_rivals,
+        "excludes": [JOINER.join(item.excludes) for item in menu.items],
+        **{each.name: [item.features.get(each.name) for item in menu.items] for each in menu.features},
+    }
+    further = {name: cells for name, cells in further.items() if any(cell not in (None, "") for cell in cells)}
     rows = []
-    for item in menu.items:
+    for at, item in enumerate(menu.items):
         limit = limits.pop(item.section, PickLimit(item.section))
         levels, parts = JOINER.join(map(str, item.price_levels)), JOINER.join(item.bundle_of)
-        rules = (parts, limit.minimum or None, limit.maximum)
+        rules = (parts, limit.minimum or None, limit.maximum, *(cells[at] for cells in further.values()))
         rows.append((item.name, item.section, item.base_price, levels, item.requires, item.cost, *rules))
-    return Sheet("Menu", REQUIRED_COLUMNS + OPTIONAL_COLUMNS, rows)
+    return Sheet("Menu", (*REQUIRED_COLUMNS, *OPTIONAL_COLUMNS, *further), rows)
+
+
+def discount_sheet(menu: Menu) -> Sheet:
+    rows = [
+        (
+            each.name,
+            JOINER.join(each.items),
+            each.at_least,
+            None if each.amount else each.percent,
+            each.amount or None,
+            JOINER.join(each.off),
+        )
+        for each in menu.discounts
+    ]
+    return Sheet("Discounts", DISCOUNT_COLUMNS, rows)
 
 
 def responses_sheet(study: MenuStudy, long: bool = False) -> Sheet:
     """With a row for each task or, if `long`, for each item shown."""
-    people, tasks, names = study.respondents, study.tasks, study.menu.names
+    people, tasks, names, features = study.respondents, study.tasks, study.menu.names, study.menu.features
 
     def rows() -> Iterator[tuple[Any, ...]]:
         for task, person in enumerate(tasks.respondent.tolist()):
@@ -37,24 +60,29 @@ def responses_sheet(study: MenuStudy, long: bool = False) -> Sheet:
             shared = (people.ids[person], tasks.ids[task], sample, tasks.holdout[task], people.weights[person])
             start = (*shared, tasks.seconds[task], *(values[person] for values in people.variables.values()))
             prices, chosen = tasks.prices[task], tasks.chosen[task]
+            coded = () if tasks.features is None else tasks.features[task].tolist()
+            shown = [[*map(feature.value, codes)] for feature, codes in zip(features, coded, strict=True)]
             if long:
-                listed = np.flatnonzero(~np.isnan(prices) | chosen).tolist() or [0]
-                yield from ((*start, names[item], prices[item], chosen[item]) for item in listed)
+                for item in np.flatnonzero(~np.isnan(prices) | (chosen > 0)).tolist() or [0]:
+                    yield (*start, names[item], prices[item], chosen[item].item(), *(values[item] for values in shown))
             else:
-                yield (*start, *prices.tolist(), *chosen.tolist())
+                yield (*start, *prices.tolist(), *chosen.tolist(), *(shown[at][item] for at, item in featured))
 
+    featured = np.argwhere(~np.isnan(study.menu.base_features)).tolist()
     wide = [f"{kind}_{name}" for kind in ("price", "chosen") for name in names]
-    return Sheet(
-        "Responses", [*SHARED_COLUMNS, *people.variables, *(("item", "price", "chosen") if long else wide)], rows()
-    )
+    wide += [f"{features[at].name}_{names[item]}" for at, item in featured]
+    of_items = ("item", "price", "chosen", *(feature.name for feature in features)) if long else wide
+    return Sheet("Responses", [*SHARED_COLUMNS, *people.variables, *of_items], rows())
 
 
 def write_study(study: MenuStudy, folder: str | PathLike[str], long: bool = False) -> tuple[Path, Path]:
-    """Writes responses.csv and menu.csv, and returns their paths in that order."""
+    """Writes responses.csv and menu.csv, and returns their paths in that order. Any discounts go to discounts.csv."""
     responses, menu = Path(folder, "responses.csv"), Path(folder, "menu.csv")
     responses.parent.mkdir(parents=True, exist_ok=True)
     save_sheets(responses, [responses_sheet(study, long)])
     save_sheets(menu, [menu_sheet(study.menu)])
+    if study.menu.discounts:
+        save_sheets(Path(folder, "discounts.csv"), [discount_sheet(study.menu)])
     return responses, menu
 
 
@@ -62,4 +90,5 @@ def study_sheets(study: MenuStudy | PickOneStudy) -> dict[str, Sheet]:
     """By file name: the study in the layout that needs no mapping."""
     if isinstance(study, PickOneStudy):
         return {"responses.csv": profile_sheet(study)}
-    return {"responses.csv": responses_sheet(study), "menu.csv": menu_sheet(study.menu)}
+    sheets = {"responses.csv": responses_sheet(study), "menu.csv": menu_sheet(study.menu)}
+    return sheets | ({"discounts.csv": discount_sheet(study.menu)} if study.menu.discounts else {})

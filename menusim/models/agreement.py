@@ -50,7 +50,7 @@ def check_agreement(fitted: MenuStudy, predictor: Predictor) -> tuple[Agreement,
     demand, draws = predictor.in_tasks(sample.tasks), min(predictor.draws, DRAWS)
     expected = np.zeros(sample.tasks.prices.shape)
     for draw in range(draws):
-        expected += demand(draw, people)[:-1].T / draws
+        expected += demand(draw, people)[: len(sample.menu)].T / draws
     return agreement_with(sample, expected)
 
 

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from menusim.study.order_counts import BasketCount, Counts, LevelCount, PriceTest, SectionCount, SizeCount, SpendCount
+from menusim.study.order_counts import (
+    BasketCount,
+    Counts,
+    FeatureCount,
+    LevelCount,
+    PriceTest,
+    SectionCount,
+    SizeCount,
+    SpendCount,
+)
 from menusim.study.pick_one.counts import PickOneCounts
 from menusim.tables.sheets import DECIMAL, MONEY, PERCENT, Sheet
 
@@ -23,11 +32,13 @@ def sheet_of(name: str, kind: type[BaseModel], records: Sequence[BaseModel]) -> 
 def count_sheets(counts: Counts | PickOneCounts) -> list[Sheet]:
     if isinstance(counts, PickOneCounts):
         return [_level_sheet(counts)]
-    items = [(item.item, item.section, item.shown, item.chosen, item.share) for item in counts.items]
+    items = [(item.item, item.section, item.shown, item.chosen, item.share, item.units) for item in counts.items]
+    has_quantities = any(item.units > item.chosen for item in counts.items)
+    columns = ("item", "section", "shown", "chosen", "share", *["units"] * has_quantities)
     levels = [(item.item, *dict(level).values()) for item in counts.items for level in item.levels]
     baskets = [(basket_name(each.items), each.orders, each.share, each.cumulative_share) for each in counts.top_baskets]
     return [
-        Sheet("Items", ("item", "section", "shown", "chosen", "share"), items, FORMATS),
+        Sheet("Items", columns, [row[: len(columns)] for row in items], FORMATS),
         Sheet("Price levels", ("item", *LevelCount.model_fields), levels, FORMATS),
         sheet_of("Sections", SectionCount, counts.sections),
         Sheet("Top baskets", list(BasketCount.model_fields), baskets, FORMATS),
@@ -35,6 +46,7 @@ def count_sheets(counts: Counts | PickOneCounts) -> list[Sheet]:
         sheet_of("Spend", SpendCount, counts.spend),
         sheet_of("Own prices", PriceTest, [item.own_price for item in counts.items]),
         sheet_of("Cross prices", PriceTest, counts.cross_prices),
+        *([sheet_of("Features", FeatureCount, counts.features)] if counts.features else []),
     ]
 
 

@@ -40,6 +40,7 @@ class Feature:
 
     name: str
     levels: tuple[str, ...] = ()  # none for a number
+    span: tuple[float, float] | None = None  # the lowest and highest number that respondents saw
 
     def code(self, value: float | str | None) -> float:
         if value is None:

@@ -2,27 +2,32 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from menusim.core.arrays import Ints
 from menusim.core.names import header_key, name_key, quoted, suggestion
 from menusim.core.numbers import BLANKS, DecimalMark, readings, why_unreadable
-from menusim.study.menu import MAX_ITEMS, Item, Menu, PickLimit
+from menusim.study.discount_file import read_discounts
+from menusim.study.menu import JOINER, MAX_ITEMS, Item, Menu, PickLimit
 from menusim.study.menu_checks import menu_faults
+from menusim.study.references import names_in, spellings
 from menusim.tables.cells import Cells
 from menusim.tables.sources import Source
 from menusim.tables.table import Table, read_table
 
 REQUIRED_COLUMNS = ("item", "section", "base_price")
 OPTIONAL_COLUMNS = ("price_levels", "requires", "cost", "bundle_of", "min_picks", "max_picks")
-JOINER = "|"
+FURTHER_COLUMNS = ("max_quantity", "ours", "excludes")
 # Once there is a fit, the menu is settled.
 CORRECT_NAME = "Use the name of an item that was surveyed."
 
 
-def read_menu(source: Source, decimal_mark: DecimalMark | None = None) -> Menu:
-    return menu_from(read_table(source, REQUIRED_COLUMNS), decimal_mark)
+def read_menu(source: Source, decimal_mark: DecimalMark | None = None, discounts: Source | None = None) -> Menu:
+    """Any other column may be a feature, so items keep its cells until responses show whether it is one."""
+    menu = menu_from(read_table(source, REQUIRED_COLUMNS), decimal_mark)
+    return menu if discounts is None else replace(menu, discounts=read_discounts(discounts, menu, decimal_mark))
 
 
 def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
@@ -37,13 +42,11 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
     for row in (row for row, price in enumerate(base_prices) if price is None):
         cells.problems.append(table.problem("The price is missing. Enter the item's usual price.", row, price_column))
     costs, levels = _amounts(cells, "cost"), price_levels_as_written(cells)
-    known = {name_key(name): name for name in names}
+    known, quantities, ours = spellings(names, sections), _quantities(cells), _ours(cells)
+    others = [at for at, name in enumerate(table.header) if name and not is_menu_column(name)]
 
     def references(row: int, column: str) -> tuple[str, ...]:
-        text = table.cell(row, table.find(column))
-        parts = [text] if column == "requires" or name_key(text) in known else text.split(JOINER)
-        given = [part.strip() for part in parts if name_key(part) in known or name_key(part) not in BLANKS]
-        return tuple(dict.fromkeys(known.get(name_key(part), part) for part in given))
+        return names_in(table.cell(row, table.find(column)), known)
 
     items = tuple(
         Item(
@@ -52,13 +55,21 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
             base_price=base_prices[row] or 0.0,
             price_levels=tuple(sorted(set(levels[row]))),
             cost=costs[row],
-            requires=next(iter(references(row, "requires")), None),
+            requires=JOINER.join(references(row, "requires")) or None,
             bundle_of=references(row, "bundle_of"),
+            max_quantity=quantities[row],
+            ours=ours[row],
+            excludes=references(row, "excludes"),
+            features={
+                table.header[at]: table.values[table.codes[row, at]]
+                for at in others
+                if table.cell(row, at).casefold() not in BLANKS
+            },
         )
         for row in range(len(table))
     )
     menu = Menu(items, _limits(cells, sections))
-    if all(names) and len(known) == len(names):
+    if all(names) and len(set(names)) == len(names):
         cells.problems += [
             table.problem(fault.message, fault.item, table.find(fault.column)) for fault in menu_faults(menu)
         ]
@@ -67,7 +78,7 @@ def menu_from(table: Table, decimal_mark: DecimalMark | None = None) -> Menu:
 
 
 def is_menu_column(name: str) -> bool:
-    return header_key(name) in map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS)
+    return header_key(name) in map(header_key, REQUIRED_COLUMNS + OPTIONAL_COLUMNS + FURTHER_COLUMNS)
 
 
 def _names(cells: Cells, column: int) -> list[str]:
@@ -91,6 +102,16 @@ def _amounts(cells: Cells, name: str) -> list[float | None]:
     if column is None:
         return [None] * len(cells.table)
     return [None if math.isnan(value) else value for value in cells.numbers([column])[:, 0].tolist()]
+
+
+def _quantities(cells: Cells) -> list[int]:
+    """A fraction becomes 0, which the menu's checks refuse."""
+    return [1 if most is None else int(most) * most.is_integer() for most in _amounts(cells, "max_quantity")]
+
+
+def _ours(cells: Cells) -> list[bool]:
+    column = cells.table.find("ours")
+    return [True] * len(cells.table) if column is None else [bool(flag) for flag in cells.flags([column])[:, 0]]
 
 
 def price_levels_as_written(cells: Cells) -> list[tuple[float, ...]]:

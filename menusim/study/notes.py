@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.core.arrays import Bools, Floats
 from menusim.core.wording import listed
-from menusim.study.menu import NO_PARENT
+from menusim.study.features import feature_notes
 
 if TYPE_CHECKING:
     from menusim.study.study import MenuStudy
@@ -24,8 +24,9 @@ def study_notes(study: MenuStudy) -> list[str]:
     if not len(tasks):
         return ["Every task is a holdout, so nothing can be fitted. Check the columns 'sample' and 'holdout_task'."]
     offered = menu.on_offer(tasks.prices)
-    possible = offered & ((menu.parents == NO_PARENT) | tasks.chosen[:, menu.parents])
-    shown, choices = np.asarray(offered.any(axis=0)), (tasks.chosen & possible).sum(axis=0)
+    ordered = tasks.ordered
+    possible = offered & menu.requirement_met(ordered)
+    shown, choices = np.asarray(offered.any(axis=0)), (ordered & possible).sum(axis=0)
     lowest, highest = np.fmin.reduce(tasks.prices), np.fmax.reduce(tasks.prices)
     notes = []
 
@@ -47,7 +48,7 @@ def study_notes(study: MenuStudy) -> list[str]:
         "The price never varies for {}, so the answers cannot measure its effect. Test at least two prices.",
     )
     note(
-        _separated(tasks.prices, tasks.chosen & possible, ~tasks.chosen & possible),
+        _separated(tasks.prices, ordered & possible, ~ordered & possible),
         "The price alone decides who chose {}, so the answers put no limit on its effect. "
         "Check that the prices were recorded whatever the choice.",
     )
@@ -61,7 +62,7 @@ def study_notes(study: MenuStudy) -> list[str]:
         ),
         "Some prices shown for {} are not among the menu's 'price_levels'. The prices shown are used.",
     )
-    return notes
+    return notes + ([] if tasks.features is None else feature_notes(menu, tasks.features, tasks.prices))
 
 
 def _separated(prices: Floats, taken: Bools, passed: Bools) -> Bools:

@@ -36,8 +36,17 @@ class ItemCount(BaseModel):
     shown: int
     chosen: int
     share: float = Field(description="Of the tasks that offered the item")
+    units: int
     levels: list[LevelCount]
     own_price: PriceTest
+
+
+class FeatureCount(BaseModel):
+    feature: str
+    level: str = Field(description="For a number, its value or the mean of a band")
+    shown: int = Field(description="How often an item was on offer with it")
+    chosen: int
+    share: float
 
 
 class SectionCount(BaseModel):
@@ -80,6 +89,7 @@ class Counts(BaseModel):
     empty_share: float
     distinct_baskets: int
     items: list[ItemCount]
+    features: list[FeatureCount]
     sections: list[SectionCount]
     top_baskets: list[BasketCount]
     coverage: list[Coverage] = Field(description="The share of orders in the most frequent baskets")
@@ -93,9 +103,9 @@ def count_orders(study: MenuStudy, estimation: MenuStudy, top: int, significance
     """The chi-square tests always use the estimation tasks, as fixed holdout tasks move many prices together."""
     own_prices, cross_prices, tested = _price_tests(estimation, significance)
     menu, tasks, orders = study.menu, study.tasks, len(study.tasks)
-    offered, sizes = menu.on_offer(tasks.prices), tasks.chosen.sum(axis=1)
-    spend = np.nansum(tasks.prices, axis=1, where=tasks.chosen)
-    baskets = count_baskets(tasks.chosen)
+    offered, sizes = menu.on_offer(tasks.prices), tasks.chosen.sum(axis=1, dtype=int)
+    spend = menu.order_prices(tasks.prices, tasks.chosen)
+    baskets = count_baskets(tasks.ordered)
     covered = np.cumsum(baskets.counts) / orders
     return Counts(
         respondents=len(study.respondents),
@@ -105,6 +115,7 @@ def count_orders(study: MenuStudy, estimation: MenuStudy, top: int, significance
         empty_share=np.mean(sizes == 0),
         distinct_baskets=len(covered),
         items=[_item_count(study, index, offered[:, index], test) for index, test in enumerate(own_prices)],
+        features=[count for at in range(len(menu.features)) for count in _feature_counts(study, at, offered)],
         sections=[_section_count(study, index, int(sizes.sum())) for index in range(len(menu.sections))],
         top_baskets=[
             BasketCount(
@@ -147,7 +158,8 @@ def _price_tests(study: MenuStudy, significance: float) -> tuple[list[PriceTest]
 
 def _item_count(study: MenuStudy, index: int, offered: Bools, own_price: PriceTest) -> ItemCount:
     levels, ranges = price_levels(study.tasks.prices[offered, index])
-    chosen = study.tasks.chosen[offered, index]
+    units = study.tasks.chosen[offered, index]
+    chosen = units > 0
     offers, choices = (np.bincount(each, minlength=len(ranges)).tolist() for each in (levels, levels[chosen]))
     return ItemCount(
         item=study.menu.names[index],
@@ -155,12 +167,29 @@ def _item_count(study: MenuStudy, index: int, offered: Bools, own_price: PriceTe
         shown=sum(offers),
         chosen=sum(choices),
         share=sum(choices) / max(sum(offers), 1),
+        units=int(units.sum()),
         levels=[
             LevelCount(price=round(mean, 10), lowest=low, highest=high, shown=shown, chosen=count, share=count / shown)
             for (low, mean, high), shown, count in zip(ranges.tolist(), offers, choices, strict=True)
         ],
         own_price=own_price,
     )
+
+
+def _feature_counts(study: MenuStudy, index: int, offered: Bools) -> list[FeatureCount]:
+    assert study.tasks.features is not None
+    feature, values = study.menu.features[index], study.tasks.features[:, index]
+    cells = offered & ~np.isnan(values)
+    if feature.levels:
+        levels, names = values[cells].astype(int), list(feature.levels)
+    else:
+        levels, ranges = price_levels(values[cells])
+        names = [f"{mean:.6g}" for _, mean, _ in ranges.tolist()]
+    offers, choices = (np.bincount(each, minlength=len(names)) for each in (levels, levels[study.tasks.ordered[cells]]))
+    return [
+        FeatureCount(feature=feature.name, level=name, shown=shown, chosen=chosen, share=chosen / max(shown, 1))
+        for name, shown, chosen in zip(names, offers.tolist(), choices.tolist(), strict=True)
+    ]
 
 
 def _section_count(study: MenuStudy, index: int, all_choices: int) -> SectionCount:

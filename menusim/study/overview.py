@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, Field
 
-from menusim.core.arrays import Bools, Floats, Ints
-from menusim.study.menu import Menu
+from menusim.core.arrays import Ints
 from menusim.study.notes import study_notes
 from menusim.study.rules import RuleKind, broken_tasks, rule_breaks
 
@@ -106,12 +105,28 @@ class TaskAnswers(BaseModel):
     task: str
     prices: dict[str, float] = Field(description="Of the items that were shown")
     chosen: list[str]
+    units: dict[str, int] = Field({}, description="Of the chosen items, where more than one was ordered")
+    features: dict[str, dict[str, float | str]] = Field({}, description="By item that was shown, if it has any")
+    spend: float | None = Field(None, description="After discounts")
 
 
-def task_answers(menu: Menu, respondent: str, task: str, prices: Floats, chosen: Bools) -> TaskAnswers:
-    shown = {name: price for name, price in zip(menu.names, prices.tolist(), strict=True) if not math.isnan(price)}
-    names = [menu.names[item] for item in np.flatnonzero(chosen)]
-    return TaskAnswers(respondent=respondent, task=task, prices=shown, chosen=names)
+def task_answers(study: MenuStudy, row: int) -> TaskAnswers:
+    menu, tasks = study.menu, study.tasks
+    prices, chosen = tasks.prices[row], tasks.chosen[row]
+    features: dict[str, dict[str, float | str]] = {}
+    for feature, codes in zip(menu.features, () if tasks.features is None else tasks.features[row], strict=True):
+        for item in np.flatnonzero(~np.isnan(prices)):
+            if (value := feature.value(codes[item])) is not None:
+                features.setdefault(menu.names[item], {})[feature.name] = value
+    return TaskAnswers(
+        respondent=study.respondents.ids[tasks.respondent[row]],
+        task=tasks.ids[row],
+        prices={name: price for name, price in zip(menu.names, prices.tolist(), strict=True) if not math.isnan(price)},
+        chosen=[menu.names[item] for item in np.flatnonzero(chosen)],
+        units={menu.names[item]: int(chosen[item]) for item in np.flatnonzero(chosen > 1)},
+        features=features,
+        spend=float(menu.order_prices(prices, chosen)),
+    )
 
 
 def known(value: float) -> float | None:

@@ -66,4 +66,4 @@ def price_tests(prices: Floats, chosen: Bools, possible: Bools) -> PriceTests:
 
 def item_price_tests(study: MenuStudy) -> PriceTests:
     """Every item's choice against every item's price. Own prices are on the diagonal."""
-    return price_tests(study.tasks.prices, study.tasks.chosen, study.menu.on_offer(study.tasks.prices))
+    return price_tests(study.tasks.prices, study.tasks.ordered, study.menu.on_offer(study.tasks.prices))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from menusim.core.arrays import Bools, Counts, Floats, Ints
-from menusim.study.menu import Menu
+from menusim.study.menu import Item, Menu
 
 if TYPE_CHECKING:
     from menusim.study.study import MenuStudy
@@ -60,7 +60,7 @@ def _rules(menu: Menu, prices: Floats, units: Counts) -> Iterator[tuple[RuleKind
         for other in item.excludes:
             both = ordered & chosen[[at for at in menu.named([other]) if at != index]].any(axis=0)
             yield "excludes", name, other, f"'{name}' is chosen together with '{other}'", both
-        for part in (part for part in item.bundle_of if part not in item.beside):
+        for part in (part for part in item.bundle_of if part not in (*item.beside, *item.excludes)):
             both = ordered & chosen[menu.position[part]]
             yield "bundle", name, part, f"'{name}' is chosen together with its part '{part}'", both
     if menu.limits:
@@ -74,6 +74,23 @@ def _rules(menu: Menu, prices: Floats, units: Counts) -> Iterator[tuple[RuleKind
         if shared := list(menu.shared_requirement(section)):
             too_few &= chosen[shared].any(axis=0)
         yield "min_picks", section, None, f"'{section}' has fewer picks than {limit.minimum}", too_few
+
+
+def with_parts_beside(menu: Menu, ordered: Bools) -> Menu:
+    """The menu that lets each bundle be ordered with those of its parts that these orders, [order, item], hold it with.
+
+    A part that the bundle `excludes` stays forbidden.
+    """
+
+    def settled(at: int, item: Item) -> Item:
+        if not item.bundle_of:
+            return item
+        together = np.asarray(ordered[ordered[:, at]].any(axis=0))
+        together[menu.named(item.excludes)] = False
+        beside = tuple(part for part in item.bundle_of if part in item.beside or together[menu.position[part]])
+        return replace(item, beside=beside)
+
+    return replace(menu, items=tuple(settled(at, item) for at, item in enumerate(menu.items)))
 
 
 def broken_tasks(study: MenuStudy, breaks: Sequence[RuleBreak]) -> Bools:

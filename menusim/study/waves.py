@@ -163,7 +163,7 @@ def _on_one_scale(first: Respondents, second: Respondents) -> tuple[Respondents,
 
 
 def _arrays(tasks: Tasks) -> list[str]:
-    return [field.name for field in fields(tasks) if field.name != "ids"]
+    return [field.name for field in fields(tasks) if field.name != "ids" and getattr(tasks, field.name) is not None]
 
 
 def _in_wave(people: Respondents, wave: str) -> Respondents:

@@ -181,7 +181,6 @@ SHAPES = {
     "ticks and blanks": lambda w: plain(w.tasks(tick=lambda chosen, _: "x" if chosen else None)),
     "labels": lambda w: plain(w.tasks(tick=lambda chosen, item: w.names[item] if chosen else None)),
     "other labels": lambda w: plain(w.tasks(tick=lambda chosen, item: f"I'd take no. {item}" if chosen else None)),
-    "quantities": lambda w: plain(w.tasks(tick=lambda chosen, item: chosen * (1 + item % 3))),
     "level codes and 1/2": mbc,
     "names first": lambda w: plain(
         w.tasks(header=[f"{name} {kind}" for kind in ("price", "chosen") for name in w.names])
@@ -236,7 +235,7 @@ def test_every_shape_gives_the_same_study(writer, shape):
     assert_same_study(proposed(responses, writer.study.menu, **others)[0].study, writer.study)
 
 
-@pytest.mark.parametrize("shape", ["level codes and 1/2", "quantities", "multi-select codes", "items by number"])
+@pytest.mark.parametrize("shape", ["level codes and 1/2", "multi-select codes", "items by number"])
 def test_a_guess_is_never_used_without_a_mapping(writer, shape):
     responses, _ = SHAPES[shape](writer)
     with pytest.raises(InputError, match="would have to be guessed"):
@@ -435,8 +434,15 @@ def test_among_zeros_and_ones_a_blank_task_is_unanswered_and_a_blank_cell_is_los
     np.testing.assert_array_equal(hidden, [[2, np.nan, 4]])
 
 
-def test_quantities_are_said_to_count_as_chosen(writer):
-    assert "Quantities count as chosen" in proposed(SHAPES["quantities"](writer)[0], writer.study.menu)[0].notes[0]
+def test_quantities_are_proposed_as_units_and_can_count_once(writer):
+    responses = plain(writer.tasks(tick=lambda chosen, item: chosen * (1 + item % 3)))[0]
+    menu, chosen = writer.study.menu, writer.study.tasks.chosen
+    np.testing.assert_array_equal(
+        proposed(responses, menu)[0].study.tasks.chosen, chosen * (1 + np.arange(len(menu)) % 3)
+    )
+    once = read_export(responses, menu, mapping=Mapping(other_answers="quantities"))
+    assert_same_study(once.study, writer.study)
+    assert "Quantities count as chosen" in once.notes[0]
 
 
 @pytest.mark.parametrize("shape", ["tasks", "items", "interviews with prices", "interviews with names"])

@@ -41,10 +41,13 @@ class Offer:
     item: str | Column
     price: Column
     chosen: Column | None  # of FLAGS
+    quantities: Column | None = None  # as in `Ticks`
 
     def take(self, rows: Ints) -> "Offer":
         item = self.item if isinstance(self.item, str) else self.item.take(rows)
-        return Offer(item, self.price.take(rows), self.chosen and self.chosen.take(rows))
+        return Offer(
+            item, self.price.take(rows), *(each and each.take(rows) for each in (self.chosen, self.quantities))
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +78,8 @@ def _long(frame: Frame, findings: Findings, items: ItemNames, answers: bool) -> 
     if not answers:
         _pass_over(frame, findings, [mapping.chosen] if isinstance(mapping.chosen, str) else [])
         return MenuColumns([Offer(item, price, None)], reached)
-    ticks = ticks_in(frame, findings, _one(mapping.chosen, "chosen"))
-    offer = Offer(item, price.emptied(ticks.not_shown), ticks.flags)
+    ticks = ticks_in(frame, findings, _one(mapping.chosen, "chosen"), counted=items.are_counted)
+    offer = Offer(item, price.emptied(ticks.not_shown), ticks.flags, ticks.quantities)
     return MenuColumns([offer], _answered(frame, findings, [ticks], ~reached, reached))
 
 
@@ -98,7 +101,11 @@ def _wide(frame: Frame, findings: Findings, items: ItemNames, answers: bool) -> 
         _pass_over(frame, findings, list(tick_names.values()))
         return MenuColumns([Offer(item, price, None) for item, price in prices.items()], reached)
     items.leave_out_strays(frame, findings, {item: names for item, names in tick_names.items() if item not in prices})
-    ticks = {item: ticks_in(frame, findings, tick_names[item], item, True) for item in prices if item in tick_names}
+    ticks = {
+        item: ticks_in(frame, findings, tick_names[item], item, True, items.are_counted)
+        for item in prices
+        if item in tick_names
+    }
     refuse_gaps(frame, findings, prices, price_names, ticks, tick_names)
     chosen = {item: each.flags for item, each in ticks.items()}
     if mapping.picks and not any(each.has_noes for each in ticks.values()):
@@ -107,7 +114,9 @@ def _wide(frame: Frame, findings: Findings, items: ItemNames, answers: bool) -> 
     chosen |= picks
     items.refuse_unanswered(frame, [item for item in prices if item not in chosen])
     offers = [
-        Offer(item, price.emptied(ticks[item].not_shown) if item in ticks else price, chosen[item])
+        Offer(item, price.emptied(ticks[item].not_shown), chosen[item], ticks[item].quantities)
+        if item in ticks
+        else Offer(item, price, chosen[item])
         for item, price in prices.items()
     ]
     return MenuColumns(
@@ -122,10 +131,6 @@ def _pass_over(frame: Frame, findings: Findings, choices: Sequence[Columns]) -> 
 
 def _answered(frame: Frame, findings: Findings, ticks: Sequence[Ticks], has_picks: Bools, reached: Bools) -> Bools:
     """[row]. Where a blank is a no, a task that was `reached` and has nothing ticked is an empty order."""
-    if quantities := sum(each.quantities for each in ticks):
-        findings.notes.append(
-            f"Quantities count as chosen, once. A quantity is over 1 in {counted(quantities, 'answer')}."
-        )
     filled = frame.in_task(np.logical_or.reduce([has_picks, *(each.filled for each in ticks)]))
     if any(each.has_noes for each in ticks):
         return filled

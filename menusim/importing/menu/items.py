@@ -29,7 +29,8 @@ class ItemNames:
     """A later wave may lack some of the menu's items."""
 
     def __init__(self, mapping: Mapping, menu: Menu | None, is_wave: bool = False) -> None:
-        self.menu, self._mapping, self._is_wave = menu, mapping, is_wave
+        self.menu, self._mapping, self.is_wave = menu, mapping, is_wave
+        self.are_counted = mapping.other_answers == "units" or bool(menu and menu.has_quantities)
         self._of_codes = {id_key(code): item for code, item in mapping.items.items()}
         self._spellings = {name_key(name): name for name in (menu.names if menu else ())}
         self._bare_names = unique_bare_keys(menu.names if menu else ())
@@ -88,7 +89,7 @@ class ItemNames:
 
     def refuse_unpriced(self, frame: Frame, findings: Findings, priced: Collection[str], ticks: Names) -> None:
         unpriced = [item for item in (self.menu.names if self.menu else ()) if item not in priced]
-        if self._is_wave and priced and (dropped := [item for item in unpriced if item not in ticks]):
+        if self.is_wave and priced and (dropped := [item for item in unpriced if item not in ticks]):
             findings.notes.append(f"No column is of {listed([*map(quoted, dropped)])}: not shown in this wave.")
             unpriced = [item for item in unpriced if item in ticks]
         table = frame.tables.design or frame.table

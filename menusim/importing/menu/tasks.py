@@ -12,9 +12,11 @@ from menusim.importing.answers import BLANK, CHOSEN, NOT_CHOSEN
 from menusim.importing.columns import Column, first_of_groups
 from menusim.importing.findings import Findings
 from menusim.importing.interviews import Interviews, tasks_of
+from menusim.importing.mapping import Mapping
 from menusim.importing.menu.columns import Offer
 from menusim.importing.menu.items import ADD_TO_MENU
 from menusim.importing.menu.price_checks import check_price_units, false_prices
+from menusim.importing.menu.quantities import with_quantities
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.study.study import MenuTasks
@@ -35,26 +37,34 @@ def menu_tasks(
     shown: Floats,
     menu: Menu,
     findings: Findings,
+    mapping: Mapping,
     mark: DecimalMark | None,
-) -> MenuTasks:
-    """`shown` are the offers' prices. Raises `InputError` with every problem that has been found."""
+) -> tuple[Menu, MenuTasks, tuple[Ints, Ints]]:
+    """`shown` are the offers' prices. Raises `InputError` with every problem that has been found.
+
+    Gives the menu as the answers settle it, the tasks, and the task and item of each [row, offer].
+    """
     table: Table = offers[0].price.origin(0)[0]
     shape = (interviews.task_count, len(menu))
     if shape[0] * shape[1] > MAX_ANSWERS:
         raise InputError(table.problem(f"Tasks times items is over {MAX_ANSWERS:,}. Import fewer respondents."))
-    places = (interviews.task_of_row[:, None], _items(interviews, offers, menu, findings))
+    places = (interviews.task_of_row[:, None], np.broadcast_to(_items(interviews, offers, menu, findings), shown.shape))
     prices, chosen = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
     prices[places] = shown
     if flags := [offer.chosen for offer in offers if offer.chosen is not None]:
-        chosen[places] = _choices(flags, shown, findings)
+        menu, units = with_quantities(menu, offers, places[1], _choices(flags, shown, findings), mapping, findings)
+        chosen = chosen.astype(units.dtype, copy=False)
+        chosen[places] = units
+    elif menu.has_quantities:
+        chosen = chosen.astype(np.uint8)
     tasks = tasks_of(interviews, findings, mark)
     findings.check()
     check_price_units(table, menu, prices)
-    for bad, message in false_prices(menu, prices, chosen) if flags else ():
+    for bad, message in false_prices(menu, prices, chosen.astype(bool, copy=False)) if flags else ():
         for offer, rows in zip(offers, bad[places].T, strict=True):
             findings.report(offer.price, rows, lambda *_, message=message: message)
     findings.check()
-    return MenuTasks(**vars(tasks), prices=prices, chosen=chosen)
+    return menu, MenuTasks(**vars(tasks), prices=prices, chosen=chosen), places
 
 
 def _items(interviews: Interviews, offers: Sequence[Offer], menu: Menu, findings: Findings) -> Ints:

@@ -28,6 +28,7 @@ class Proposal(BaseModel):
     doubts: list[str] = Field(description="Guesses that a person should check")
     changes: list[str] = Field([], description="Where these files needed something else than the saved mapping had")
     answer_values: list[str] = Field(description="The values that the columns of choices hold")
+    feature_offers: dict[str, str] = Field({}, description="Columns that vary by task, as entries for 'features'")
 
 
 def propose_mapping(tables: Tables, given: Mapping, menu: Menu | None) -> Proposal:
@@ -45,6 +46,7 @@ def propose_mapping(tables: Tables, given: Mapping, menu: Menu | None) -> Propos
         doubts=draft.doubts,
         changes=_changes(given, mapping),
         answer_values=draft.answer_values,
+        feature_offers=draft.feature_offers,
     )
 
 

@@ -7,6 +7,7 @@ from menusim.importing.answers import UNKNOWN, state_of
 from menusim.importing.columns import column_of
 from menusim.importing.pick_one.attribute_columns import share_differing
 from menusim.importing.proposing.draft import Draft, are_whole
+from menusim.study.menu import MAX_QUANTITY
 
 MOST_VALUES = 30
 LARGEST_QUANTITY = 999
@@ -33,12 +34,15 @@ def propose_answers(draft: Draft, items_of_columns: Mapping[str, str]) -> None:
         unknown[name] = [text for text in texts if state_of(text, plain, item) == UNKNOWN]
     draft.answer_values = sorted(values, key=lambda text: (len(text), text))[:MOST_VALUES]
     strange = {id_key(text) for texts in unknown.values() for text in texts}
-    if not strange or draft.given & {"answers", "other_answers"}:
+    # Where the menu declares quantities, a number in another item's column is a slip.
+    if not strange or draft.given & {"answers", "other_answers"} or (draft.menu and draft.menu.has_quantities):
         return
     if strange == {"2"} and ("0" not in map(id_key, values) or _twos_outnumber_ones(draft, list(unknown))):
         answers = {"1": "chosen", "2": "not chosen"} | ({"0": "not shown"} if "0" in map(id_key, values) else {})
         meanings = ", ".join(f"{value} as {meaning}" for value, meaning in answers.items())
         draft.set(f"Among the choices, {meanings.replace(' as', ' is taken as', 1)}.", answers=answers)
+    elif draft.mapping.kind == "menu" and are_whole(strange, 2, MAX_QUANTITY):
+        draft.set("Numbers over 1 are taken as quantities: the number of units ordered.", other_answers="units")
     elif are_whole(strange, 2, LARGEST_QUANTITY):
         draft.set("Numbers over 1 are taken as quantities, which count as chosen.", other_answers="quantities")
     elif all(len(texts) <= 1 and len(draft.texts(name)) <= 2 for name, texts in unknown.items()):

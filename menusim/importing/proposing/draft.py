@@ -49,6 +49,7 @@ class Draft:
         self.doubts: list[str] = []
         self.guessed: set[str] = set()  # fields
         self.answer_values: list[str] = []
+        self.feature_offers: dict[str, str] = {}
         self.rival_ticks: list[str] = []
         self.claimed: set[str] = set()  # columns of the responses that have a use
         self._texts = cache(lambda table, name: column_of(table, table.header.index(name)).distinct())

@@ -20,6 +20,8 @@ const readLines = (text) =>
     .split("\n")
     .filter((line) => line.trim())
     .map((line) => line.match(/^\s*(.*?)\s*(?:=\s*([^=]*?))?\s*$/).slice(1));
+const readNamed = (text) =>
+  Object.fromEntries(readLines(text).map(([name, columns]) => [name, readColumns(columns || name)]));
 
 /** Each item's own column is shown as JSON. */
 function readObject(text) {
@@ -47,13 +49,8 @@ const CODECS = {
     showNamed,
     (text) => Object.fromEntries(readLines(text).map(([name, values = ""]) => [name, split(values)])),
   ],
-  "named-columns": [
-    showNamed,
-    (text) =>
-      text.trim()
-        ? Object.fromEntries(readLines(text).map(([name, columns]) => [name, readColumns(columns || name)]))
-        : null,
-  ],
+  "named-columns": [showNamed, (text) => (text.trim() ? readNamed(text) : null)],
+  features: [showNamed, readNamed],
   picks: [
     (groups) => showLines(groups.map(({ columns, items }) => [showColumns(columns), items.join(" | ")])),
     (text) => readLines(text).map(([columns, items = ""]) => ({ columns: readColumns(columns), items: split(items) })),
@@ -70,6 +67,7 @@ const isBeingEdited = (input) => input === document.activeElement && input.datas
 export function mappingForm(form, onChange, onReplace) {
   const json = find("#mapping-json", form);
   let facts = [];
+  let features = {};
 
   /** The server refuses a field that has no effect, and the admin could no longer see these to clear them. */
   function hiddenBy(select) {
@@ -86,6 +84,10 @@ export function mappingForm(form, onChange, onReplace) {
     delete target.dataset.edited;
     if (target === json) onReplace(json.value);
     else if (target.closest("#answers")) onChange({ answers: readAnswers(form) });
+    else if (target.closest("#features"))
+      onChange({
+        features: Object.fromEntries(findAll("#features :checked", form).map(({ value }) => [value, features[value]])),
+      });
     else if (target.closest("#variables"))
       onChange({ variables: findAll("#variables :checked", form).map((box) => box.value) });
     else
@@ -95,7 +97,8 @@ export function mappingForm(form, onChange, onReplace) {
       });
   });
 
-  return function show({ mapping, files, answer_values: values }, variables) {
+  return function show({ mapping, files, answer_values: values, feature_offers: offers }, variables) {
+    features = { ...offers, ...mapping.features };
     const [responses] = files;
     form.hidden = false;
     form.elements["mapping.sheet"].replaceChildren(...responses.sheets.map((name) => el("option", {}, name)));
@@ -114,15 +117,19 @@ export function mappingForm(form, onChange, onReplace) {
       mapping.would_buy && "would-buy",
       mapping.chosen && "ticks",
       mapping.choice && "choice",
+      Object.keys(features).length > 0 && "feature-offers",
     ];
     for (const part of findAll("[data-when]", form)) {
       part.hidden = !applies(part, facts);
     }
-    const columns = files.filter(({ role }) => role !== "menu" && role !== "labels").flatMap((file) => file.columns);
+    const columns = files
+      .filter(({ role }) => !["menu", "labels", "discounts"].includes(role))
+      .flatMap((file) => file.columns);
     find("#column-names", form).replaceChildren(
       ...columns.map(({ name, examples }) => el("option", { value: name }, examples.join(", "))),
     );
     showAnswers(form, mapping.answers, values);
+    showFeatures(form, features, mapping.features);
     showVariables(form, files, mapping.variables ?? variables);
   };
 }
@@ -155,6 +162,16 @@ function showAnswers(form, answers, values) {
     );
   });
   replaceKeepingFocus(find("#answers", form), fields);
+}
+
+function showFeatures(form, features, chosen) {
+  const boxes = Object.keys(features)
+    .sort()
+    .map((name, index) => {
+      const box = el("input", { type: "checkbox", id: `feature-${index}`, value: name, checked: name in chosen });
+      return el("label", { class: "check" }, box, name);
+    });
+  replaceKeepingFocus(find("#features", form), boxes);
 }
 
 function showVariables(form, files, chosen) {

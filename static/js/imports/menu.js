@@ -1,7 +1,13 @@
 // Editing the menu that was proposed from the responses. The result is sent as an ordinary menu file.
 import { el, find, findAll } from "../dom.js";
 
-const EDITED = { section: "Section", base_price: "Base price", cost: "Cost", requires: "Requirement" };
+const EDITED = {
+  section: "Section",
+  base_price: "Base price",
+  cost: "Cost",
+  requires: "Requirement",
+  max_quantity: "Most in an order",
+};
 const RULES = ["bundle_of", "min_picks", "max_picks"];
 
 // The apostrophe keeps a spreadsheet from running a name as a formula. The reader drops it.

@@ -8,6 +8,7 @@ from menusim.importing import vocabulary
 from menusim.importing.proposing.answers import only_ticks, propose_answers
 from menusim.importing.proposing.draft import Draft
 from menusim.importing.proposing.families import Family, ItemFinder, families
+from menusim.importing.proposing.menu.features import offer_features, propose_features
 from menusim.importing.proposing.menu.picks import propose_picks
 from menusim.importing.proposing.menu.prices import propose_fixed_prices, propose_price_codes, propose_prices
 from menusim.importing.proposing.menu.ticks import number_items, propose_ticks, tick_family
@@ -16,7 +17,9 @@ from menusim.tables.table import Table
 
 
 def propose_menu_columns(draft: Draft) -> None:
+    propose_features(draft)
     (_long if draft.mapping.rows == "option" else _wide)(draft)
+    offer_features(draft)
 
 
 def _long(draft: Draft) -> None:
