@@ -7,7 +7,7 @@ honest intervals from the draws alone. The errors act through changes of price, 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy.special import ndtri, softmax
 
 from menusim.core.arrays import Floats
 from menusim.models.basket.draws import Draw, single_precision
@@ -22,7 +22,7 @@ SLOPE_ERROR, OUTER_SLOPE_ERROR, STAND_IN_ERROR = 0.03, 0.3, 0.4
 # Errors in the effects of each nest's price index, and of the squares of the whole menu's.
 DRIFT_ERROR, CURVE_ERROR = 0.1, 1.0
 # The factor by which an item's slope may be out has a Cauchy prior about 1. It gives no effect at all a chance.
-OWN_SLOPE_SCALE, OWN_SLOPE_POINTS = 0.12, 101
+OWN_SLOPE_SCALE, OWN_SLOPE_POINTS, TAIL = 0.12, 101, 0.05
 # An item's own response is read from about this many answers at most, under this many draws.
 MOST_ANSWERS, READING_DRAWS = 4_000_000, 12
 
@@ -75,5 +75,6 @@ def _own_slope_factors(draws: Sequence[Draw], layout: Layout, study: MenuStudy, 
     errors = OWN_SLOPE_SCALE * np.tan(np.pi * ((np.arange(OWN_SLOPE_POINTS) + 0.5) / OWN_SLOPE_POINTS - 0.5))
     chances = softmax(-np.square(missed[:, None] - modelled[:, None] * errors) / (2 * variances[:, None]), axis=1)
     below = chances.cumsum(axis=1) - chances / 2
-    drawn = [np.interp(ndtr(own), levels, errors) for own, levels in zip(normals.T, below, strict=True)]
-    return np.asarray(1 + np.transpose(drawn))
+    lower, median, upper = np.transpose([np.interp([TAIL, 0.5, 1 - TAIL], levels, errors) for levels in below])
+    # The mean of so long a tail would follow the answers' noise, so the draws are spread evenly about the median.
+    return np.asarray(1 + median + np.maximum(median - lower, upper - median) * normals / ndtri(1 - TAIL))

@@ -40,7 +40,7 @@ class Responses:
         costs = np.clip(revenues * (orders + 1) / (users + 1), 0.01, 1.0)
 
         self.log_slopes = _log_slopes(prior, layout)
-        self._kinks = _kinks(prior, layout.nests, shared=0.08, own=0.04)
+        self._kinks = _kinks(prior, layout.nests, shared=0.06, own=0.03)
         self._section_kinks = _kinks(prior, np.arange(len(layout.menu.sections)), shared=0.1, own=0.06)
         # log(1 - spill) of each section and the menu, then log(1 - adaptation)
         self.log_losses = _log_losses(prior, layout)
@@ -52,7 +52,7 @@ class Responses:
         self._budget, self._squeezed = _budget(prior, costs)
         self._traffic = prior.parameters(np.zeros((2, len(layout.menu))))
         prior.vary(self._traffic[0], 0.2 * layout.traffic_scales, learnt=True)
-        prior.vary(self._traffic[1], 1.2 * layout.traffic_scales, learnt=True)
+        prior.vary(self._traffic[1], 0.6 * layout.traffic_scales, learnt=True)
         self._drifts = _drifts(prior, layout)
 
     def reported(self, parameters: Floats) -> Floats:
