@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from menusim.core.arrays import Floats
 from menusim.core.errors import InputError
 from menusim.core.wording import listed
-from menusim.forecast.figures import Figure, Objective, Totals, totals
+from menusim.forecast.figures import Figure, Objective, Sales, Totals, totals
 from menusim.forecast.prices import Prices, named_prices
 from menusim.forecast.simulator import Simulator, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
@@ -27,6 +28,8 @@ ROUGH_DRAWS = 16
 FRONTIER_STEPS = 5
 # Below this difference in the share who order there is no trade-off to plot.
 LEAST_TRADE_OFF = 1e-5
+# As a part of the gain. In a small study the draws differ mostly by the prior, which holds no luck of the survey.
+MOST_ALLOWANCE = 0.5
 
 UNRELIABLE = (
     "Do not rely on these prices. This model's cross effects are too rough for a search, and in simulated markets its "
@@ -50,6 +53,7 @@ class BestPrices:
     allowance: float  # for what a search tends to find by luck
     forecast: Forecast
     # The best prices found for each number of orders, from the fewest orders to the most. It ignores the floor.
+    # As in `gain`, the objective is less `allowance`.
     frontier: tuple[FrontierPoint, ...]
     search_draws: int
     at_lowest: tuple[str, ...]  # the items whose prices are on a bound
@@ -101,12 +105,16 @@ def optimise(
     stages.begin(0.95, "Measuring the gain on other draws")
     prices = named_prices(simulator.menu, problem.on_menu(best.prices).prices)
     forecast = simulate(draws.evaluation, prices, base=start, customers=customers)
-    points = draws.evaluation.map(
-        lambda sales: FrontierPoint(named_prices(simulator.menu, sales.prices), totals(sales, before, customers)),
-        [problem.on_menu(each) for each in alternatives],
-    )
-    gain: Figure = getattr(forecast.totals, goal.objective)
-    allowance = min(customers * problem.optimism(best), max(gain.change, 0.0))
+    plain: Figure = getattr(forecast.totals, goal.objective)
+    allowance = min(customers * problem.optimism(best), MOST_ALLOWANCE * max(plain.change, 0.0))
+
+    def frontier_point(sales: Sales) -> FrontierPoint:
+        found = totals(sales, before, customers)
+        amounts = {goal.objective: allowance, f"{goal.objective}_per_customer": allowance / customers}
+        lessened: dict[str, Any] = {name: _less(getattr(found, name), amount) for name, amount in amounts.items()}
+        return FrontierPoint(named_prices(simulator.menu, sales.prices), replace(found, **lessened))
+
+    points = draws.evaluation.map(frontier_point, [problem.on_menu(each) for each in alternatives])
     grid, reliable = problem.grid, simulator.fit.spec.model == "basket"
     at_lowest, at_highest = (
         tuple(compress(simulator.menu.names, (best.prices == bound) & (grid.highest > grid.lowest)))
@@ -115,7 +123,7 @@ def optimise(
     return BestPrices(
         objective=goal.objective,
         prices=prices,
-        gain=_less(gain, allowance),
+        gain=_less(plain, allowance),
         allowance=allowance,
         forecast=forecast,
         frontier=_undominated(points, goal.objective),
@@ -123,7 +131,12 @@ def optimise(
         at_lowest=at_lowest,
         at_highest=at_highest,
         reliable=reliable,
-        notes=(*[UNRELIABLE] * (not reliable), *draws.notes, *_notes(problem, at_lowest, at_highest, forecast)),
+        notes=(
+            *[UNRELIABLE] * (not reliable),
+            *_allowance_notes(plain, allowance),
+            *draws.notes,
+            *_notes(problem, at_lowest, at_highest, forecast),
+        ),
     )
 
 
@@ -133,6 +146,14 @@ def _less(gain: Figure, allowance: float) -> Figure:
     within_noise = gain.change != 0 and lower <= 0 <= gain.change_upper
     levels = replace(gain, value=gain.value - allowance, lower=gain.lower - allowance)
     return replace(levels, change=change, change_lower=lower, within_noise=within_noise)
+
+
+def _allowance_notes(plain: Figure, allowance: float) -> list[str]:
+    note = (
+        f"A what-if at these prices shows {plain.change:+,.2f}. The gain here is {allowance:,.2f} less, since a search "
+        "also finds what the survey favoured by luck."
+    )
+    return [note] if round(allowance, 2) else []
 
 
 def _frontier(problem: Pricing, best: Floats, busiest: Floats) -> list[Floats]:

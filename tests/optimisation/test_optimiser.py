@@ -122,7 +122,13 @@ def test_the_allowance_is_what_a_search_finds_by_luck():
         ]
     )
     luck = (profits.max(axis=1) - profits.mean(axis=0)[profits.argmax(axis=1)]).mean()
-    assert optimise(fit, goal, customers=1, frontier=False).allowance == pytest.approx(luck, rel=0.5)
+    best = optimise(fit, goal)
+    assert best.allowance == pytest.approx(1000 * luck, rel=0.5)
+    assert best.gain.change == pytest.approx(best.forecast.totals.profit.change - best.allowance)
+    assert best.frontier[0].totals.profit == best.gain
+    assert (
+        f"shows {best.forecast.totals.profit.change:+.2f}. The gain here is {best.allowance:.2f} less" in best.notes[1]
+    )
 
 
 @pytest.mark.parametrize(

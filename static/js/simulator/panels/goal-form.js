@@ -88,7 +88,7 @@ for (const [noun, key, rule] of [
 }
 
 form.elements.section.append(...sections.map((section) => option(section)));
-form.elements.endings.placeholder = `Any, or ${endingsExample}`;
+form.elements.endings.placeholder = `As on the menu, or ${endingsExample}`;
 form.addEventListener("input", ({ target }) => {
   if (Object.hasOwn(PLAIN_FIELDS, target.name)) changeGoal({ [target.name]: target.value });
 });

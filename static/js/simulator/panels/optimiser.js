@@ -68,7 +68,7 @@ function gainOf({ objective, gain, forecast, prices, dropped, search }) {
     el(
       "p",
       { class: "muted small" },
-      `90% interval ${changeInterval(gain, style)}, on draws that the search did not use. Orders ${format.percent(orders.change / orders.base || 0, true)}.`,
+      `90% interval ${changeInterval(gain, style)}. Orders ${format.percent(orders.change / orders.base || 0, true)}.`,
     ),
   );
 }
@@ -105,7 +105,7 @@ const reachTable = ({ steps }) =>
     ),
   );
 
-function drawFrontier({ frontier, objective, forecast, prices }) {
+function drawFrontier({ frontier, objective, gain, forecast, prices }) {
   const style = moneyStyle(forecast.totals, format);
   const point = ({ totals, prices }) => ({
     value: [totals.orders.change / totals.orders.base, totals[objective].change],
@@ -143,7 +143,7 @@ function drawFrontier({ frontier, objective, forecast, prices }) {
     series: [
       { type: "line", symbolSize: 9, lineStyle: { width: 2.5 }, data: frontier.map(point) },
       named("Start", { value: [0, 0] }, "series-8"),
-      named("Best", point({ totals: forecast.totals, prices }), "gain"),
+      named("Best", point({ totals: { ...forecast.totals, [objective]: gain }, prices }), "gain"),
     ],
   }));
 }
@@ -151,7 +151,9 @@ plot.on("click", ({ data }) => data?.prices && use(data));
 
 function show(result) {
   const notes = result.notes.map((text) => el("p", { class: "muted small" }, text));
-  find("#found-summary").replaceChildren(...(result.steps ? [] : [gainOf(result)]), ...notes);
+  // The first note says why a model's prices are not to be relied on, and goes above them.
+  const warning = result.reliable === false ? [el("p", { class: "notice warn" }, notes.shift().textContent)] : [];
+  find("#found-summary").replaceChildren(...warning, ...(result.steps ? [] : [gainOf(result)]), ...notes);
   find("#found-table").replaceChildren(result.steps ? reachTable(result) : priceTable(result));
   find("#frontier").hidden = !(result.frontier?.length > 1);
   box.hidden = false;
