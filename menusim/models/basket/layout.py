@@ -125,7 +125,7 @@ class Layout:
         )
 
     @cached_property
-    def _index_weights(self) -> Floats:
+    def index_weights(self) -> Floats:
         """[nest index, item]. An index counts by the root of its revenue, so all have the same sum on any menu."""
         ranks = np.argsort(np.argsort(-np.bincount(self.nests, self.revenue_weights), kind="stable"))
         indices = np.minimum(ranks[self.nests], MOST_NEST_INDICES - 1)
@@ -140,7 +140,7 @@ class Layout:
 
     @property
     def index_count(self) -> int:
-        return len(self._index_weights) + CURVED_INDICES
+        return len(self.index_weights) + CURVED_INDICES
 
     def _offsets_of(self, prices: Floats) -> Floats:
         return np.asarray((prices - self.centres) / self.scales)
@@ -158,7 +158,7 @@ class Layout:
         rows = [
             np.where(offered, offsets, NOT_SHOWN),
             level[..., None],
-            changes @ self._index_weights.T,
+            changes @ self.index_weights.T,
             np.maximum(whole * [1, -1], 0) ** 2,
             np.where(self.normaliser.waived(prices), 0.0, LOG_ZERO),
         ]
@@ -170,7 +170,7 @@ class Layout:
         items, roots = len(prices), np.sqrt(self.relative_prices)
         whole = self._saturated(offsets / roots, offered) @ self.revenue_weights
         by_whole = 2 * whole * by_offset[-2 if whole > 0 else -1]
-        by_change = by_offset[items + 1 : -CURVED_INDICES] @ self._index_weights + by_whole * self.revenue_weights
+        by_change = by_offset[items + 1 : -CURVED_INDICES] @ self.index_weights + by_whole * self.revenue_weights
         through_level = by_offset[items] * self.level_weights * (1 - np.tanh(offsets / WIDEST_LEVEL) ** 2)
         through_indices = by_change * (1 - np.tanh(offsets / roots / WIDEST_LEVEL) ** 2) / roots
         return np.where(offered, (by_offset[:items] + through_level + through_indices) / self.scales, 0.0)

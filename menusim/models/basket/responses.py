@@ -158,6 +158,8 @@ def _budget(prior: LinearPrior, costs: Floats) -> tuple[Ints, Ints]:
 def _drifts(prior: LinearPrior, layout: Layout) -> Ints:
     """Free effects of the price indices, which stand for whatever the rest of the model's form leaves out."""
     drifts = prior.parameters(np.zeros((layout.nest_count + 1, layout.index_count)))
-    prior.vary(drifts[:, :-CURVED_INDICES], 0.2, learnt=True)
+    # A nest's own index would repeat its slopes and spill, on a ridge that narrows as the study grows.
+    own = np.eye(len(drifts))[layout.nests].T @ layout.index_weights.T > 0
+    prior.vary(drifts[:, :-CURVED_INDICES][~own], 0.2, learnt=True)
     prior.vary(drifts[:, -CURVED_INDICES:], 0.5, groups=np.arange(CURVED_INDICES))
     return drifts
