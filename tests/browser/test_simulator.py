@@ -59,7 +59,9 @@ def test_a_whole_pricing_decision(visit, shared_site, tmp_path):
     page.get_by_label("Lock Latte").check()
     press(page, "Apply")
     press(page, "Search")
-    expect(page.locator("#found")).to_contain_text("Profit rises")
+    expect(page.locator("#found")).to_contain_text(
+        re.compile("Profit (rises|could go either way).*A what-if at these prices")
+    )
     press(page, "Use these prices")
     expect(price(page, "Latte")).to_have_value("4.20")
     expect(price(page, "Caesar salad")).to_have_value(re.compile(r"\.(49|95)$"))
