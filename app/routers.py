@@ -8,6 +8,7 @@ import app.accounts.sign_in
 import app.archives.api
 import app.audit.api
 import app.audit.pages
+import app.calibrations.api
 import app.comparisons.api
 import app.comparisons.pages
 import app.designs.api
@@ -54,6 +55,7 @@ API: list[APIRouter] = [
     app.accounts.api.router,
     app.archives.api.router,
     app.audit.api.router,
+    app.calibrations.api.router,
     app.comparisons.api.router,
     app.designs.api.router,
     app.fits.api.router,

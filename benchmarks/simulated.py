@@ -49,7 +49,7 @@ class Diner:
             )
         return Menu(tuple(items))
 
-    def _people(self, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+    def people(self, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Tastes [person, item] and thrift [person]."""
         fixed = np.random.default_rng([self.seed, 1])
         appeal, styles = fixed.normal(0, 0.8, self.items), fixed.normal(0, 0.4, (3, self.items))
@@ -58,7 +58,7 @@ class Diner:
         tastes += 0.7 * random.normal(size=(count, self.sections))[:, self.menu.section_index]
         return tastes, random.lognormal(0, 0.5, count)
 
-    def _orders(self, tastes: Floats, thrift: Floats, prices: Floats, random: np.random.Generator) -> Bools:
+    def orders(self, tastes: Floats, thrift: Floats, prices: Floats, random: np.random.Generator) -> Bools:
         """Each argument has a row for each task."""
         menu, section = self.menu, self.menu.section_index
         main = menu.parents == NO_PARENT
@@ -83,9 +83,9 @@ class Diner:
         steps[:, -3:] = np.arange(3)[:, None]
         prices, chosen, thrifty = levels[np.arange(self.items), steps], [], []
         for some in np.split(prices, range(DINERS_AT_ONCE, respondents, DINERS_AT_ONCE)):
-            tastes, thrift = self._people(len(some), random)
+            tastes, thrift = self.people(len(some), random)
             by_task = tastes.repeat(tasks, axis=0), thrift.repeat(tasks), some.reshape(-1, self.items)
-            chosen.append(self._orders(*by_task, random))
+            chosen.append(self.orders(*by_task, random))
             thrifty += (thrift * random.lognormal(0, 0.5, len(some)) > 1).tolist()
         person, turn = np.divmod(np.arange(respondents * tasks), tasks)
         people = Respondents(
@@ -108,8 +108,8 @@ class Diner:
         """[scenario, item], from the same diners in every scenario."""
         totals = np.zeros(scenarios.shape)
         for batch in range(diners // DINERS_AT_ONCE):
-            people = self._people(DINERS_AT_ONCE, np.random.default_rng([self.seed, 3, batch]))
+            people = self.people(DINERS_AT_ONCE, np.random.default_rng([self.seed, 3, batch]))
             for total, prices in zip(totals, scenarios, strict=True):
                 random = np.random.default_rng([self.seed, 4, batch])
-                total += self._orders(*people, np.tile(prices, (DINERS_AT_ONCE, 1)), random).mean(axis=0)
+                total += self.orders(*people, np.tile(prices, (DINERS_AT_ONCE, 1)), random).mean(axis=0)
         return totals / (diners // DINERS_AT_ONCE)

@@ -21,11 +21,16 @@ from .forecast.pick_one.market import split_market as split_market
 from .forecast.pick_one.next_design import next_design as next_design
 from .forecast.pick_one.setup import market_setup as market_setup
 from .forecast.pick_one.variations import sensitivity as sensitivity
+from .forecast.price_response import PriceResponse as PriceResponse
+from .forecast.sales_file import load_calibration as load_calibration
 from .forecast.sales_file import read_sales as read_sales
+from .forecast.sales_file import save_calibration as save_calibration
 from .forecast.sensitivity import elasticities as elasticities
 from .forecast.sensitivity import price_curve as price_curve
 from .forecast.simulator import Simulator as Simulator
 from .forecast.split import split_by as split_by
+from .forecast.till.learning import calibrate_to_till as calibrate_to_till
+from .forecast.till.reading import read_till as read_till
 from .forecast.what_if import simulate as simulate
 from .importing.mapping import Mapping as Mapping
 from .importing.reading import read_export as read_export

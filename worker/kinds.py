@@ -4,6 +4,7 @@ KINDS: dict[str, str] = {
     "best-drop": "worker.searches:find_drop",
     "best-prices": "worker.searches:find_prices",
     "best-reach": "worker.searches:find_reach",
+    "calibration": "worker.calibrations:run_calibration",
     "check": "worker.imports:run_check",
     "design": "worker.designs:run_design",
     "dry-run": "worker.designs:run_dry_run",

@@ -8,6 +8,7 @@ import typer
 
 from app.cli import (
     archives,
+    calibrate,
     compare,
     counts,
     designs,
@@ -50,6 +51,7 @@ cli.command()(designs.simulate_answers)
 cli.command()(insights.next_design)
 cli.command()(simulate.simulate)
 cli.command()(optimize.optimize)
+cli.command()(calibrate.calibrate)
 cli.command()(designs.design)
 cli.command()(designs.evaluate_design)
 cli.command()(designs.dry_run)

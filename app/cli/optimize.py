@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from app.cli import text
-from app.cli.market import Calibration, Customers, SalesBasis, Segments, assignment, names_in, simulator_of
+from app.cli.market import Calibration, Customers, PriceScale, SalesBasis, Segments, assignment, names_in, simulator_of
 from app.cli.options import Decimal, FitFile, Json
 from app.cli.progress import Threads, progress_bar
 from menusim.core.errors import InputError, Problem
@@ -60,6 +60,7 @@ def optimize(
     segment: Segments = None,
     calibrate: Calibration = None,
     sales_are: SalesBasis = "orders",
+    price_scale: PriceScale = None,
     json: Json = False,
     decimal_mark: Decimal = None,
     threads: Threads = None,
@@ -84,7 +85,7 @@ def optimize(
     prices = _start(result, start, decimal_mark)
     found: BestPrices | BestDrop | BestReach
     with progress_bar(threads) as run, _without_solver_output():
-        simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, run)
+        simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, run, price_scale=price_scale)
         if reach is not None:
             found = best_reach(simulator, ReachGoal(count=reach, section=section), prices)
         elif drop is not None:

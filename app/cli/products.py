@@ -10,6 +10,7 @@ from app.cli import text
 from app.cli.market import (
     Calibration,
     Customers,
+    PriceScale,
     Rule,
     SalesBasis,
     Segments,
@@ -42,6 +43,7 @@ def best_product(
     segment: Segments = None,
     calibrate: Calibration = None,
     sales_are: SalesBasis = "orders",
+    price_scale: PriceScale = None,
     decimal_mark: Decimal = None,
 ) -> None:
     """Print, as CSV, the forms of one product that earn the most in a pick-one market."""
@@ -57,7 +59,7 @@ def best_product(
         costs.setdefault(attribute, {})["|".join(label)] = parse_number(cost, decimal_mark)
     lineups = read_lineups(scenarios, result, decimal_mark, none=not without_none)
     lineup = scenario_named(lineups, next(iter(lineups)) if scenario is None else scenario)
-    simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, Run(), rule, lineup)
+    simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, Run(), rule, lineup, price_scale)
     search = ProductSearch(
         products=lineup.products,
         level_costs=costs,

@@ -18,6 +18,7 @@ from app.cli.market import (
     Calibration,
     Customers,
     Described,
+    PriceScale,
     Rule,
     SalesBasis,
     Segments,
@@ -67,6 +68,7 @@ def simulate(
     segment: Segments = None,
     calibrate: Calibration = None,
     sales_are: SalesBasis = "orders",
+    price_scale: PriceScale = None,
     rule: Rule = "draws",
     without_none: WithoutNone = False,
     decimal_mark: Decimal = None,
@@ -84,7 +86,9 @@ def simulate(
         raise InputError(f"A {result.kind} fit has no table '{table}'. Choose one of {listed(TABLES[result.kind])}.")
     # On a terminal, the rows themselves show the progress, and a bar would overwrite them.
     with nullcontext(Run(threads=threads or usable_cores())) if sys.stdout.isatty() else progress_bar(threads) as run:
-        view = partial(simulator_of, result, segment, calibrate, sales_are, decimal_mark, run, rule)
+        view = partial(
+            simulator_of, result, segment, calibrate, sales_are, decimal_mark, run, rule, price_scale=price_scale
+        )
         if result.kind == "pick-one":
             lineups = read_lineups(scenarios, result, decimal_mark, none=not without_none)
             sold_in = scenario_named(lineups, next(iter(lineups)) if base is None else base)

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from app.web.dependencies import Body
-from menusim.forecast.calibration import Basis
+from menusim.forecast.calibration import Basis, CalibrationChoice
 from menusim.forecast.segments import MAX_GROUPS
 from menusim.forecast.what_if import CUSTOMERS, MAX_CUSTOMERS
 from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH
@@ -22,8 +22,8 @@ PriceList = Annotated[
 Groups = Annotated[list[Label], Field(max_length=MAX_GROUPS + 1)]
 
 
-class Calibration(Body):
-    sales: dict[Label, Amount] = Field(max_length=MAX_ITEMS, description="Known sales of some or all items")
+class Calibration(Body, CalibrationChoice):
+    sales: dict[Label, Amount] = Field({}, max_length=MAX_ITEMS, description="Known sales of some or all items")
     basis: Basis = Field("orders", description="orders: shares of customers, from 0 to 1. mix: units sold")
     prices: PriceList = Field({}, description="The prices that these sales were made at")
 

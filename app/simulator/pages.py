@@ -1,6 +1,8 @@
 from fastapi import APIRouter, Request, Response
 
 from app.accounts.access import CurrentUser, VisibleStudy
+from app.calibrations.api import CalibrationView
+from app.calibrations.store import visible_calibrations
 from app.fits.lookup import first_fits_running, fit_to_show
 from app.fits.rows import FitRow
 from app.simulator.setup import page_setup
@@ -25,7 +27,9 @@ def simulator_page(
             running=running if user.is_analyst else None,
             fitting=running is not None,
         )
-    setup = page_setup(subject_of(session, row, user))
+    saved = session.scalars(visible_calibrations(user, row.id))
+    calibrations = [CalibrationView.model_validate(each).model_dump(mode="json") for each in saved]
+    setup = page_setup(subject_of(session, row, user)) | {"calibrations": calibrations}
     return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import CurrentUser
 from app.accounts.rows import User
+from app.calibrations.store import usable_calibrations
 from app.fits.cache import loaded_simulator
 from app.fits.lookup import get_fit
 from app.fits.rows import FitRow
@@ -90,7 +91,12 @@ class MenuSubject(Subject):
             check_items(menu, getattr(asked, part), part, keyed=True)
 
     def simulator(self, setting: Setting) -> Simulator:
-        known = KnownSales(**dict(setting.calibration)) if setting.calibration else None
+        known = None
+        if given := setting.calibration:
+            known = (
+                self.everyone.saved(given.saved) if given.saved else KnownSales(given.sales, given.basis, given.prices)
+            )
+            known = known.at_scale(given.price_scale)
         return self.everyone.viewed(setting.segment, known).with_costs(setting.costs, usual=self.costs)
 
     def forecast(self, asked: WhatIf) -> Forecast:
@@ -123,9 +129,10 @@ SUBJECTS: dict[str, type[Subject]] = {"menu": MenuSubject, "pick-one": PickOneSu
 def subject_of(session: Session, row: FitRow, user: User | None = None) -> Subject:
     """A viewer's simulator is guarded. Analysts can download each respondent's utilities anyway."""
     study, simulator = session.get_one(StudyRow, row.study_id), loaded_simulator(session, row)
-    return SUBJECTS[study.kind].load(
-        session, study, row, simulator.guarded() if user and not user.is_analyst else simulator
-    )
+    is_viewer = user is not None and not user.is_analyst
+    if saved := usable_calibrations(session, row.id, only_published=is_viewer):
+        simulator = simulator.with_saved(saved)
+    return SUBJECTS[study.kind].load(session, study, row, simulator.guarded() if is_viewer else simulator)
 
 
 def of_kind(study: StudyRow, kind: Kind) -> StudyRow:

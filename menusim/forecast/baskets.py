@@ -36,16 +36,16 @@ def _predictor(market: Market) -> "BasketPredictor":
 
 def order_sizes(market: Market, prices: Floats) -> Uncertain:
     """[11]: the shares of orders with 0, 1, ... 9 items, and with more."""
-    predictor = _predictor(market)
-    sizes = market.average(lambda draw: predictor.answer(predictor.questions.sizes, draw, prices)[1:])
+    predictor, perceived = _predictor(market), market.perceived_prices(prices)
+    sizes = market.average(lambda draw: predictor.answer(predictor.questions.sizes, draw, perceived(draw))[1:])
     return sizes.map(lambda each: np.concatenate([each, np.maximum(1 - each.sum(-1, keepdims=True), 0)], axis=-1))
 
 
 def at_least_one(market: Market, prices: Floats, sets: Sequence[Sequence[int]]) -> Uncertain:
     """[set]: the share of orders with any of the set's items."""
-    predictor = _predictor(market)
+    predictor, perceived = _predictor(market), market.perceived_prices(prices)
     program = predictor.questions.none_of(sets)
-    nones = market.average(lambda draw: predictor.answer(program, draw, prices)[1:])
+    nones = market.average(lambda draw: predictor.answer(program, draw, perceived(draw))[1:])
     return nones.map(lambda each: np.maximum(1 - each, 0))
 
 
@@ -57,7 +57,8 @@ def together(market: Market, prices: Floats, pairs: Sequence[Sequence[int]]) -> 
 
 def basket_shares(market: Market, prices: Floats, baskets: Bools) -> Uncertain:
     """[basket]: the share of orders that are exactly each of `baskets` [basket, item], which keep the menu's rules."""
-    return market.average(_predictor(market).order_probabilities(prices, baskets))
+    predictor, perceived = _predictor(market), market.perceived_prices(prices)
+    return market.average(lambda draw: predictor.order_probabilities(perceived(draw), baskets)(draw))
 
 
 def likeliest(market: Market, prices: Floats, count: int = 10) -> tuple[Ranking, Ranking]:
@@ -69,7 +70,8 @@ def likeliest(market: Market, prices: Floats, count: int = 10) -> tuple[Ranking,
     draws, nominees = market.draws[:SIMULATED_DRAWS], count * NOMINEES_FOR_EACH_PLACE
     chances = market.weights / market.weights.sum()
     people = random.choice(len(chances), (len(draws), SIMULATED_PEOPLE // len(draws)), p=chances)
-    orders = _predictor(market).simulated_orders(dict(zip(draws, people, strict=True)), prices, ORDERS_EACH, random)
+    typical = market.perceived_prices(prices)(-1)
+    orders = _predictor(market).simulated_orders(dict(zip(draws, people, strict=True)), typical, ORDERS_EACH, random)
     orders = orders[orders.any(axis=1)]
 
     packed = np.packbits(orders, axis=1)

@@ -1,17 +1,20 @@
 """Shifts each offer's appeal until the forecast matches known sales."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import BaseModel, Field, model_validator
 
 from menusim.core.arrays import Floats, Ints
 from menusim.core.errors import InputError, Problem, refusal
 from menusim.core.names import position_of, quoted
 from menusim.core.running import Run
+from menusim.core.wording import listed
 from menusim.forecast.market import Market
-from menusim.forecast.pick_one.products import Lineup, product_scenario
+from menusim.forecast.pick_one.products import Lineup, Text, product_scenario
+from menusim.forecast.price_response import HIGHEST_SCALE, LOWEST_SCALE, PriceResponse
 from menusim.forecast.prices import Prices, check_items, menu_scenario
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import Rule, pick_one_predictor
@@ -31,58 +34,121 @@ TOLERANCE = 2e-4  # in log odds
 ROUNDING_OF_SHARES = 0.002
 
 
+class CalibrationChoice(BaseModel):
+    """What a request's calibration may hold beside its `sales`, in either kind of study."""
+
+    saved: Text | None = Field(None, description="The name of a calibration that is saved with the fit")
+    price_scale: float | None = Field(
+        None,
+        strict=True,
+        ge=LOWEST_SCALE,
+        le=HIGHEST_SCALE,
+        description="The price response, as a multiple of the survey's",
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.saved and vars(self).get("sales"):
+            raise ValueError("Give sales or a saved calibration, not both.")
+        return self
+
+
 @dataclass(frozen=True)
 class KnownSales:
-    """Sales of some or all offers, and where they were made: at a menu's `prices`, or among a `lineup` of products."""
+    """Sales of some or all offers, and where they were made: at a menu's `prices`, or among a `lineup` of products.
 
-    sales: Mapping[str, float]
+    With a `response` to prices, there need be no sales.
+    """
+
+    sales: Mapping[str, float] = field(default_factory=dict)
     basis: Basis = "orders"
     prices: Prices = field(default_factory=dict)
     lineup: Lineup | None = None
+    response: PriceResponse | None = None
+    name: str = ""
+
+    def at_scale(self, scale: float | None) -> "KnownSales":
+        """With the scale of the price response set by hand, if one is given."""
+        if scale is None:
+            return self
+        references = self.response.references if self.response else {}
+        return replace(self, response=PriceResponse(scale, references=references))
 
 
 @dataclass(frozen=True)
 class Calibration:
     offsets: dict[str, float]  # for each offer whose sales are known, what is added to everyone's utility of it
+    response: PriceResponse | None = None
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        """What was calibrated, in a few words."""
+        if self.response is None:
+            return "Sales levels calibrated"
+        if self.response.is_learned:
+            return "Sales levels and price response calibrated"
+        return "Sales levels calibrated, price response set by hand" if self.offsets else "Price response set by hand"
+
+    @property
+    def description(self) -> str:
+        parts = [f"{self.label} ({self.name})" if self.name else self.label]
+        parts += [f"Known sales: {listed([*self.offsets])}"] * bool(self.offsets)
+        scale = f"{self.response.scale:.3g} times" if self.response else "still"
+        return ". ".join([*parts, f"The price response is {scale} the survey's"])
 
 
 def calibrate(fit: Fit, known: KnownSales, run: Run | None = None, rule: Rule = "draws") -> Calibration:
-    scenario = _scenario(fit, known)
+    market = Market(fit, run=run).adjusted({}, rule, known.response)
+    if known.response and not known.sales:
+        return Calibration({}, known.response, known.name)
+    scenario = scenario_of_sales(fit, known)
     items = _checked_positions(scenario, known, fit.menu_if_any)
-    market, names = Market(fit, run=run), [scenario.names[item] for item in items]
-
-    def shares_with(shift: Floats) -> Floats:
-        return market.adjusted(dict(zip(names, shift, strict=True)), rule).demand(scenario).value.take(items)
-
-    shift = np.zeros(len(items))
-    shares = shares_with(shift)
     target = np.array(list(known.sales.values()), dtype=float)
     if known.basis == "mix":
-        target = _as_shares(fit.menu_if_any, items, target, float(shares.sum()))
-    history: list[tuple[Floats, Floats]] = []
-    closest = np.inf, shift, shares
+        target = as_shares(fit.menu_if_any, items, target, float(market.demand(scenario).value[items].sum()))
+    offsets, shares = closest_offsets(Market(fit, run=run), scenario, items, target, rule, known.response)
+    check_reached([*offsets], shares[items], target, ROUNDING_OF_SHARES)
+    return Calibration(offsets, known.response, known.name)
+
+
+def closest_offsets(
+    market: Market,
+    scenario: Scenario,
+    items: Ints,
+    target: Floats,
+    rule: Rule = "draws",
+    response: PriceResponse | None = None,
+) -> tuple[dict[str, float], Floats]:
+    """The offsets that bring the `items` nearest to their `target`, and the whole demand that they give."""
+    names = [scenario.names[item] for item in items]
+    shift, history = np.zeros(len(items)), list[tuple[Floats, Floats]]()
+    closest: tuple[float, dict[str, float], Floats] = np.inf, {}, shift
     for _ in range(MAX_ROUNDS):
-        gap = _log_odds(target) - _log_odds(shares)
+        offsets = dict(zip(names, shift.tolist(), strict=True))
+        demand = market.adjusted(offsets, rule, response).demand(scenario).value
+        gap = _log_odds(target) - _log_odds(demand[items])
         if np.abs(gap).max() < closest[0]:
-            closest = np.abs(gap).max(), shift, shares
+            closest = np.abs(gap).max(), offsets, demand
         if closest[0] < TOLERANCE:
             break
         history = [*history[-MEMORY:], (shift, gap)]
         shift = np.clip(shift + _anderson_step(history), -LARGEST_OFFSET, LARGEST_OFFSET)
-        shares = shares_with(shift)
-    _, shift, shares = closest
+    return closest[1:]
+
+
+def check_reached(names: Sequence[str], shares: Floats, target: Floats, allowed_miss: float) -> None:
     misses = np.abs(shares - target)
-    if misses.max() > ROUNDING_OF_SHARES:
-        name = quoted(names[misses.argmax()])
+    if misses.max() > allowed_miss:
+        name = quoted(names[int(misses.argmax())])
         message = (
             f"No customers could buy these amounts of what is on offer. The furthest off is {name}, at "
             f"{shares[misses.argmax()]:.1%} against {target[misses.argmax()]:.1%}. Check it and its rivals."
         )
         raise InputError(Problem(message, field="sales"))
-    return Calibration(dict(zip(names, shift.tolist(), strict=True)))
 
 
-def _scenario(fit: Fit, known: KnownSales) -> Scenario:
+def scenario_of_sales(fit: Fit, known: KnownSales) -> Scenario:
     if known.lineup:
         return product_scenario(pick_one_predictor(fit).coding, known.lineup, "lineup.")
     if fit.kind == "pick-one":
@@ -120,7 +186,7 @@ def _checked_positions(scenario: Scenario, known: KnownSales, menu: Menu | None)
     return np.array(positions)
 
 
-def _as_shares(menu: Menu | None, items: Ints, units: Floats, total: float) -> Floats:
+def as_shares(menu: Menu | None, items: Ints, units: Floats, total: float) -> Floats:
     """Shares in the proportions of the units. They add up to what the model expects, if the menu's limits allow."""
     mix = units / units.max()
     scales = [total / mix.sum(), FULLEST]

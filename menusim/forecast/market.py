@@ -10,10 +10,11 @@ import numpy as np
 from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.errors import InputError, refusal
 from menusim.core.running import Run, give_way
+from menusim.forecast.price_response import Perceived, PriceResponse, Rescaling
 from menusim.forecast.prices import menu_scenario
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import PickOnePredictor, Rule
-from menusim.models.predictor import MenuPredictor
+from menusim.models.predictor import Demand, MenuPredictor
 from menusim.models.scenario import Scenario
 
 INTERVAL = (0.05, 0.95)
@@ -169,10 +170,14 @@ class Market(Population):
         self.draws = self.draws if draws is None else draws
         # A draw of a few products is too little work to be worth a thread.
         self._threaded = menu is not None
+        self._rescaling: Rescaling | None = None
 
-    def adjusted(self, offsets: Mapping[str, float], rule: Rule = "draws") -> "Market":
-        """Under a rule of choice, and with `offsets` added to everyone's utility of the offers of those names."""
+    def adjusted(
+        self, offsets: Mapping[str, float], rule: Rule = "draws", response: PriceResponse | None = None
+    ) -> "Market":
+        """Under a rule of choice and a response to prices, with `offsets` added to the utilities of those offers."""
         other = copy.copy(self)
+        other._rescaling = Rescaling(self.fit, response) if response else None
         if isinstance(self.predictor, PickOnePredictor):
             other.predictor = self.predictor.adjusted(offsets, rule)
         elif rule != "draws":
@@ -182,13 +187,32 @@ class Market(Population):
             other.predictor = self.fit.menu_predictor.shifted(shifts)
         return other
 
+    def perceived(self, scenario: Scenario) -> Callable[[int], Scenario]:
+        """For a draw, or -1 for a typical one, the scenario to show the predictor. Its prices may be rescaled."""
+        in_draw = self._rescaled(scenario)
+        return lambda draw: in_draw(draw).scenario
+
+    def perceived_prices(self, prices: Floats) -> Callable[[int], Floats]:
+        """As `perceived`, for a menu's prices."""
+        perceived = self.perceived(menu_scenario(self.fit).at(prices))
+        return lambda draw: perceived(draw).prices
+
+    def _rescaled(self, scenario: Scenario) -> Callable[[int], Perceived]:
+        return self._rescaling.of(scenario) if self._rescaling else lambda _: Perceived(scenario)
+
+    def personal_demand(self, scenario: Scenario) -> Demand:
+        if self._rescaling is None:
+            return self.predictor.demand(scenario)
+        perceived = self.perceived(scenario)
+        return lambda draw: self.predictor.demand(perceived(draw))(draw)
+
     def demand(self, scenario: Scenario) -> Uncertain:
         """[offer + 1]: what an average customer takes of each offer, then the share who take nothing."""
-        return self.average(self.predictor.demand(scenario))
+        return self.average(self.personal_demand(scenario))
 
     def split(self, scenario: Scenario, segments: Sequence[Bools]) -> list[Uncertain]:
         """The demand in each of several segments of this market."""
-        return self.averages(self.predictor.demand(scenario), segments)
+        return self.averages(self.personal_demand(scenario), segments)
 
     def shares(self, prices: Floats) -> Uncertain:
         """The demand for a menu at these prices, where NaN is off the menu."""
@@ -196,8 +220,10 @@ class Market(Population):
 
     def price_gradient(self, prices: Floats, values: Floats) -> Floats:
         """The derivative of `values @ shares(prices).value` by each price."""
-        predictor = cast(MenuPredictor, self.predictor)
-        gradients = self._each_draw(
-            lambda draw: predictor.price_gradient(draw, prices, values, self._weights(draw)[:, 0])
-        )
-        return np.asarray(np.mean(gradients, axis=0, dtype=float))
+        predictor, rescaled = cast(MenuPredictor, self.predictor), self._rescaled(menu_scenario(self.fit).at(prices))
+
+        def of_draw(draw: int) -> Floats:
+            perceived, by_real_prices = rescaled(draw)
+            return by_real_prices(predictor.price_gradient(draw, perceived.prices, values, self._weights(draw)[:, 0]))
+
+        return np.asarray(np.mean(self._each_draw(of_draw), axis=0, dtype=float))

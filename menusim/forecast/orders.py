@@ -94,7 +94,7 @@ def _independent_reach(simulator: Simulator, prices: Floats, sets: Bools) -> Unc
         rivals[picks[0], picks] = 1
     sums = [rows[rows.any(axis=1)] for rows in (rivals * items for items in sets)]
 
-    demand = market.predictor.demand(simulator.scenario().at(prices))
+    demand = market.personal_demand(simulator.scenario().at(prices))
 
     def of_draw(draw: int) -> Floats:
         chances = demand(draw)[:-1]

@@ -1,30 +1,52 @@
-"""Reads a file of known sales."""
+"""Files of known sales: a table of them, or a whole calibration that was saved."""
+
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from menusim.core.arrays import Ints
-from menusim.core.errors import InputError
+from menusim.core.errors import InputError, Problem
 from menusim.core.names import name_key, quoted, suggestion
 from menusim.core.numbers import DecimalMark
+from menusim.forecast.calibration import KnownSales
 from menusim.forecast.pick_one.products import Lineup
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.tables.cells import Cells
 from menusim.tables.sources import Source
-from menusim.tables.table import read_table
+from menusim.tables.table import Table, read_table
 
 COLUMNS = ("item", "sales")
 
 
+def save_calibration(known: KnownSales, path: str | PathLike[str]) -> None:
+    Path(path).write_bytes(TypeAdapter(KnownSales).dump_json(known, indent=1))
+
+
+def load_calibration(path: str | PathLike[str]) -> KnownSales:
+    try:
+        return TypeAdapter(KnownSales).validate_json(Path(path).read_bytes())
+    except ValidationError as error:
+        raise InputError(Problem("This is not a calibration that 'menusim calibrate' saved.", str(path))) from error
+
+
 def read_sales(source: Source, offers: Menu | Lineup, decimal_mark: DecimalMark | None = None) -> dict[str, float]:
     """By item, or by product. An empty cell means that its sales are unknown."""
-    table = read_table(source, COLUMNS)
-    cells = Cells(table, decimal_mark)
+    return sales_in(read_table(source, COLUMNS), offers, decimal_mark)
+
+
+def offer_names(offers: Menu | Lineup) -> tuple[str, ...]:
+    return offers.names if isinstance(offers, Menu) else tuple(product.name for product in offers.products)
+
+
+def sales_in(table: Table, offers: Menu | Lineup, decimal_mark: DecimalMark | None = None) -> dict[str, float]:
+    names, cells = offer_names(offers), Cells(table, decimal_mark)
     item_column, sales_column = table.require(*COLUMNS)
     if isinstance(offers, Menu):
-        names, items = offers.names, menu_positions(cells, item_column, offers)
+        items = menu_positions(cells, item_column, offers)
     else:
-        names = tuple(product.name for product in offers.products)
         items = _product_positions(cells, item_column, names)
     sales = cells.numbers([sales_column])[:, 0]
     cells.check()

@@ -1,7 +1,8 @@
 """A fit, seen through a segment, a calibration, a rule of choice and costs. Every forecast starts from one."""
 
 import copy
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from threading import Lock
 from typing import Any, TypeVar
@@ -9,8 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
-from menusim.core.arrays import Bools
-from menusim.core.errors import InputError, Problem, problems_under
+from menusim.core.arrays import Bools, Floats
+from menusim.core.errors import InputError, Problem, problems_under, refusal
 from menusim.core.names import quoted
 from menusim.core.numbers import number_text
 from menusim.core.running import Run
@@ -18,12 +19,12 @@ from menusim.forecast.calibration import Calibration, KnownSales, calibrate
 from menusim.forecast.disclosure import SafeSegments
 from menusim.forecast.figures import Sales
 from menusim.forecast.market import Market
-from menusim.forecast.prices import Prices, cost_array, menu_scenario
+from menusim.forecast.prices import Prices, cost_array, menu_scenario, with_upgrades_off
 from menusim.forecast.segments import Segment, group_sizes, groups_within, segment_members
 from menusim.forecast.source import Source as Source
 from menusim.forecast.source import source_of
 from menusim.models.fit import Fit
-from menusim.models.pick_one.predictor import Rule
+from menusim.models.pick_one.predictor import Rule, pick_one_predictor
 from menusim.models.scenario import Objective, Scenario
 from menusim.study.menu import Menu
 
@@ -72,6 +73,7 @@ class Simulator:
         self._replaced_costs = dict(costs or {})
         self._costs = cost_array(fit, costs) if costs else None
         self._guard: SafeSegments | None = None
+        self._saved: Mapping[str, KnownSales] = {}
         self._demands, self._views, self._calibrations = _Recent(), _Recent(), _Recent()
 
     @property
@@ -80,8 +82,10 @@ class Simulator:
 
     @cached_property
     def market(self) -> Market:
-        offsets = self.calibration.offsets if self.calibration else {}
-        return Market(self.fit, self.members, run=self.run).adjusted(offsets, self.rule)
+        calibration = self.calibration or Calibration({})
+        return Market(self.fit, self.members, run=self.run).adjusted(
+            calibration.offsets, self.rule, calibration.response
+        )
 
     @property
     def source(self) -> Source:
@@ -114,6 +118,17 @@ class Simulator:
         ).with_run(self.run)
         view._costs, view._replaced_costs, view._guard = self._costs, self._replaced_costs, self._guard
         return view
+
+    def with_saved(self, calibrations: Mapping[str, KnownSales]) -> "Simulator":
+        """With calibrations that a question may ask for by name."""
+        other = self.with_run(self.run)
+        other._saved = calibrations
+        return other
+
+    def saved(self, name: str) -> KnownSales:
+        if name not in self._saved:
+            raise refusal(f"This fit has no calibration {quoted(name)}. Choose another.", "calibration.saved")
+        return self._saved[name]
 
     def with_costs(self, costs: Prices, usual: Prices | None = None) -> "Simulator":
         """`usual` costs stand in for the menu's own, and results do not name them as replaced."""
@@ -175,6 +190,15 @@ class Simulator:
     def scenario(self, prices: Prices | None = None, field: str = "prices") -> Scenario:
         """The menu at these prices. `field` is where a request holds them."""
         return menu_scenario(self.fit, prices, field, self._costs)
+
+    def repriced(self, scenario: Scenario, prices: Floats) -> Scenario:
+        """The same menu or products at other prices, where NaN takes one off."""
+        if self.fit.surveyed:
+            return scenario.at(with_upgrades_off(self.menu, prices))
+        attributes, on_sale = scenario.attributes.copy(), ~np.isnan(prices)
+        prices, row = np.where(on_sale, prices, scenario.prices), pick_one_predictor(self.fit).coding.price
+        attributes[row] = np.where(np.isnan(attributes[row]), np.nan, prices)
+        return replace(scenario, prices=prices, available=on_sale & scenario.available, attributes=attributes)
 
     def sales(self, scenario: Scenario) -> Sales:
         return Sales(scenario, self._demands.get(scenario.choice_key, lambda: self.market.demand(scenario)))

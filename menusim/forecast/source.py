@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from menusim.core.wording import listed
 from menusim.forecast.calibration import Calibration
 from menusim.forecast.market import Population
 from menusim.forecast.segments import BaseSize, base_size
@@ -25,6 +24,7 @@ class Source:
     draws: int
     converged: bool
     calibrated: bool
+    calibration_label: str  # what was calibrated, or empty
     segment: dict[str, list[str]]
     base_size: BaseSize
     warnings: tuple[str, ...]
@@ -63,6 +63,7 @@ def source_of(
         draws=len(population.draws),
         converged=fit.summary.converged,
         calibrated=calibration is not None,
+        calibration_label=calibration.label if calibration else "",
         segment=segment,
         base_size=size,
         warnings=(*fit.warnings, *(text for text, applies in doubts.items() if applies)),
@@ -70,7 +71,7 @@ def source_of(
             "Share rule": share_rule,
             "Draws": str(len(population.draws)),
             "Segment": f"{describe_segment(segment)} (n = {size.respondents})",
-            "Calibration": f"Calibrated to known sales of {listed([*calibration.offsets])}" if calibration else "None",
+            "Calibration": calibration.description if calibration else "None",
             "Intervals": "90%, for the population that the respondents stand for",
         },
     )

@@ -116,7 +116,7 @@ class _Scorer:
         """What we earn from a customer, less what we would earn without the product."""
         give_way()
         forms = self.varied.forms(self.space.products(candidates))
-        features, margins = self.varied.features(forms), per_sale(forms)
+        features, margins = self.varied.features(forms)(-1), per_sale(forms)
         step = max(CELLS_IN_CHUNK // len(self.weights), 1)
         sums = [self.rivals.chances(features[at : at + step]) @ self.weights for at in range(0, len(features), step)]
         share, lost = np.vstack(sums).T

@@ -9,7 +9,7 @@ from pydantic import Field
 from menusim.core.names import name_key
 from menusim.core.numbers import DecimalMark, number_text
 from menusim.core.wording import listed
-from menusim.forecast.calibration import Basis, KnownSales
+from menusim.forecast.calibration import Basis, CalibrationChoice, KnownSales
 from menusim.forecast.figures import Figure, Result, Sales, figures, offer_results, offer_shares, our_result
 from menusim.forecast.pick_one.products import (
     MAX_PRODUCTS,
@@ -45,8 +45,10 @@ Groups = Annotated[
 ]
 
 
-class ProductSales(Strict):
-    sales: dict[Text, Cost] = Field(max_length=MAX_PRODUCTS, description="Known sales of some or all products, by name")
+class ProductSales(Strict, CalibrationChoice):
+    sales: dict[Text, Cost] = Field(
+        {}, max_length=MAX_PRODUCTS, description="Known sales of some or all products, by name"
+    )
     basis: Basis = Field("orders", description="orders: shares of customers, from 0 to 1. mix: units sold")
     lineup: Lineup | None = Field(None, description="The market that these sales were made in. Empty: the base")
 
@@ -128,11 +130,13 @@ class Contest:
         self.scenario = self.base = product_scenario(self.coding, market, "", decimal_mark)
         if market.base:
             self.base = product_scenario(self.coding, _comparable(market.base, market), "base.", decimal_mark)
-        self.simulator = simulator.viewed(market.segment, self._known_sales(decimal_mark), market.rule)
+        self.simulator = simulator.viewed(market.segment, self._known_sales(simulator, decimal_mark), market.rule)
 
-    def _known_sales(self, decimal_mark: DecimalMark | None) -> KnownSales | None:
+    def _known_sales(self, simulator: Simulator, decimal_mark: DecimalMark | None) -> KnownSales | None:
         if (given := self.market.calibration) is None:
             return None
+        if given.saved:
+            return simulator.saved(given.saved).at_scale(given.price_scale)
         # Only what people choose between, in numbers, so that costs and spellings do not call for a new calibration.
         lineup = self.market.sold_in
         sold_in = product_scenario(self.coding, lineup, "calibration.lineup.", decimal_mark)
@@ -140,7 +144,8 @@ class Contest:
             Product(name=product.name, attributes=described(self.coding, values), available=product.available)
             for product, values in zip(lineup.products, sold_in.attributes.T, strict=True)
         )
-        return KnownSales(given.sales, given.basis, lineup=Lineup(products=tuple(products), none=lineup.none))
+        known = KnownSales(given.sales, given.basis, lineup=Lineup(products=tuple(products), none=lineup.none))
+        return known.at_scale(given.price_scale)
 
     def stated(self, source: Source, base: str | None = None) -> Source:
         """With what the market adds to it. `base` is what changes are from, if not the market's own base."""
@@ -154,7 +159,8 @@ class Contest:
             for level, cost in of.items()
         ]:
             facts[COSTS_FACT] = f"Levels add: {'; '.join(costs)}"
-        unanchored = market.calibration is not None and not (market.calibration.lineup or market.base)
+        given = market.calibration
+        unanchored = given is not None and bool(given.sales) and not (given.lineup or market.base)
         return source.stating(facts).warning(*[MATCHED_HERE] * unanchored)
 
     def _described_base(self) -> str:

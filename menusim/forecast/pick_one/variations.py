@@ -1,7 +1,8 @@
 """What one product would earn in other forms, while the rest of the market stays as it is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import cast
 
 import numpy as np
@@ -62,9 +63,10 @@ def per_sale(scenario: Scenario) -> Floats:
 class Rivals:
     """Everything on the market but one product, as it looks to people whose `coefficients` are [parameter, person]."""
 
-    def __init__(self, varied: "Varied", coefficients: Floats) -> None:
+    def __init__(self, varied: "Varied", coefficients: Floats, draw: int = -1) -> None:
         self.rule, self.coefficients = varied.predictor.rule, coefficients
-        weights, top = choice_weights(varied.others.utilities(coefficients), self.rule)
+        others = varied.predictor.alternatives(varied.perceived_rest(draw))
+        weights, top = choice_weights(others.utilities(coefficients), self.rule)
         # What the product must beat, less what a calibration gives it.
         self.top = top - np.float32(varied.offset)
         self.total = weights.sum(axis=0)
@@ -94,7 +96,7 @@ class Varied:
         self.predictor = cast(PickOnePredictor, contest.simulator.market.predictor)
         self.offset = self.predictor.offset_of(self.name)
         self.rest = replace(scenario, available=scenario.available & (np.arange(len(scenario.names)) != self.position))
-        self.others = self.predictor.alternatives(self.rest)
+        self.perceived_rest = contest.simulator.market.perceived(self.rest)
         # Buying nothing, the last alternative, brings nothing.
         self.per_other_sale = np.pad(per_sale(self.rest), [(0, 0), (0, 1)]).astype(np.float32)
 
@@ -121,9 +123,11 @@ class Varied:
             attributes=values,
         )
 
-    def features(self, forms: Scenario) -> Floats:
-        """[form, parameter]"""
-        return self.contest.coding.encode(forms.attributes).T.astype(np.float32)
+    def features(self, forms: Scenario) -> Callable[[int], Floats]:
+        """[form, parameter] for a draw, or for -1, a typical one. Only a rescaled price makes them differ."""
+        perceived = self.contest.simulator.market.perceived(forms)
+        encoded = lru_cache(1)(lambda seen: self.contest.coding.encode(seen.attributes).T.astype(np.float32))
+        return lambda draw: encoded(perceived(draw))
 
     def judge(self, values: Floats, population: Population) -> list[Variation]:
         """For each form of `values` [attribute, form]."""
@@ -145,10 +149,12 @@ class Varied:
         share, *ours = (means.take(row, axis=-2) for row in range(1 + len(Takings._fields)))
         return share, Takings(*ours)
 
-    def _means(self, features: Floats, available: Bools, per_own_sale: Floats, draw: int, weights: Floats) -> Floats:
+    def _means(
+        self, features: Callable[[int], Floats], available: Bools, per_own_sale: Floats, draw: int, weights: Floats
+    ) -> Floats:
         """[1 + measure, form, column] in one draw, for `weights` [person, column]: the share, then our takings."""
-        rivals = Rivals(self, self.predictor.coefficients[draw])
-        chances = rivals.chances(features)
+        rivals = Rivals(self, self.predictor.coefficients[draw], draw)
+        chances = rivals.chances(features(draw))
         chances[~available] = 0
         share = chances @ weights
         without_product = (rivals.fallback @ weights)[:, None]

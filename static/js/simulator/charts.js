@@ -1,14 +1,15 @@
 // Bars and lines with their intervals, as ECharts options.
 import { colour } from "../chart.js";
-import { changeInterval } from "./figures.js";
+import { calibrationLabel, changeInterval } from "./figures.js";
 import { segmentText } from "./format.js";
 
 const ROW_PIXELS = 26;
 const AXES_PIXELS = 64;
 
 /** For a chart's title, since a saved image leaves the page's notices behind. */
-export function sourceMarks({ calibrated, converged, segment }) {
-  const marks = [segmentText(segment), calibrated && "calibrated", !converged && "not converged"].filter(Boolean);
+export function sourceMarks(source) {
+  const calibration = source.calibrated && calibrationLabel(source).toLowerCase();
+  const marks = [segmentText(source.segment), calibration, !source.converged && "not converged"].filter(Boolean);
   return marks.length ? ` (${marks.join("; ")})` : "";
 }
 

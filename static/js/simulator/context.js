@@ -14,15 +14,25 @@ export const offers = offersOf(setup);
 export const format = numberFormat(setup);
 export const styles = figureStyles(format);
 
+const published = setup.calibrations.find((each) => each.published);
 const defaults = {
-  content: { base_name: "", customers: 1000, segment: {}, calibration: null, ...offers.content(setup) },
+  content: {
+    base_name: "",
+    customers: 1000,
+    segment: {},
+    calibration: published ? { saved: published.name } : null,
+    ...offers.content(setup),
+  },
   view: { scenario: null, measure: "share", split: "", compared: null, ...offers.view },
 };
 
 /** A link or a saved scenario may name offers that this fit lacks. The rest of it is still of use. */
 function admit(given) {
   const content = withDefaults(defaults.content, given);
-  return offers.admit({ ...content, calibration: isObject(content.calibration) ? content.calibration : null }, setup);
+  const calibration = given?.calibration !== null && isObject(content.calibration) ? content.calibration : null;
+  const isGone = calibration?.saved && !setup.calibrations.some(({ name }) => name === calibration.saved);
+  const usable = offers.admit({ ...content, calibration: isGone ? defaults.content.calibration : calibration }, setup);
+  return isGone ? { ...usable, leftOut: [...usable.leftOut, `the calibration “${calibration.saved}”`] } : usable;
 }
 
 /** A saved scenario's content, as the store would hold it. */

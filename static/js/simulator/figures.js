@@ -102,10 +102,13 @@ export const tableRow = (label, cells) =>
 export const groupRow = (title, columns) =>
   el("tr", { class: "group" }, el("th", { colspan: columns + 1, scope: "colgroup" }, title));
 
+/** What was calibrated. A source that an older share link stored has no label. */
+export const calibrationLabel = (source) => source.calibration_label ?? "Sales levels calibrated";
+
 /** Fills #source and #warnings from the `source` of an answer. */
-export function showSource({ share_rule, draws, calibrated, base_size, warnings }) {
+export function showSource({ share_rule, draws, calibrated, base_size, warnings, facts }) {
   const rule = `${share_rule} (${draws}). Respondents: ${base_size.respondents.toLocaleString("en")}.`;
-  document.getElementById("source").textContent = calibrated ? `${rule} Calibrated to known sales.` : rule;
+  document.getElementById("source").textContent = calibrated ? `${rule} ${facts.Calibration}.` : rule;
   const box = document.getElementById("warnings");
   if (box.textContent !== warnings.join(""))
     box.replaceChildren(...warnings.map((text) => el("div", { class: "notice warn" }, text)));

@@ -1,6 +1,6 @@
 // The headline figures, and what they say in plain words.
 import { el, find } from "../dom.js";
-import { statCard, tone } from "./figures.js";
+import { calibrationLabel, statCard, tone } from "./figures.js";
 
 /** On the change in one total. */
 export function sentence(label, figure, style, format) {
@@ -43,7 +43,7 @@ export function showTotals(offers, forecast, format, { hasBase, hint = "", witho
     ...outcome.totals.map((total) => (total.figure ? statCard(total, hasBase) : withoutCosts)),
   );
   find("#verdict").replaceChildren(
-    forecast.source.calibrated ? el("span", { class: "badge info" }, "Calibrated") : "",
+    forecast.source.calibrated ? el("span", { class: "badge info" }, calibrationLabel(forecast.source)) : "",
     " ",
     ...verdict(outcome, offers.words, format, hint),
   );

@@ -53,7 +53,7 @@ def test_calibration_reads_known_sales(menusim, tmp_path):
     (tmp_path / "sales.csv").write_text("item;sales\nEspresso;0,25\nCookie;\n")
     printed = menusim("simulate", "fit", "base.csv", "--calibrate", "sales.csv")
     assert float(printed.rows[0]["share"]) == pytest.approx(0.25, abs=1e-3)
-    assert "Calibrated" in printed.err
+    assert "Sales levels calibrated" in printed.err
 
 
 def test_optimize_prints_a_scenario_file_that_keeps_its_rules(menusim, tmp_path):

@@ -1,0 +1,46 @@
+"""Learning from a till's sales in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.support.accessibility import assert_accessible
+from tests.support.furnished import logit_fit
+from tests.support.tills import cafe_till
+
+PAGE = "/studies/1/simulator"
+BOTH = "Sales levels and price response calibrated"
+
+
+def test_an_analyst_learns_and_publishes_a_calibration_and_a_viewer_opens_with_it(live_site, open_page):
+    live_site.add_fit(study := live_site.add_study(), logit_fit())
+    live_site.grant(study)
+    page = open_page(live_site.url, live_site, "analyst")
+    page.goto(PAGE)
+    page.get_by_role("button", name="Calibrate", exact=True).click()
+    page.get_by_role("button", name="Learn from till data…").click()
+    page.get_by_label("Calibration name").fill("Spring")
+    for data, outcome in ((b"item,sales\nLatte,3\n", "'price' is missing"), (cafe_till().data, "times the survey’s")):
+        page.get_by_label("Till file").set_input_files({"name": "till.csv", "mimeType": "text/csv", "buffer": data})
+        page.get_by_role("button", name="Learn", exact=True).click()
+        expect(page.locator("#till-progress progress")).to_be_visible()
+        live_site.run_jobs()
+        expect(page.locator("dialog[open]").last).to_contain_text(outcome)
+    expect(page.locator("#back-test canvas")).to_be_visible()
+    assert_accessible(page)
+    page.keyboard.press("Escape")
+    expect(page.locator("#verdict")).to_contain_text(BOTH)
+    page.get_by_role("button", name="Calibration: Spring").click()
+    page.get_by_role("button", name="Publish: Spring").click()
+    expect(page.locator("#calibrations")).to_contain_text("published")
+
+    viewer = open_page(live_site.url, live_site, "viewer")
+    viewer.goto(PAGE)
+    expect(viewer.locator("#verdict")).to_contain_text(BOTH)
+    viewer.get_by_role("button", name="Calibration: Spring").click()
+    expect(viewer.locator("#calibrations button")).to_have_text(["Use"])
+    viewer.get_by_role("button", name="Remove", exact=True).click()
+    expect(viewer.locator("#verdict")).not_to_contain_text(BOTH)
+    viewer.reload()
+    viewer.get_by_role("button", name="Calibrate", exact=True).click()
+    viewer.get_by_label("Scale of the price response").fill("1,5")
+    viewer.get_by_role("button", name="Apply", exact=True).click()
+    expect(viewer.locator("#verdict")).to_contain_text("Price response set by hand")
