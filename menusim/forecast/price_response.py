@@ -1,7 +1,7 @@
 """A stronger or weaker response to prices than the survey's, in any model.
 
 At a scale of 1.6, the model is shown each price 1.6 times as far from its reference. Revenue keeps the real prices.
-The model may also be wrong about how many customers leave, rather than switch, when all prices move together. So each
+A menu's model may also be wrong about how many leave, rather than switch, when all prices move together. So each
 price is moved further by a multiple of the average move.
 """
 

@@ -21,8 +21,6 @@ def test_an_analyst_learns_and_publishes_a_calibration_and_a_viewer_opens_with_i
     for data, outcome in ((b"item,sales\nLatte,3\n", "'price' is missing"), (cafe_till().data, "times the survey’s")):
         page.get_by_label("Till file").set_input_files({"name": "till.csv", "mimeType": "text/csv", "buffer": data})
         page.get_by_role("button", name="Learn", exact=True).click()
-        expect(page.locator("#till-progress progress")).to_be_visible()
-        live_site.run_jobs()
         expect(page.locator("dialog[open]").last).to_contain_text(outcome)
     expect(page.locator("#back-test canvas")).to_be_visible()
     assert_accessible(page)

@@ -108,7 +108,10 @@ def calibrate_to_till(
 
     def learned(part: Till, kept: Ints, run: Run) -> Scales | None:
         own = np.unique(sections[kept], return_inverse=True)[1]
-        return None if price_scale else estimate_scales(part, surrogate.of(kept), references[kept], own, run)
+        if price_scale:
+            return None
+        # The search for products varies one against fixed rivals, which a move that all prices share would shift.
+        return estimate_scales(part, surrogate.of(kept), references[kept], own, together=lineup is None, run=run)
 
     def perception(found: Scales | None) -> Callable[[Floats], Floats]:
         return found.perceived if found else lambda moves: moves * (price_scale or 1.0)
@@ -206,7 +209,9 @@ def _response(found: Scales, sections: list[str], references: dict[str, float]) 
 
 
 def _estimates(found: Scales, sections: list[str]) -> tuple[ScaleEstimate, ...]:
-    sums = [(OVERALL, np.append(found.section_shares, 0)), (TOGETHER, np.append(found.section_shares, 1))]
+    sums = [(OVERALL, np.append(found.section_shares, 0))]
+    if found.weights.any():
+        sums.append((TOGETHER, np.append(found.section_shares, 1)))
     if len(sections) > 1:
         sums += zip(sections, np.eye(len(found.values)), strict=False)
 

@@ -33,15 +33,11 @@ class Scales:
 
     sections: Ints  # [offer]
     references: Floats  # [offer]
-    weights: Floats  # [offer]
+    weights: Floats  # [offer]: all 0 where `together` is not learned
+    section_shares: Floats  # of revenue
     values: Floats  # [section + 1]: each section's scale, then `together`
     covariance: Floats
     chain_wide: bool  # whether a section's offers had to be given one season, as the stores changed prices together
-
-    @property
-    def section_shares(self) -> Floats:
-        """Of revenue."""
-        return totals_by(self.sections, self.weights * self.references)
 
     def perceived(self, moves: Floats) -> Floats:
         """[occasion, offer]"""
@@ -56,12 +52,23 @@ def price_moves(till: Till, references: Floats) -> Floats:
     return np.where(till.known, moves, usual[till.stores])
 
 
-def estimate_scales(till: Till, surrogate: Surrogate, references: Floats, sections: Ints, run: Run) -> Scales | None:
+def estimate_scales(
+    till: Till, surrogate: Surrogate, references: Floats, sections: Ints, together: bool, run: Run
+) -> Scales | None:
     """None where the prices hardly vary. `sections` numbers each offer's section from 0."""
     moves = price_moves(till, references)
     sold, count = till.units.sum(axis=0), int(sections.max()) + 1
     start = np.append(np.ones(count), 0.0)
-    surveyed = Scales(sections, references, sold / (sold @ references + TINY), start, np.empty(0), chain_wide=False)
+    sold = sold / (sold @ references + TINY)
+    surveyed = Scales(
+        sections,
+        references,
+        sold * together,
+        totals_by(sections, sold * references),
+        start,
+        np.empty(0),
+        chain_wide=False,
+    )
     relative = moves / np.where(references > 0, references, np.inf)
     for seasons, least in ((np.arange(len(sections)), LEAST_VARIATION), (sections, LEAST_CHAIN_WIDE_VARIATION)):
         panel, weights = Panel(till, seasons), till.known * till.units.mean(axis=0)

@@ -8,7 +8,11 @@ const AXES_PIXELS = 64;
 
 /** For a chart's title, since a saved image leaves the page's notices behind. */
 export function sourceMarks(source) {
-  const calibration = source.calibrated && calibrationLabel(source).toLowerCase();
+  const calibration =
+    source.calibrated &&
+    calibrationLabel(source)
+      .toLowerCase()
+      .replace(/sales |price /g, "");
   const marks = [segmentText(source.segment), calibration, !source.converged && "not converged"].filter(Boolean);
   return marks.length ? ` (${marks.join("; ")})` : "";
 }
