@@ -31,6 +31,7 @@ import app.simulator.searches
 import app.studies.analysis
 import app.studies.api
 import app.studies.pages
+import app.studies.rules
 
 OPEN: list[APIRouter] = [
     app.accounts.sign_in.router,
@@ -47,6 +48,7 @@ PAGES: list[APIRouter] = [
     app.scenarios.pages.router,
     app.simulator.pages.router,
     app.studies.pages.router,
+    app.studies.rules.pages,
 ]
 API: list[APIRouter] = [
     # Routes are tried in order, and most requests are what-ifs.
@@ -68,4 +70,5 @@ API: list[APIRouter] = [
     app.simulator.searches.router,
     app.studies.api.router,
     app.studies.analysis.router,
+    app.studies.rules.router,
 ]

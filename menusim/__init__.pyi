@@ -10,6 +10,7 @@ from .evaluation.dry_run.precision import dry_run as dry_run
 from .evaluation.leaderboard import leaderboard_sheet as leaderboard_sheet
 from .evaluation.measures import measure as measure
 from .evaluation.prediction import predict as predict
+from .evaluation.prediction import predict_units as predict_units
 from .forecast.batch import simulate_many as simulate_many
 from .forecast.calibration import KnownSales as KnownSales
 from .forecast.calibration import calibrate as calibrate
@@ -32,6 +33,7 @@ from .forecast.split import split_by as split_by
 from .forecast.till.learning import calibrate_to_till as calibrate_to_till
 from .forecast.till.reading import read_till as read_till
 from .forecast.what_if import simulate as simulate
+from .forecast.worth import feature_worths as feature_worths
 from .importing.mapping import Mapping as Mapping
 from .importing.reading import read_export as read_export
 from .importing.templates import template_files as template_files
@@ -61,6 +63,7 @@ from .shortcuts import read_tasks as read_tasks
 from .study.count_sheets import count_sheets as count_sheets
 from .study.counts import count_study as count_study
 from .study.demo import demo_study as demo_study
+from .study.demo_configurator import configurator_study as configurator_study
 from .study.selection import Selection as Selection
 from .study.selection_preview import preview_selection as preview_selection
 from .tables.sheets import save_sheets as save_sheets

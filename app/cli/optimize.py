@@ -48,6 +48,9 @@ def optimize(
     bundle: Annotated[
         list[str] | None, typer.Option(metavar="MEAL=A|B", help="It costs less than its parts. Repeat for more.")
     ] = None,
+    together: Annotated[
+        list[str] | None, typer.Option(metavar="A|B", help="Their prices move by the same amount. Repeat for more.")
+    ] = None,
     max_average_rise: Annotated[float | None, typer.Option(help="0.03 caps the average rise at 3%.")] = None,
     min_orders: Annotated[float | None, typer.Option(help="0.99 keeps 99% of the orders.")] = None,
     caution: Annotated[
@@ -76,6 +79,7 @@ def optimize(
     rules = _rules(bound, ladder, bundle, decimal_mark)
     rules |= {"endings": ending or [], "step": step, "max_average_rise": max_average_rise, "min_orders": min_orders}
     rules |= {} if caution is None else {"caution": caution}
+    rules["together"] = [names_in(each) for each in together or ()]
     searches = [any(rule not in (None, [], {}) for rule in rules.values()), drop is not None, reach is not None]
     if sum(searches) > 1 or (reach is not None and lock) or (section and reach is None):
         raise InputError("Ask for one search: prices with their rules, --drop with --lock, or --reach with --section.")

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from menusim.tables.sheets import Sheet
 
 TABLES = {
-    "menu": ("shares", "items", "totals", "orders", "elasticities"),
+    "menu": ("shares", "items", "totals", "orders", "elasticities", "features"),
     "pick-one": ("shares", "items", "totals", "sensitivity"),
 }
 BATCHED, SCENARIOS_IN_BATCH = ("shares", "totals"), 100
@@ -51,9 +51,9 @@ def simulate(
     fit: FitFile,
     scenarios: Annotated[Path, typer.Argument(metavar="SCENARIOS", help="A file of scenario, item and price.")],
     table: Annotated[
-        Literal["shares", "items", "totals", "orders", "elasticities", "sensitivity"],
+        Literal["shares", "items", "totals", "orders", "elasticities", "features", "sensitivity"],
         typer.Option(
-            help="items adds units, revenue, profit and changes. orders needs a basket fit, "
+            help="items adds units, revenue, profit and changes. features is what each level is worth. orders needs a basket fit, "
             "and sensitivity a pick-one fit."
         ),
     ] = "shares",
@@ -129,13 +129,10 @@ def _write_as_they_come(
 
 
 def _note_untested(fit: Fit, named: Mapping[str, Prices]) -> None:
-    import numpy as np
+    from menusim.forecast.prices import menu_scenario, untested
 
-    from menusim.forecast.prices import extrapolated
-
-    arrays = ((name, np.array([*prices.values()], dtype=float)) for name, prices in named.items())
-    if untested := [name for name, prices in arrays if extrapolated(fit, prices).any()]:
-        text.notes([f"These scenarios have prices outside the tested range: {listed(untested)}."])
+    if outside := [name for name, prices in named.items() if untested(fit, menu_scenario(fit, prices)).any()]:
+        text.notes([f"These scenarios have prices outside the tested range: {listed(outside)}."])
 
 
 def _menu_table(
@@ -150,6 +147,7 @@ def _menu_table(
     from menusim.forecast.batch import simulate_many
     from menusim.forecast.orders import forecast_orders
     from menusim.forecast.sensitivity import elasticities
+    from menusim.forecast.worth import feature_worths
 
     if table == "items":
         return sheets.item_sheet(
@@ -159,6 +157,8 @@ def _menu_table(
         return sheets.order_sheet(
             {name: forecast_orders(simulator, named[name], base=base, sets=sets) for name in named}
         )
+    if table == "features":
+        return sheets.worth_sheet({name: feature_worths(simulator, named[name]) for name in named})
     if table == "elasticities":
         return sheets.elasticity_sheet({name: elasticities(simulator, named[name]) for name in named})
     batch = simulate_many(simulator, named, base=base, customers=customers)

@@ -73,5 +73,9 @@ def remove_wave(session: Session, study_id: int, name: str) -> None:
 def _change_answers(session: Session, row: StudyRow, study: MenuStudy | PickOneStudy) -> None:
     """Earlier fits keep working, and are marked as out of date."""
     replace_answers(session, row, study)
+    mark_fits_out_of_date(session, row)
+
+
+def mark_fits_out_of_date(session: Session, row: StudyRow) -> None:
     started = select(Job.id).where(Job.state != "queued", Job.study_id == row.id)
     session.execute(update(FitRow).where(FitRow.job_id.in_(started)).values(out_of_date=True))

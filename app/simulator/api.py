@@ -14,6 +14,7 @@ from menusim.forecast.orders import MAX_LISTED, Orders, forecast_orders
 from menusim.forecast.sensitivity import Curve, Elasticities, elasticities, price_curve
 from menusim.forecast.split import Split, split_by
 from menusim.forecast.what_if import Forecast
+from menusim.forecast.worth import Worths, feature_worths
 
 MAX_SCENARIOS = 10_000
 # In the units of `Simulator.work`: about a minute.
@@ -42,6 +43,11 @@ class CurveQuestion(Setting):
 class ElasticityQuestion(Setting):
     prices: PriceList = Field({})
     section: Label | None = Field(None, description="Raise only this section's prices")
+
+
+class WorthQuestion(Setting):
+    prices: PriceList = Field({})
+    item: Label | None = Field(None, description="By default, all our items that have a feature")
 
 
 class SplitQuestion(WhatIf):
@@ -87,6 +93,12 @@ def simulate_curve(subject: MenuFit, body: CurveQuestion) -> Curve:
 def simulate_elasticities(subject: MenuFit, body: ElasticityQuestion) -> Response:
     """Own- and cross-price elasticities."""
     return large_json_answer(elasticities(subject.simulator(body), body.prices, section=body.section))
+
+
+@router.post("/simulate/features")
+def simulate_features(subject: MenuFit, body: WorthQuestion) -> Worths:
+    """What each level of the menu's features is worth in money."""
+    return feature_worths(subject.simulator(body), body.prices, item=body.item)
 
 
 @router.post("/simulate/split")

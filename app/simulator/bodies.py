@@ -1,13 +1,14 @@
 """What a caller asks of a menu's simulator."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StrictFloat, StringConstraints, TypeAdapter, WrapValidator
 
 from app.web.dependencies import Body
 from menusim.forecast.calibration import Basis, CalibrationChoice
 from menusim.forecast.segments import MAX_GROUPS
 from menusim.forecast.what_if import CUSTOMERS, MAX_CUSTOMERS
+from menusim.importing.mapping import MAX_FEATURES
 from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH
 
 MAX_FILTERS = 20
@@ -15,9 +16,22 @@ MAX_FILTERS = 20
 Label = Annotated[str, StringConstraints(max_length=5 * MAX_NAME_LENGTH)]
 # Strict, or `true` would be a price of 1.
 Amount = Annotated[float, Field(strict=True, ge=0)]
+Terms = Annotated[
+    dict[Label, StrictFloat | Label | None],
+    Field(max_length=MAX_FEATURES + 1, description="An item's `price` and features, or a discount's `percent`, `amount` and `at_least`"),
+]
+_TERMS, _PRICE = TypeAdapter[Any](Terms), TypeAdapter[Any](Amount | None)
+
+
+def _entry(given: Any, _: Any) -> Any:
+    """Tells the two forms apart first, so that a fault is reported once and at its own field."""
+    return (_TERMS if isinstance(given, dict) else _PRICE).validate_python(given)
+
+
+Entry = Annotated[Amount | Terms | None, WrapValidator(_entry)]
 PriceList = Annotated[
-    dict[Label, Amount | None],
-    Field(max_length=MAX_ITEMS, description="By item. Those left out keep the menu's price, and null is off the menu"),
+    dict[Label, Entry],
+    Field(max_length=2 * MAX_ITEMS, description="By item. Those left out keep the menu's price, and null is off the menu"),
 ]
 Groups = Annotated[list[Label], Field(max_length=MAX_GROUPS + 1)]
 

@@ -20,6 +20,7 @@ from menusim.forecast.pick_one.market import LINEUP_FACTS, ProductMarket, split_
 from menusim.forecast.pick_one.products import Lineup, Text
 from menusim.forecast.pick_one.variations import sensitivity
 from menusim.forecast.source import Source
+from menusim.forecast.worth import feature_worths
 from menusim.tables.sheets import Sheet
 
 MAX_OTHERS = 20
@@ -53,6 +54,8 @@ def export_forecast(subject: MenuFit, body: Export, format: Format) -> Response:
         tables = [sheets.totals_sheet({name: each.totals for name, each in forecasts.items()}), items]
         if forecasts_baskets(simulator.market):
             tables.append(sheets.order_sheet({body.name: forecast_orders(simulator, body.prices, base=body.base)}))
+        if simulator.menu.features:
+            tables.append(sheets.worth_sheet({body.name: feature_worths(simulator, body.prices)}))
         return tables
 
     return _download(

@@ -9,6 +9,7 @@ from app.simulator.subjects import MenuSubject, Subject
 from menusim.forecast.pick_one.setup import market_setup
 from menusim.forecast.prices import highest_price, named_prices
 from menusim.optimisation.grid import smallest_coin
+from menusim.study.menu import Discount, Feature
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class ItemSetup:
     cost: float | None
     requires: str | None
     tested_range: tuple[float, float]
+    ours: bool
+    requires_any: tuple[str, ...]  # the items of which an order with this one holds at least one
+    features: dict[str, float | str]  # the base values
+
+
+@dataclass(frozen=True)
+class DiscountSetup(Discount):
+    most: int = 1  # the largest `at_least` that an order can reach
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Setup:
     highest_price: float
     forecasts_orders: bool
     out_of_date: bool  # answers were added to the study after the fit began
+    features: tuple[Feature, ...]
+    discounts: list[DiscountSetup]
 
 
 def page_setup(subject: Subject) -> dict[str, Any]:
@@ -62,6 +73,9 @@ def setup_of(subject: MenuSubject) -> Setup:
                 subject.costs.get(item.name),
                 item.requires,
                 (low, high),
+                item.ours,
+                tuple(fit.menu.names[each] for each in fit.menu.required[fit.menu.position[item.name]]),
+                item.features,
             )
             for item, (low, high) in zip(fit.menu.items, fit.tested_prices.tolist(), strict=True)
         ],
@@ -70,4 +84,6 @@ def setup_of(subject: MenuSubject) -> Setup:
         highest_price=highest_price(fit),
         forecasts_orders=fit.spec.model == "basket",
         out_of_date=subject.row.out_of_date,
+        features=fit.menu.features,
+        discounts=[DiscountSetup(**vars(each), most=fit.menu.most_units(each.items)) for each in fit.menu.discounts],
     )

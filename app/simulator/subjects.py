@@ -24,7 +24,7 @@ from menusim.core.running import Run
 from menusim.forecast.calibration import KnownSales
 from menusim.forecast.pick_one.market import MarketResult, ProductMarket, simulate_market
 from menusim.forecast.pick_one.products import check_names
-from menusim.forecast.prices import check_items
+from menusim.forecast.prices import check_items, check_price_list
 from menusim.forecast.simulator import Simulator
 from menusim.forecast.what_if import Forecast, simulate
 from menusim.models.fit import Fit
@@ -87,8 +87,9 @@ class MenuSubject(Subject):
     @staticmethod
     def check_names(session: Session, study: StudyRow, asked: WhatIf) -> None:
         menu = load_menu(session, study.id)
-        for part in ("prices", "base", "costs"):
-            check_items(menu, getattr(asked, part), part, keyed=True)
+        for part in ("prices", "base"):
+            check_price_list(menu, getattr(asked, part), part)
+        check_items(menu, asked.costs, "costs", keyed=True)
 
     def simulator(self, setting: Setting) -> Simulator:
         known = None

@@ -8,6 +8,7 @@ import numpy as np
 from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
 from menusim.forecast.market import Market, Uncertain
+from menusim.study.rules import keeps_rules
 
 if TYPE_CHECKING:
     from menusim.models.basket.predictor import BasketPredictor
@@ -72,7 +73,7 @@ def likeliest(market: Market, prices: Floats, count: int = 10) -> tuple[Ranking,
     people = random.choice(len(chances), (len(draws), SIMULATED_PEOPLE // len(draws)), p=chances)
     typical = market.perceived_prices(prices)(-1)
     orders = _predictor(market).simulated_orders(dict(zip(draws, people, strict=True)), typical, ORDERS_EACH, random)
-    orders = orders[orders.any(axis=1)]
+    orders = orders[orders.any(axis=1) & keeps_rules(menu, prices, orders)]
 
     packed = np.packbits(orders, axis=1)
     _, first, times = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_counts=True)

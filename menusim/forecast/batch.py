@@ -9,7 +9,7 @@ from menusim.core.errors import InputError
 from menusim.core.names import quoted
 from menusim.core.running import give_way
 from menusim.forecast.figures import Sales, Totals, totals
-from menusim.forecast.prices import Prices, extrapolated, named_prices
+from menusim.forecast.prices import Prices, named_prices, untested
 from menusim.forecast.simulator import Simulator, Source, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
@@ -55,11 +55,11 @@ def simulate_many(
     before = simulator.sales(simulator.scenario(base, "base"))
 
     def summarise(sales: Sales) -> tuple[Totals, list[float | None], list[float], list[float], list[float], list[str]]:
-        shares = sales.by_offer()
+        shares = sales.buyers
         value, lower, upper = np.round([shares.value, *shares.interval()], SHARE_DECIMALS).tolist()
-        untested = [fit.menu.names[index] for index in np.flatnonzero(extrapolated(fit, sales.prices))]
+        outside = [fit.menu.names[index] for index in np.flatnonzero(untested(fit, sales.scenario))]
         prices = list(named_prices(fit.menu, sales.prices).values())
-        return totals(sales, before, customers), prices, value, lower, upper, untested
+        return totals(sales, before, customers), prices, value, lower, upper, outside
 
     results = zip(scenarios, simulator.map(summarise, checked), strict=True)
     return Batch(fit.menu.names, customers, tuple(Outcome(name, *rest) for name, rest in results), simulator.source)

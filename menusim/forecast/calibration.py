@@ -18,6 +18,7 @@ from menusim.forecast.price_response import HIGHEST_SCALE, LOWEST_SCALE, PriceRe
 from menusim.forecast.prices import Prices, check_items, menu_scenario
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import Rule, pick_one_predictor
+from menusim.models.predictor import Rows
 from menusim.models.scenario import Scenario
 from menusim.study.menu import Menu
 
@@ -107,27 +108,29 @@ def calibrate(fit: Fit, known: KnownSales, run: Run | None = None, rule: Rule = 
     target = np.array(list(known.sales.values()), dtype=float)
     if known.basis == "mix":
         target = as_shares(fit.menu_if_any, items, target, float(market.demand(scenario).value[items].sum()))
-    offsets, shares = closest_offsets(Market(fit, run=run), scenario, items, target, rule, known.response)
-    check_reached([*offsets], shares[items], target, ROUNDING_OF_SHARES)
+    rows = items + (Rows.of(fit.menu).buyers.start if fit.surveyed and known.basis == "orders" else 0)
+    offsets, shares = closest_offsets(Market(fit, run=run), scenario, rows, target, rule, known.response)
+    check_reached([*offsets], shares[rows], target, ROUNDING_OF_SHARES)
     return Calibration(offsets, known.response, known.name)
 
 
 def closest_offsets(
     market: Market,
     scenario: Scenario,
-    items: Ints,
+    rows: Ints,
     target: Floats,
     rule: Rule = "draws",
     response: PriceResponse | None = None,
 ) -> tuple[dict[str, float], Floats]:
-    """The offsets that bring the `items` nearest to their `target`, and the whole demand that they give."""
-    names = [scenario.names[item] for item in items]
+    """The offsets that bring `rows`, of units or of buyers, nearest to their `target`, and the demand that they give."""
+    items = rows % len(scenario.names)
+    names, most = [scenario.names[item] for item in items], np.where(rows == items, _most_units(scenario.menu, items), 1)
     shift, history = np.zeros(len(items)), list[tuple[Floats, Floats]]()
     closest: tuple[float, dict[str, float], Floats] = np.inf, {}, shift
     for _ in range(MAX_ROUNDS):
         offsets = dict(zip(names, shift.tolist(), strict=True))
         demand = market.adjusted(offsets, rule, response).demand(scenario).value
-        gap = _log_odds(target) - _log_odds(demand[items])
+        gap = _log_odds(target / most) - _log_odds(demand[rows] / most)
         if np.abs(gap).max() < closest[0]:
             closest = np.abs(gap).max(), offsets, demand
         if closest[0] < TOLERANCE:
@@ -176,7 +179,7 @@ def _checked_positions(scenario: Scenario, known: KnownSales, menu: Menu | None)
             fault = "needs sales above 0. Leave it out, or take it off"
         elif known.basis == "orders" and amount >= 1:
             fault = "needs a share below 100%"
-        elif parent and parent in known.sales and amount >= known.sales[parent]:
+        elif parent and parent in known.sales and (known.basis == "orders" or _most_units(menu, np.array(at)) == 1) and amount >= known.sales[parent]:
             fault = f"must sell less than {quoted(parent)}, which it requires"
         else:
             continue
@@ -189,12 +192,16 @@ def _checked_positions(scenario: Scenario, known: KnownSales, menu: Menu | None)
 def as_shares(menu: Menu | None, items: Ints, units: Floats, total: float) -> Floats:
     """Shares in the proportions of the units. They add up to what the model expects, if the menu's limits allow."""
     mix = units / units.max()
-    scales = [total / mix.sum(), FULLEST]
+    scales = [total / mix.sum(), FULLEST * (_most_units(menu, items) / mix).min()]
     for limit, picks in [(each, menu.picks(each.section)) for each in menu.limits] if menu else []:
-        picked = mix[np.isin(items, picks)].sum()
+        picked = (mix / _most_units(menu, items))[np.isin(items, picks)].sum()
         if limit.maximum and picked:
             scales.append(limit.maximum * (1.0 if limit.minimum == limit.maximum else FULLEST) / picked)
     return np.asarray(mix * min(scales))
+
+
+def _most_units(menu: Menu | None, items: Ints) -> Ints:
+    return menu.max_quantities[items] if menu else np.ones(len(items), dtype=int)
 
 
 def _anderson_step(history: list[tuple[Floats, Floats]]) -> Floats:

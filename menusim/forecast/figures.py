@@ -1,7 +1,7 @@
 """The numbers that the simulator reports, each with a 90% interval for the population."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from menusim.core.arrays import Floats
 from menusim.core.names import name_key
 from menusim.forecast.market import Uncertain
+from menusim.models.predictor import Rows
 from menusim.models.scenario import Objective as Objective
 from menusim.models.scenario import Scenario
 
@@ -47,7 +48,10 @@ def scaled(figure: Figure, factor: float) -> Figure:
 
 @dataclass(frozen=True)
 class Totals:
-    """A customer is anyone who sees the menu, whether or not they order. Profit needs a cost for every item."""
+    """A customer is anyone who sees the menu, whether or not they order. Profit needs a cost for all our items.
+
+    All but `rival_share` cover our items alone, and money is after discounts.
+    """
 
     revenue: Figure
     profit: Figure | None
@@ -57,6 +61,10 @@ class Totals:
     profit_per_customer: Figure | None
     items_per_order: Figure  # among those who order
     empty_order_rate: Figure
+    discounts: Figure | None = None  # the money given away, if the menu has any
+    # If the menu has rivals: the share of customers who order any of our items, and any of theirs.
+    our_share: Figure | None = None
+    rival_share: Figure | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class Sales:
     """What an average customer buys in a scenario."""
 
     scenario: Scenario
-    shares: Uncertain  # [offer + 1]: each offer, then taking nothing
+    shares: Uncertain  # [row], as `rows` lays them out
 
     @property
     def prices(self) -> Floats:
@@ -92,27 +100,51 @@ class Sales:
         """What the sale of each offer brings us, and 0 where that is unknown."""
         return np.nan_to_num(self.scenario.our_margins(objective))
 
+    @property
+    def rows(self) -> Rows:
+        offers, menu = len(self.scenario.names), self.scenario.menu
+        return replace(Rows.of(menu), offers=offers) if menu else Rows(offers)
+
     def by_offer(self, factors: Floats | float = 1.0) -> Uncertain:
-        return self.shares.map(lambda shares: shares[..., :-1] * factors)
+        """The units of each."""
+        units = self.rows.units
+        return self.shares.map(lambda shares: shares[..., units] * factors)
+
+    @property
+    def buyers(self) -> Uncertain:
+        """[offer]: the share who take at least one."""
+        buyers = self.rows.buyers
+        return self.shares.map(lambda shares: shares[..., buyers])
 
     @property
     def nothing(self) -> Uncertain:
         """[1]: the share who take nothing."""
         return self.shares.take([-1])
 
+    def values(self, per_unit: Floats) -> Floats:
+        """[row]: the factors on `shares` that add up an amount for each unit, less the discounts on our offers."""
+        rows = self.rows
+        values = np.zeros(len(rows))
+        values[rows.units] = per_unit
+        if rows.has_discounts:
+            values[rows.reductions] = -1.0 * self.scenario.ours
+        return values
+
+    def total(self, values: Floats) -> Uncertain:
+        """[1]"""
+        return self.shares.map(lambda shares: shares @ values[:, None])
+
     def of_offers(self) -> Takings:
-        margins = self.scenario.margins
-        return Takings(self.by_offer(), self.by_offer(margins("revenue")), self.by_offer(margins("profit")))
+        rows, money = self.rows, [self.by_offer(self.scenario.margins(each)) for each in ("revenue", "profit")]
+        if rows.has_discounts:
+            money = [each - self.shares.map(lambda shares: shares[..., rows.reductions]) for each in money]
+        return Takings(self.by_offer(), *money)
 
     def of_ours(self) -> Takings:
         """Our offers together, as one case."""
         scenario = self.scenario
-
-        def summed(per_unit: Floats) -> Uncertain:
-            return self.shares.map(lambda shares: shares[..., :-1] @ per_unit[:, None])
-
-        money = (summed(scenario.our_margins(objective)) for objective in ("revenue", "profit"))
-        return Takings(summed(scenario.ours.astype(float)), *money)
+        money = (self.total(self.values(scenario.our_margins(objective))) for objective in ("revenue", "profit"))
+        return Takings(self.total(np.maximum(self.values(scenario.ours.astype(float)), 0)), *money)
 
 
 def side_by_side(parts: Sequence[Uncertain]) -> Uncertain:
@@ -121,12 +153,15 @@ def side_by_side(parts: Sequence[Uncertain]) -> Uncertain:
     return Uncertain(*(np.nan_to_num(np.concatenate(each, axis=-1), copy=False) for each in (values, replicates)))
 
 
-def results(now: Takings, base: Takings, customers: float) -> list[Result]:
-    """One for each case."""
+def results(
+    now: Takings, base: Takings, customers: float, buyers: tuple[Uncertain, Uncertain] | None = None
+) -> list[Result]:
+    """One for each case. Without `buyers`, now and in the base, nobody takes more than one unit."""
+    shares, base_shares = buyers or (now.units, base.units)
     cases = len(now.units.value)
     has_revenue, has_profit = ~np.isnan([now.revenue.value + base.revenue.value, now.profit.value + base.profit.value])
     factors = np.repeat([1, customers, customers, customers], cases)
-    found = figures(side_by_side([now.units, *now]), side_by_side([base.units, *base]), factors=factors)
+    found = figures(side_by_side([shares, *now]), side_by_side([base_shares, *base]), factors=factors)
     return [
         Result(share, units, revenue if has_revenue[case] else None, profit if has_profit[case] else None)
         for case, (share, units, revenue, profit) in enumerate(found[case::cases] for case in range(cases))
@@ -145,11 +180,15 @@ def matched(values: Uncertain, names: Sequence[str], wanted: Sequence[str]) -> U
 def offer_results(now: Sales, base: Sales, customers: float) -> list[Result]:
     """One for each offer of `now`."""
     before = Takings(*(matched(each, base.scenario.names, now.scenario.names) for each in base.of_offers()))
-    return results(now.of_offers(), before, customers)
+    return results(now.of_offers(), before, customers, _buyers(now, base))
 
 
 def offer_shares(now: Sales, base: Sales) -> tuple[Figure, ...]:
-    return tuple(figures(now.by_offer(), matched(base.by_offer(), base.scenario.names, now.scenario.names)))
+    return tuple(figures(*_buyers(now, base)))
+
+
+def _buyers(now: Sales, base: Sales) -> tuple[Uncertain, Uncertain]:
+    return now.buyers, matched(base.buyers, base.scenario.names, now.scenario.names)
 
 
 def our_result(now: Sales, base: Sales, customers: float) -> Result:
@@ -157,7 +196,7 @@ def our_result(now: Sales, base: Sales, customers: float) -> Result:
 
 
 def totals(now: Sales, base: Sales, customers: float) -> Totals:
-    after, before = now.of_ours(), base.of_ours()
+    after, before, rows = now.of_ours(), base.of_ours(), now.rows
     units, revenue, profit, order_size, empty, orders = figures(
         side_by_side([*after, *_orders(now, after.units)]), side_by_side([*before, *_orders(base, before.units)])
     )
@@ -171,16 +210,29 @@ def totals(now: Sales, base: Sales, customers: float) -> Totals:
         profit_per_customer=profit if has_costs else None,
         items_per_order=order_size,
         empty_order_rate=empty,
+        discounts=scaled(figures(_given_away(now), _given_away(base))[0], customers) if rows.has_discounts else None,
+        our_share=orders if rows.has_rivals else None,
+        rival_share=figures(_rival_share(now), _rival_share(base))[0] if rows.has_rivals else None,
     )
 
 
+def _given_away(sales: Sales) -> Uncertain:
+    return sales.total(np.abs(sales.values(np.zeros(len(sales.prices)))))
+
+
+def _rival_share(sales: Sales) -> Uncertain:
+    return sales.shares.take([sales.rows.none_of_rivals]).map(lambda none: np.maximum(1 - none, 0))
+
+
 def _orders(sales: Sales, units: Uncertain) -> tuple[Uncertain, Uncertain, Uncertain]:
-    """The items in an order, the share of customers who order nothing, and the share who order."""
-    ordering = sales.nothing.map(lambda nothing: np.maximum(1 - nothing, 0))
+    """Of our items: how many an order holds, the share of customers who order none, and the share who order."""
+    menu, none = sales.scenario.menu, sales.shares.take([sales.rows.none_of_ours])
+    largest = len(sales.prices) * (int(menu.max_quantities.max()) if menu else 1)
+    ordering = none.map(lambda nothing: np.maximum(1 - nothing, 0))
 
     def size(units: Floats, ordering: Floats) -> Floats:
         # An order holds at least one item, also where so few order that rounding decides the ratio.
-        return np.clip(units / np.maximum(ordering, SMALLEST_SHARE), 1, len(sales.prices))
+        return np.clip(units / np.maximum(ordering, SMALLEST_SHARE), 1, largest)
 
     sizes = Uncertain(size(units.value, ordering.value), size(units.replicates, ordering.replicates))
-    return sizes, sales.nothing, ordering
+    return sizes, none, ordering

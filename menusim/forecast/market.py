@@ -14,7 +14,7 @@ from menusim.forecast.price_response import Perceived, PriceResponse, Rescaling
 from menusim.forecast.prices import menu_scenario
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import PickOnePredictor, Rule
-from menusim.models.predictor import Demand, MenuPredictor
+from menusim.models.predictor import Demand, MenuPredictor, Rows
 from menusim.models.scenario import Scenario
 
 INTERVAL = (0.05, 0.95)
@@ -204,10 +204,27 @@ class Market(Population):
         if self._rescaling is None:
             return self.predictor.demand(scenario)
         perceived = self.perceived(scenario)
-        return lambda draw: self.predictor.demand(perceived(draw))(draw)
+
+        def of_draw(draw: int) -> Floats:
+            seen = perceived(draw)
+            demand = self.predictor.demand(seen)(draw)
+            if scenario.menu and scenario.discounts:
+                # A percentage comes off the real prices.
+                ratios = np.divide(scenario.prices, seen.prices, out=np.ones(len(seen.prices)), where=seen.prices > 0)
+                is_percent = not any(each.amount for each in scenario.discounts)
+                demand[Rows.of(scenario.menu).reductions] *= ratios[:, None] ** is_percent
+            return demand
+
+        return of_draw
+
+    def under(self, scenario: Scenario) -> "Market":
+        """With a menu scenario's features and discounts, for the questions that name only its prices."""
+        other = copy.copy(self)
+        other.predictor = cast(MenuPredictor, self.predictor).in_scenario(scenario)
+        return other
 
     def demand(self, scenario: Scenario) -> Uncertain:
-        """[offer + 1]: what an average customer takes of each offer, then the share who take nothing."""
+        """[row]: what an average customer takes of each offer, and the further `Rows`."""
         return self.average(self.personal_demand(scenario))
 
     def split(self, scenario: Scenario, segments: Sequence[Bools]) -> list[Uncertain]:
@@ -218,12 +235,12 @@ class Market(Population):
         """The demand for a menu at these prices, where NaN is off the menu."""
         return self.demand(menu_scenario(self.fit).at(prices))
 
-    def price_gradient(self, prices: Floats, values: Floats) -> Floats:
-        """The derivative of `values @ shares(prices).value` by each price."""
-        predictor, rescaled = cast(MenuPredictor, self.predictor), self._rescaled(menu_scenario(self.fit).at(prices))
+    def price_gradient(self, scenario: Scenario) -> Callable[[int, Floats, Floats], Floats]:
+        """For a draw, `values` and `weights`: the derivative of `values @ demand @ weights` by each of a menu's prices."""
+        predictor, rescaled = cast(MenuPredictor, self.predictor).in_scenario(scenario), self._rescaled(scenario)
 
-        def of_draw(draw: int) -> Floats:
+        def of_draw(draw: int, values: Floats, weights: Floats) -> Floats:
             perceived, by_real_prices = rescaled(draw)
-            return by_real_prices(predictor.price_gradient(draw, perceived.prices, values, self._weights(draw)[:, 0]))
+            return by_real_prices(np.nan_to_num(predictor.price_gradient(draw, perceived.prices, values, weights)))
 
-        return np.asarray(np.mean(self._each_draw(of_draw), axis=0, dtype=float))
+        return of_draw

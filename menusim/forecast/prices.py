@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import PROBLEMS_IN_MESSAGE, InputError, Problem
 from menusim.core.names import quoted, suggestion
 from menusim.core.numbers import MAX_PRICE
+from menusim.forecast.terms import changed_terms, discounts_in, features_in, prices_in, untested_features, with_terms
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
 from menusim.study.menu import Menu
 
-# Items left out stay at their base price, and None takes an item off the menu.
-Prices = Mapping[str, float | None]
+# Items left out stay at their base price, and None takes an item off the menu. For features and discounts, see `terms`.
+Prices = Mapping[str, Any]
 
 # A price this many times the dearest tested one is a slip of the hand.
 ABSURD_MULTIPLE = 1000
@@ -63,8 +65,9 @@ def _fault(amount: object, highest: float) -> str | None:
 
 
 def price_array(fit: Fit, prices: Prices | None, field: str = "prices") -> Floats:
-    array = with_upgrades_off(fit.menu, amounts_by_item(fit, fit.base_prices, prices or {}, field))
-    if priced := [name for name in fit.unshown if (prices or {}).get(name) is not None]:
+    prices = prices_in(fit.menu, prices or {})
+    array = with_upgrades_off(fit.menu, amounts_by_item(fit, fit.base_prices, prices, field))
+    if priced := [name for name in fit.unshown if prices.get(name) is not None]:
         raise InputError([Problem(never_shown(name), field=f"{field}.{name}") for name in priced])
     if np.isnan(array).all():
         raise InputError(Problem("Every item is off the menu. Put at least one back.", field=field))
@@ -85,7 +88,21 @@ def menu_scenario(
 ) -> Scenario:
     """`field` is where a request holds the prices."""
     array, costs = price_array(fit, prices, field), cost_array(fit, {}) if costs is None else costs
-    return Scenario(fit.menu.names, ~np.isnan(array), array, costs, ours=np.ones(len(array), dtype=bool))
+    menu, given = fit.menu, prices or {}
+    features, discounts = features_in(menu, given, field), discounts_in(menu, given, field)
+    return Scenario(menu.names, ~np.isnan(array), array, costs, menu.ours, features, discounts=discounts, menu=menu)
+
+
+def described(menu: Menu, scenario: Scenario) -> dict[str, Any]:
+    """The price list that gives this scenario."""
+    return with_terms(named_prices(menu, scenario.prices), changed_terms(menu, scenario.attributes, scenario.discounts))
+
+
+def check_price_list(menu: Menu, prices: Prices, field: str) -> None:
+    """What can be checked of a price list without a fit."""
+    check_items(menu, prices_in(menu, prices), field, keyed=True)
+    features_in(menu, prices, field)
+    discounts_in(menu, prices, field)
 
 
 def with_upgrades_off(menu: Menu, prices: Floats) -> Floats:
@@ -101,3 +118,8 @@ def extrapolated(fit: Fit, prices: Floats) -> Bools:
     """Which prices lie outside the range that respondents saw, by more than a rounding error."""
     lowest, highest = fit.tested_prices.T
     return np.asarray((prices < lowest * (1 - 1e-9)) | (prices > highest * (1 + 1e-9)))
+
+
+def untested(fit: Fit, scenario: Scenario) -> Bools:
+    """Which items on offer have a price, or a feature's number, outside the range that respondents saw."""
+    return extrapolated(fit, scenario.prices) | (untested_features(fit.menu, scenario.attributes) & scenario.available)

@@ -12,12 +12,14 @@ from menusim.core.numbers import DecimalMark
 from menusim.forecast.pick_one.products import Lineup
 from menusim.forecast.pick_one.scenarios import read_lineups
 from menusim.forecast.prices import Prices, highest_price, named_prices, never_shown
+from menusim.forecast.terms import with_terms
+from menusim.forecast.terms_file import terms_from
 from menusim.models.fit import Fit
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.tables.cells import Cells
 from menusim.tables.sources import Source
-from menusim.tables.table import read_table
+from menusim.tables.table import Table, read_table
 
 COLUMNS = ("scenario", "item", "price")
 MAX_SCENARIOS = 100_000
@@ -51,28 +53,34 @@ def read_any_scenarios(
 
 
 def read_price_lists(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> Mapping[str, Prices]:
-    arrays = read_scenarios(source, fit.menu, decimal_mark, highest_price(fit), fit.unshown)
-    names = list(arrays)
-    return OnDemand(names, lambda at: named_prices(fit.menu, arrays[names[at]]))
-
-
-def read_scenarios(
-    source: Source,
-    menu: Menu,
-    decimal_mark: DecimalMark | None = None,
-    highest: float = np.inf,
-    unshown: Sequence[str] = (),
-) -> Mapping[str, Floats]:
-    """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
     table = read_table(source, COLUMNS)
+    arrays = _prices(table, fit.menu, decimal_mark, highest_price(fit), fit.unshown)
+    names, terms = list(arrays), terms_from(table, fit.menu, decimal_mark)
+    return OnDemand(names, lambda at: with_terms(named_prices(fit.menu, arrays[names[at]]), terms.get(names[at], {})))
+
+
+def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None = None) -> Mapping[str, Floats]:
+    """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
+    return _prices(read_table(source, COLUMNS), menu, decimal_mark, np.inf, ())
+
+
+def _prices(
+    table: Table, menu: Menu, decimal_mark: DecimalMark | None, highest: float, unshown: Sequence[str]
+) -> Mapping[str, Floats]:
     cells = Cells(table, decimal_mark)
     scenario_column, item_column, price_column = table.require(*COLUMNS)
     scenarios, names = cells.labels(scenario_column, required=True)
     if len(names) > MAX_SCENARIOS:
         raise InputError(table.problem(f"There are more than {MAX_SCENARIOS:,} scenarios. Split the file."))
-    items, given = menu_positions(cells, item_column, menu), cells.prices([price_column])[:, 0]
+    items, given = menu_positions(cells, item_column, menu, with_discounts=True), cells.prices([price_column])[:, 0]
     cells.check()
-    _, first_rows, pair_of_row = np.unique(scenarios * len(menu) + items, return_index=True, return_inverse=True)
+    is_item, width = items < len(menu), len(menu) + len(menu.discounts)
+    cells.report(
+        ~is_item & ~np.isnan(given),
+        [price_column],
+        lambda *_: "A discount has no price. Give its 'percent' or 'amount'.",
+    )
+    _, first_rows, pair_of_row = np.unique(scenarios * width + items, return_index=True, return_inverse=True)
     earlier = first_rows[pair_of_row]
     cells.report(
         ~np.isclose(given, given[earlier], rtol=0, atol=0, equal_nan=True),
@@ -85,13 +93,18 @@ def read_scenarios(
         given > highest, [price_column], lambda price, row: f"{price} is too high: the limit is {highest:,.0f}."
     )
     is_unshown = np.array([name in unshown for name in menu.names])
-    cells.report(is_unshown[items] & ~np.isnan(given), [item_column], lambda name, row: never_shown(name))
+    cells.report(
+        np.isin(items, np.flatnonzero(is_unshown)) & ~np.isnan(given),
+        [item_column],
+        lambda name, row: never_shown(name),
+    )
     cells.check()
     usual, by_scenario = np.where(is_unshown, np.nan, menu.base_prices), np.argsort(scenarios, kind="stable")
     starts = np.searchsorted(scenarios[by_scenario], np.arange(len(names) + 1))
 
     def prices_of(scenario: int) -> Floats:
         prices, rows = usual.copy(), by_scenario[starts[scenario] : starts[scenario + 1]]
+        rows = rows[is_item[rows]]
         prices[items[rows]] = given[rows]
         return prices
 

@@ -44,7 +44,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class Elasticities:
-    """`values[i][j]` is the percentage change in the share of `items[j]` when the price of `priced[i]` rises 1%."""
+    """`values[i][j]` is the percentage change in the units of `items[j]` when the price of `priced[i]` rises 1%."""
 
     priced: tuple[str, ...]
     items: tuple[str, ...]
@@ -92,8 +92,8 @@ def price_curve(
     return Curve(item, section, tested, points, simulator.source)
 
 
-def moved_items(fit: Fit, prices: Floats, item: str | None, section: str | None) -> Bools:
-    """Those on offer of the item, the section or, with neither, the menu."""
+def moved_items(fit: Fit, prices: Floats, item: str | None, section: str | None, rivals: bool = False) -> Bools:
+    """Those on offer of the item, the section or, with neither, the menu. Beside ours, `rivals` only if asked for."""
     moved = ~np.isnan(prices)
     if item is not None:
         check_items(fit.menu, [item], "item")
@@ -103,6 +103,8 @@ def moved_items(fit: Fit, prices: Floats, item: str | None, section: str | None)
             hint = suggestion(section, fit.menu.sections)
             raise InputError(Problem(f"The menu has no section {quoted(section)}.{hint}", field="section"))
         moved &= fit.menu.section_index == fit.menu.sections.index(section)
+    if item is None and not rivals and (moved & fit.menu.ours).any():
+        moved &= fit.menu.ours
     if not moved.any():
         message = f"{quoted(item or section or '')} is off the menu. Put it back to see how its price matters."
         raise InputError(Problem(message, field="item" if item else "section"))
@@ -130,7 +132,10 @@ def elasticities(subject: Fit | Simulator, prices: Prices | None = None, *, sect
     simulator = as_simulator(subject)
     scenario = simulator.scenario(prices)
     start = scenario.prices
-    offered, priced = np.flatnonzero(~np.isnan(start)), np.flatnonzero(moved_items(simulator.fit, start, None, section))
+    offered, priced = (
+        np.flatnonzero(~np.isnan(start)),
+        np.flatnonzero(moved_items(simulator.fit, start, None, section, rivals=True)),
+    )
     current = simulator.sales(scenario).shares
 
     def relative(shares: Floats, before: Floats) -> Floats:

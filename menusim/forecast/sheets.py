@@ -11,7 +11,9 @@ from menusim.forecast.prices import Prices
 from menusim.forecast.sensitivity import Elasticities
 from menusim.forecast.simulator import Source
 from menusim.forecast.source import describe_segment
+from menusim.forecast.terms import DISCOUNT_TERMS, PRICE
 from menusim.forecast.what_if import Forecast
+from menusim.forecast.worth import Worths
 from menusim.tables.sheets import DECIMAL, MONEY, Sheet
 
 PARTS = ("value", "lower", "upper", "base", "change", "change_lower", "change_upper")
@@ -29,8 +31,14 @@ def figure_columns(formats: Mapping[str, str]) -> dict[str, str]:
 
 
 def scenario_sheet(scenarios: Mapping[str, Prices]) -> Sheet:
-    rows = [(name, item, price) for name, prices in scenarios.items() for item, price in prices.items()]
-    return Sheet("Scenarios", ("scenario", "item", "price"), rows, {"price": MONEY})
+    entries = [
+        (name, item, entry if isinstance(entry, Mapping) else {PRICE: entry})
+        for name, prices in scenarios.items()
+        for item, entry in prices.items()
+    ]
+    columns = dict.fromkeys([PRICE, *(key for *_, entry in entries for key in entry)])
+    rows = [(name, item, *map(entry.get, columns)) for name, item, entry in entries]
+    return Sheet("Scenarios", ("scenario", "item", *columns), rows, {PRICE: MONEY})
 
 
 def share_sheet(batch: Batch) -> Sheet:
@@ -54,20 +62,54 @@ def totals_sheet(totals: Mapping[str, Totals]) -> Sheet:
 
 
 def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
-    """It is also a scenario file."""
+    """It is also a scenario file. Rivals and features add columns, and a changed discount adds a row."""
     formats = {"price": MONEY, "base_price": MONEY} | figure_columns(ITEM_FORMATS)
+    first = next(iter(forecasts.values()))
+    ours = ["ours"] * (not all(each.ours for each in first.items))
+    features = dict.fromkeys(name for each in first.items for name in each.features)
+    terms = DISCOUNT_TERMS if first.totals.discounts else ()
+    header = (
+        "scenario",
+        "item",
+        "section",
+        *formats,
+        "extrapolated",
+        "calibrated",
+        "converged",
+        "segment",
+        *ours,
+        *features,
+    )
+    rows: list[tuple[Any, ...]] = []
+    for name, forecast in forecasts.items():
+        rows += [
+            (
+                *(name, each.item, each.section, each.price, each.base_price),
+                *(cell for measure in ITEM_FORMATS for cell in figure_cells(getattr(each, measure))),
+                *(each.extrapolated, forecast.source.calibrated, forecast.source.converged),
+                describe_segment(forecast.source.segment),
+                *[each.ours] * len(ours),
+                *map(each.features.get, features),
+                *[None] * len(terms),
+            )
+            for each in forecast.items
+        ]
+        rows += [
+            (name, each.name, *[None] * (len(header) - 2), each.at_least, each.percent, each.amount)
+            for each in forecast.changed_discounts
+        ]
+    return Sheet("Items", (*header, *terms), rows, formats)
+
+
+def worth_sheet(worths: Mapping[str, Worths]) -> Sheet:
     rows = [
-        (
-            *(name, each.item, each.section, each.price, each.base_price),
-            *(cell for measure in ITEM_FORMATS for cell in figure_cells(getattr(each, measure))),
-            *(each.extrapolated, forecast.source.calibrated, forecast.source.converged),
-            describe_segment(forecast.source.segment),
-        )
-        for name, forecast in forecasts.items()
-        for each in forecast.items
+        (name, each.feature, level.level, each.reference, level.worth, level.lower, level.upper)
+        for name, found in worths.items()
+        for each in found.features
+        for level in each.levels
     ]
-    header = ("scenario", "item", "section", *formats, "extrapolated", "calibrated", "converged", "segment")
-    return Sheet("Items", header, rows, formats)
+    formats = dict.fromkeys(("worth", "lower", "upper"), MONEY)
+    return Sheet("Features", ("scenario", "feature", "level", "against", *formats), rows, formats)
 
 
 def order_sheet(orders: Mapping[str, Orders]) -> Sheet:

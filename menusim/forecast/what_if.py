@@ -1,16 +1,18 @@
 """The what-if: sales at some prices, against sales at the base prices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import number_text
 from menusim.forecast.figures import Figure, Sales, Totals, offer_results, totals
-from menusim.forecast.prices import Prices, extrapolated, named_prices
+from menusim.forecast.prices import Prices, named_prices, untested
 from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.terms import changed_terms, features_of, terms_in_words
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
+from menusim.study.menu import Discount
 
 CUSTOMERS = 1000
 MAX_CUSTOMERS = 10**10
@@ -22,11 +24,13 @@ class ItemForecast:
     section: str
     price: float | None  # None where it is off the menu
     base_price: float | None
-    extrapolated: bool  # the price is outside the tested range
-    share: Figure  # of customers, from 0 to 1
+    extrapolated: bool  # the price, or a feature's number, is outside the tested range
+    share: Figure  # of customers, from 0 to 1, who order at least one
     units: Figure
     revenue: Figure
     profit: Figure | None
+    ours: bool = True
+    features: dict[str, float | str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Forecast:
     items: tuple[ItemForecast, ...]
     movement: Movement
     source: Source
+    changed_discounts: tuple[Discount, ...] = ()
 
     def __getitem__(self, name: str) -> ItemForecast:
         return {each.item: each for each in self.items}[name]
@@ -66,7 +71,15 @@ def simulate(
     now, before = simulator.sales(simulator.scenario(prices)), simulator.sales(simulator.scenario(base, "base"))
     items, summed = _item_forecasts(simulator.fit, now, before, customers), totals(now, before, customers)
     facts = what_if_facts(customers, _described_base(simulator.fit, before.scenario, base_name))
-    return Forecast(customers, summed, items, _movement(items, summed), simulator.source.stating(facts))
+    if changes := _changes_of_terms(simulator.fit, now.scenario):
+        facts["Besides prices"] = "; ".join(changes)
+    source = simulator.source.stating(facts)
+    discounts = tuple(each for each in now.scenario.discounts if each not in simulator.menu.discounts)
+    return Forecast(customers, summed, items, _movement(items, summed), source, discounts)
+
+
+def _changes_of_terms(fit: Fit, scenario: Scenario) -> list[str]:
+    return terms_in_words(changed_terms(fit.menu, scenario.attributes, scenario.discounts))
 
 
 def what_if_facts(customers: float, base: str) -> dict[str, str]:
@@ -79,7 +92,7 @@ def _described_base(fit: Fit, base: Scenario, name: str) -> str:
         f"{item} {'off' if price is None else f'at {number_text(price)}'}"
         for item, price in named_prices(fit.menu, base.prices).items()
         if price != usual[item]
-    ]
+    ] + _changes_of_terms(fit, base)
     prices = f"the menu’s base prices, with {'; '.join(changes)}" if changes else "the menu’s base prices"
     return f"{name} ({prices})" if name else prices
 
@@ -91,14 +104,16 @@ def check_customers(customers: float) -> None:
 
 def _item_forecasts(fit: Fit, now: Sales, base: Sales, customers: float) -> tuple[ItemForecast, ...]:
     prices, base_prices = named_prices(fit.menu, now.prices), named_prices(fit.menu, base.prices)
-    untested = extrapolated(fit, now.prices).tolist()
+    outside = untested(fit, now.scenario).tolist()
     return tuple(
         ItemForecast(
             item=item.name,
             section=item.section,
             price=prices[item.name],
             base_price=base_prices[item.name],
-            extrapolated=untested[index],
+            extrapolated=outside[index],
+            ours=item.ours,
+            features=features_of(fit.menu, now.scenario.attributes, index),
             **vars(result),
         )
         for index, (item, result) in enumerate(zip(fit.menu.items, offer_results(now, base, customers), strict=True))

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
-from menusim.study.menu import Discount
+from menusim.study.menu import Discount, Menu
 
 Objective = Literal["revenue", "profit"]
 
@@ -26,6 +26,7 @@ class Scenario:
     attributes: Floats = field(default_factory=lambda: np.empty((0, 0)))
     none: bool = True  # whether people may buy nothing
     discounts: tuple[Discount, ...] = ()  # the menu's, in order, each with this scenario's `at_least` and size
+    menu: Menu | None = None  # whose items the offers are
 
     def at(self, prices: Floats) -> "Scenario":
         """The same menu at other prices, where NaN takes an item off."""
@@ -44,5 +45,5 @@ class Scenario:
     @property
     def choice_key(self) -> Hashable:
         """Equal for scenarios in which people choose alike."""
-        seen = (getattr(self, each.name) for each in fields(self) if each.name not in ("costs", "ours"))
+        seen = (getattr(self, each.name) for each in fields(self) if each.name not in ("costs", "ours", "menu"))
         return tuple(part.tobytes() if isinstance(part, np.ndarray) else part for part in seen)

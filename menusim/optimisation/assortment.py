@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from menusim.core.wording import counted, listed
 from menusim.forecast.baskets import forecasts_baskets
 from menusim.forecast.figures import Figure, Objective, figures
 from menusim.forecast.orders import INDEPENDENT, reach
-from menusim.forecast.prices import Prices, check_items, named_prices, price_array, with_upgrades_off
+from menusim.forecast.prices import Prices, check_items, described, price_array, with_upgrades_off
 from menusim.forecast.sensitivity import moved_items
 from menusim.forecast.simulator import Simulator, Source, as_simulator, check_costs
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
@@ -31,7 +32,7 @@ class BestDrop:
 
     objective: Objective
     dropped: tuple[str, ...]
-    prices: dict[str, float | None]
+    prices: dict[str, Any]
     gain: Figure  # its change is negative for a loss
     forecast: Forecast
     notes: tuple[str, ...]
@@ -60,7 +61,7 @@ def droppable(simulator: Simulator, goal: DropGoal, start: Prices | None) -> lis
     check_items(menu, goal.keep, "keep")
     kept = {item for name in goal.keep for item in menu.lineage(menu.position[name])}
     offered = np.flatnonzero(~np.isnan(prices)).tolist()
-    candidates = [item for item in offered if item not in kept]
+    candidates = [item for item in offered if item not in kept and menu.ours[item]]
     most = len(set(candidates) - set(menu.parents[candidates].tolist()))
     _check_count(goal.count, min(most, len(offered) - 1))
     return candidates
@@ -102,10 +103,10 @@ def best_to_drop(
 
     def scores(search: Simulator, subsets: list[Subset]) -> list[float]:
         menus = [scenario.at(without(items)) for items in subsets]
-        return search.map(lambda sales: float(sales.shares.value[:-1] @ sales.margins(goal.objective)), menus)
+        return search.map(lambda sales: float(sales.shares.value @ sales.values(sales.margins(goal.objective))), menus)
 
     chosen, draws = _search(simulator, droppable(simulator, goal, start), goal.count, scores, allowed)
-    remaining = named_prices(menu, without(chosen))
+    remaining = described(menu, scenario.at(without(chosen)))
     forecast = simulate(draws.evaluation, remaining, base=start, customers=customers)
     upgrades = np.flatnonzero(np.isnan(without(chosen)) & ~np.isnan(prices) & ~_mask(menu, chosen))
     notes = [f"These upgrades go too: {listed([menu.names[item] for item in upgrades])}."] if len(upgrades) else []
@@ -117,15 +118,15 @@ def best_to_drop(
 def best_reach(subject: Fit | Simulator, goal: ReachGoal, start: Prices | None = None) -> BestReach:
     """The items of which the most customers order at least one."""
     simulator = as_simulator(subject)
-    menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
+    menu, scenario = simulator.menu, simulator.scenario(start, "start")
 
     def scores(search: Simulator, subsets: list[Subset]) -> list[float]:
-        return [float(each) for each in reach(search, prices, [_mask(menu, items) for items in subsets]).value]
+        return [float(each) for each in reach(search, scenario, [_mask(menu, items) for items in subsets]).value]
 
     chosen, draws = _search(simulator, reachable(simulator, goal, start), goal.count, scores, lambda items: True)
-    alone = draws.search.sales(simulator.scenario(start)).shares.value
+    alone = draws.search.sales(scenario).buyers.value
     order = sorted(chosen, key=lambda item: -alone[item])
-    reached = reach(draws.evaluation, prices, [_mask(menu, tuple(order[:size])) for size in range(len(order) + 1)])
+    reached = reach(draws.evaluation, scenario, [_mask(menu, tuple(order[:size])) for size in range(len(order) + 1)])
     steps = figures(reached.map(lambda shares: shares[..., 1:]), reached.map(lambda shares: shares[..., :-1]))
     named = tuple(ReachStep(menu.names[item], step) for item, step in zip(order, steps, strict=True))
     return BestReach(

@@ -37,7 +37,7 @@ class PriceGoal(_Value):
 
     objective: Objective = "revenue"
     bounds: dict[str, Bounds] = Field({}, description="By item. The default is the tested range")
-    locked: Names = Field((), description="Items that keep their starting price")
+    locked: Names = Field((), description="Items that keep their starting price, as rivals' always do")
     endings: tuple[Annotated[float, Field(ge=0, lt=1_000_000)], ...] = Field(
         (), max_length=MAX_ENDINGS, description="What prices may end in, such as 0.49 and 0.95, or 80 for 580 and 1,280"
     )
@@ -51,6 +51,9 @@ class PriceGoal(_Value):
     )
     bundles: tuple[Bundle, ...] = Field(
         (), max_length=MAX_RULES, description="Besides the menu's own bundles, which keep a discount if they have one"
+    )
+    together: tuple[Annotated[Names, Field(min_length=2)], ...] = Field(
+        (), max_length=MAX_RULES, description="Lists of items whose prices move as one, by the same amount"
     )
     max_average_rise: float | None = Field(
         None, gt=-1, le=100, description="0.03: what customers order at the starting prices may cost 3% more"

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from menusim.core.arrays import Floats
-from menusim.core.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem, refusal
 from menusim.core.names import quoted
 from menusim.forecast.prices import check_items, highest_price
 from menusim.models.fit import Fit
 from menusim.optimisation.goal import Bounds, PriceGoal
+from menusim.study.menu import Menu
 
 MAX_PRICES_OF_ITEM = 20_000
 DECIMALS = 6
@@ -55,7 +56,9 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal, menu_endings: bool = Tr
     for name, price, tested in zip(fit.menu.names, start.tolist(), fit.tested_prices.tolist(), strict=True):
         bounds = goal.bounds.get(name, Bounds())
         allowed, fault = np.nan_to_num([price]), None
-        if name in goal.locked:
+        if not fit.menu.ours[fit.menu.position[name]]:
+            fault = None if bounds == Bounds() else "is a rival's, so its price is not ours to set. Remove its bounds"
+        elif name in goal.locked:
             if price < (bounds.lowest or 0) or (bounds.highest is not None and price > bounds.highest):
                 fault = f"is locked at {price:g}, which is outside its bounds"
         elif not np.isnan(price):
@@ -76,7 +79,31 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal, menu_endings: bool = Tr
         grid.append(allowed)
     if problems:
         raise InputError(problems)
+    _move_together(grid, fit.menu, start, goal)
     return Grid(tuple(grid), tuple(unmoved))
+
+
+def _move_together(grid: list[Floats], menu: Menu, start: Floats, goal: PriceGoal) -> None:
+    """Leaves each of a list's items the same changes of price: those of the first that all the others can follow."""
+    named: set[str] = set()
+    for index, names in enumerate(goal.together):
+        field = f"together.{index}"
+        check_items(menu, names, field)
+        items = [menu.position[name] for name in names]
+        if len({*named, *names}) < len(named) + len(names):
+            raise refusal("An item is named twice. Put all that move as one in a single list.", field)
+        if np.isnan(start[items]).any() or not menu.ours[items].all():
+            raise refusal("This rule names an item that is off the menu, or a rival's.", field)
+        named |= set(names)
+        changes = (grid[items[0]] - start[items[0]]).round(DECIMALS)
+        for item in items[1:]:
+            own = (grid[item] - start[item]).round(DECIMALS)
+            is_ruled = goal.endings or goal.step
+            changes = changes[np.isin(changes, own) if is_ruled else (changes >= own[0]) & (changes <= own[-1])]
+        if not len(changes):
+            raise refusal("No change of price suits all of these. Loosen their bounds, locks or endings.", field)
+        for item in items:
+            grid[item] = np.where(changes == 0, start[item], (start[item] + changes).round(DECIMALS))
 
 
 def _ending_alike(prices: Floats, current: float, menu_prices: Floats, coin: float) -> Floats:

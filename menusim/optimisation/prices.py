@@ -11,7 +11,7 @@ from menusim.core.arrays import Floats
 from menusim.core.errors import InputError
 from menusim.core.wording import listed
 from menusim.forecast.figures import Figure, Objective, Sales, Totals, totals
-from menusim.forecast.prices import Prices, named_prices
+from menusim.forecast.prices import Prices, described
 from menusim.forecast.simulator import Simulator, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
 from menusim.models.fit import Fit
@@ -39,7 +39,7 @@ UNRELIABLE = (
 
 @dataclass(frozen=True)
 class FrontierPoint:
-    prices: dict[str, float | None]
+    prices: dict[str, Any]
     totals: Totals
 
 
@@ -48,7 +48,7 @@ class BestPrices:
     """Every figure is against the starting prices, on draws that the search did not use."""
 
     objective: Objective
-    prices: dict[str, float | None]
+    prices: dict[str, Any]
     gain: Figure  # the forecast's, less `allowance`
     allowance: float  # for what a search tends to find by luck
     forecast: Forecast
@@ -69,7 +69,7 @@ def check_goal(simulator: Simulator, goal: PriceGoal, start: Prices | None = Non
 
 def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Scenario) -> tuple[Pricing, Point]:
     """With the allowed prices that keep the most orders."""
-    problem = pricing(search.within(SEARCH_WORK, SEARCH_FORECASTS), start, goal, whole.sales(start).shares.value[:-1])
+    problem = pricing(search.within(SEARCH_WORK, SEARCH_FORECASTS), start, goal, whole.sales(start).by_offer().value)
     try:
         return problem, most_orders(problem)
     except InputError:
@@ -103,7 +103,7 @@ def optimise(
     stages.begin(0.6, "Trading orders against the gain")
     alternatives = _frontier(rough, best.prices, allowed.prices) if frontier else []
     stages.begin(0.95, "Measuring the gain on other draws")
-    prices = named_prices(simulator.menu, problem.on_menu(best.prices).prices)
+    prices = described(simulator.menu, problem.on_menu(best.prices))
     forecast = simulate(draws.evaluation, prices, base=start, customers=customers)
     plain: Figure = getattr(forecast.totals, goal.objective)
     allowance = min(customers * problem.optimism(best), MOST_ALLOWANCE * max(plain.change, 0.0))
@@ -112,7 +112,7 @@ def optimise(
         found = totals(sales, before, customers)
         amounts = {goal.objective: allowance, f"{goal.objective}_per_customer": allowance / customers}
         lessened: dict[str, Any] = {name: _less(getattr(found, name), amount) for name, amount in amounts.items()}
-        return FrontierPoint(named_prices(simulator.menu, sales.prices), replace(found, **lessened))
+        return FrontierPoint(described(simulator.menu, sales.scenario), replace(found, **lessened))
 
     points = draws.evaluation.map(frontier_point, [problem.on_menu(each) for each in alternatives])
     grid, reliable = problem.grid, simulator.fit.spec.model == "basket"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -30,10 +30,10 @@ class Point:
     """Value and orders are for one customer. Throughout the search, an item that is off the menu has the price 0."""
 
     prices: Floats
-    shares: Floats
+    shares: Floats  # the units of each item
     value: float  # the objective, less the markdown for how unsure its gain is
     orders: float
-    replicates: Floats  # [replicate, item]: of the shares
+    replicates: Floats  # [replicate, row]: of the whole forecast
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,49 +66,54 @@ class Pricing:
         return self.simulator.map(self._point_of, [self.on_menu(prices) for prices in scenarios])
 
     def _point_of(self, sales: Sales) -> Point:
-        prices, shares, replicates = np.nan_to_num(sales.prices), sales.shares.value, sales.shares.replicates[:, :-1]
+        prices, shares, replicates = np.nan_to_num(sales.prices), sales.shares.value, sales.shares.replicates
         markdown = self.risk_aversion / 2 * np.square(self._surprises(prices, replicates)).mean()
-        value = float(shares[:-1] @ self._margins(prices) - markdown)
-        return Point(prices, shares[:-1], value, 1 - float(shares[-1]), replicates)
+        value, rows = float(shares @ self._values(prices) - markdown), sales.rows
+        return Point(prices, shares[rows.units], value, 1 - float(shares[rows.none_of_ours]), replicates)
 
-    def _margins(self, prices: Floats) -> Floats:
-        return np.nan_to_num(self.on_menu(prices).our_margins(self.objective))
+    def _values(self, prices: Floats) -> Floats:
+        """[row]: what each row of a forecast adds to the objective."""
+        return self._start_sales.values(np.nan_to_num(self.on_menu(prices).our_margins(self.objective)))
 
     @cached_property
-    def _start_shares(self) -> Uncertain:
-        return self.simulator.sales(self.scenario).shares.map(lambda shares: shares[..., :-1])
+    def _start_sales(self) -> Sales:
+        return self.simulator.sales(self.scenario)
 
     @cached_property
     def risk_aversion(self) -> float:
         """The markdown is half of this times the variance of the gain."""
-        revenue = float(self._start_shares.value @ self.start)
+        revenue = float(self._start_sales.by_offer().value @ (self.start * self.scenario.ours))
         return self.caution / (RISK_TOLERANCE * revenue) if revenue else 0.0
 
     def _surprises(self, prices: Floats, replicates: Floats) -> Floats:
         """[replicate]: how far its gain over the start is from the mean one."""
-        gains = replicates @ self._margins(prices) - self._start_shares.replicates @ self._margins(self.start)
+        gains = replicates @ self._values(prices) - self._start_sales.shares.replicates @ self._values(self.start)
         return np.asarray(gains - gains.mean())
 
     def _through_shares(self, prices: Floats, values: Floats, tilts: Floats | None = None) -> Uncertain:
         """[item]: the gradient of `values @ shares`, to which that of each replicate adds by its tilt."""
-        market, predictor = self.simulator.market, cast(MenuPredictor, self.simulator.market.predictor)
+        market = self.simulator.market
         by_draw = {} if tilts is None else dict(zip(market.draws, tilts.reshape(len(market.draws), -1), strict=True))
-        on_menu = self.on_menu(prices).prices
+        gradient_of = market.price_gradient(self.on_menu(prices))
 
         def of_draw(draw: int, weights: Floats) -> Floats:
             tilted = weights[:, 1:] @ (len(by_draw) * by_draw[draw]).astype(np.float32) if by_draw else 0.0
-            gradient = predictor.price_gradient(draw, on_menu, values, weights[:, 0] + tilted)
+            gradient = gradient_of(draw, values, weights[:, 0] + tilted)
             return np.repeat(np.nan_to_num(gradient)[:, None], weights.shape[1], axis=1)
 
         return market.weighted(of_draw)
 
     def value_gradient(self, point: Point) -> Floats:
         tilts = -self.risk_aversion * self._surprises(point.prices, point.replicates) / len(point.replicates)
-        through_shares = self._through_shares(point.prices, np.append(self._margins(point.prices), 0.0), tilts)
-        return np.asarray(point.shares + tilts @ point.replicates + through_shares.value)
+        through_shares = self._through_shares(point.prices, self._values(point.prices), tilts)
+        return np.asarray(
+            (point.shares + tilts @ point.replicates[:, : len(point.shares)]) * self.scenario.ours
+            + through_shares.value
+        )
 
     def orders_gradient(self, prices: Floats) -> Floats:
-        return -self._through_shares(prices, np.append(np.zeros(len(prices)), 1.0)).value
+        rows = self._start_sales.rows
+        return -self._through_shares(prices, 1.0 * (np.arange(len(rows)) == rows.none_of_ours)).value
 
     def optimism(self, point: Point) -> float:
         """By how much a search is expected to overstate its gain, since it follows the fit's errors too.
@@ -116,7 +121,7 @@ class Pricing:
         That is the covariance of each slope's error with the price that it leads to (Efron, 2004). Each draw stands in
         for another survey, and one step of Newton's method for its search.
         """
-        gradients = self._through_shares(point.prices, np.append(self._margins(point.prices), 0.0))
+        gradients = self._through_shares(point.prices, self._values(point.prices))
         errors = gradients.replicates - gradients.value
         curvatures = np.maximum(point.shares, SMALLEST_SHARE) * self.slopes + self.risk_aversion * errors.var(axis=0)
         moved = point.prices + (self.value_gradient(point) + errors) / curvatures

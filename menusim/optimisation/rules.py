@@ -1,4 +1,4 @@
-"""Ladders, bundles and the cap on the average rise. Each is linear in the prices."""
+"""Ladders, bundles, prices that move as one, and the cap on the average rise. Each is linear in the prices."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -40,6 +40,14 @@ def price_rules(menu: Menu, start: Floats, shares: Floats, goal: PriceGoal, marg
             rules.append(Rule(weights, -margin, field, f"{quoted(item)} below {' + '.join(map(quoted, dearer))}"))
         if len(rules) > MAX_ROWS:
             raise InputError(Problem(f"The rules may compare at most {MAX_ROWS:,} pairs of prices.", field="ladders"))
+    for index, names in enumerate(goal.together):
+        for one, other in pairwise(names):
+            gap = (np.array(menu.names) == one) - 1.0 * (np.array(menu.names) == other)
+            wording = f"{quoted(one)} moving with {quoted(other)}"
+            rules += [
+                Rule(each, float(each @ np.nan_to_num(start)), f"together.{index}", wording) for each in (gap, -gap)
+            ]
+    shares = shares * menu.ours
     spent = float(shares @ np.nan_to_num(start))
     if goal.max_average_rise is not None and spent > 0:
         # In units of a typical price, like the other rules, so that one tolerance suits all.

@@ -61,11 +61,11 @@ def discounts_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None = 
 
 def discount_faults(menu: Menu, discounts: Sequence[Discount]) -> list[MenuFault]:
     """Each fault's `item` is the position of its discount."""
-    keys = [name_key(each.name) for each in discounts]
+    keys, items = [name_key(each.name) for each in discounts], set(map(name_key, menu.names))
     return [
         MenuFault(at, *fault)
         for at, discount in enumerate(discounts)
-        for fault in _faults(menu, discount, is_repeat=keys[at] in keys[:at])
+        for fault in _faults(menu, discount, is_repeat=keys[at] in {*keys[:at], *items})
     ]
 
 
@@ -73,11 +73,11 @@ def _faults(menu: Menu, discount: Discount, is_repeat: bool) -> Iterator[tuple[s
     if not 0 < len(discount.name) <= MAX_NAME_LENGTH:
         yield "discount", f"Give the discount a name of up to {MAX_NAME_LENGTH} characters."
     elif is_repeat:
-        yield "discount", f"An earlier discount is called {quoted(discount.name)}. Give each its own name."
+        yield "discount", f"An item or an earlier discount is called {quoted(discount.name)}. Give each its own name."
     lists = (("items", discount.items), ("off", discount.off))
     unknown = [(column, name) for column, names in lists for name in names if not menu.named([name])]
     yield from ((column, unknown_name(name, menu)) for column, name in unknown)
-    most = int(menu.max_quantities[menu.among(discount.items)].sum())
+    most = menu.most_units(discount.items)
     if not unknown and not 1 <= discount.at_least <= most:
         yield "at_least", f"Enter a whole number from 1 to {most}, the most of these items that an order can hold."
     if not 0 <= discount.percent <= 100:

@@ -47,10 +47,11 @@ class Feature:
             return np.nan
         return float(self.levels.index(str(value)) if self.levels else value)
 
-    def value(self, code: float) -> float | str | None:
-        if np.isnan(code):
-            return None
+    def level(self, code: float) -> float | str:
         return self.levels[int(code)] if self.levels else float(code)
+
+    def value(self, code: float) -> float | str | None:
+        return None if np.isnan(code) else self.level(code)
 
 
 @dataclass(frozen=True)
@@ -220,6 +221,10 @@ class Menu:
     def among(self, names: tuple[str, ...]) -> Bools:
         """[item]: those that one of a discount's lists stands for."""
         return np.isin(np.arange(len(self)), self.named(names)) if names else self.ours
+
+    def most_units(self, names: tuple[str, ...]) -> int:
+        """Of the items in one of a discount's lists."""
+        return int(self.max_quantities[self.among(names)].sum())
 
     def reductions(self, prices: Floats, chosen: Counts, discounts: Iterable[Discount] | None = None) -> Floats:
         """[..., item]: the money that discounts, by default the menu's, take off each item of each order.

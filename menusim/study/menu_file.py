@@ -157,10 +157,13 @@ def _limit_of_sections(cells: Cells, sections: Sequence[str], name: str) -> dict
     return limits
 
 
-def menu_positions(cells: Cells, column: int, menu: Menu, remedy: str = CORRECT_NAME) -> Ints:
-    """Each row's position on the menu. An unknown name is reported once."""
+def menu_positions(
+    cells: Cells, column: int, menu: Menu, remedy: str = CORRECT_NAME, with_discounts: bool = False
+) -> Ints:
+    """Each row's position on the menu, where discounts may follow the items. An unknown name is reported once."""
     positions, names = cells.labels(column, required=True)
-    known = {name_key(name): position for name, position in menu.position.items()}
+    offered = (*menu.names, *(each.name for each in menu.discounts if with_discounts))
+    known = {name_key(name): position for position, name in enumerate(offered)}
     lookup = np.array([known.get(name_key(name), -1 if name else 0) for name in names])
     if (lookup < 0).any():
         first_rows = np.diff(np.maximum.accumulate(positions), prepend=-1) > 0

@@ -30,6 +30,7 @@ NEEDS = {
         GET ~/jobs/{job_id}, POST ~/jobs/{job_id}/cancel,
         GET ~/studies/{study_id}, GET ~/studies/{study_id}/menu, GET ~/studies/{study_id}/menu.{kind},
         GET ~/studies/{study_id}/fits, GET ~/fits/{fit_id}, GET ~/fits/{fit_id}/calibrations,
+        GET ~/studies/{study_id}/discounts.csv, POST ~/fits/{fit_id}/simulate/features,
         GET ~/fits/{fit_id}/simulator, POST ~/fits/{fit_id}/simulate, POST ~/fits/{fit_id}/simulate/batch,
         POST ~/fits/{fit_id}/simulate/orders, POST ~/fits/{fit_id}/simulate/curve, POST ~/fits/{fit_id}/simulate/split,
         POST ~/fits/{fit_id}/simulate/elasticities, POST ~/fits/{fit_id}/simulate/export.{format},
@@ -81,6 +82,7 @@ NEEDS = {
         GET ~/studies/{study_id}/uploads, GET ~/studies/{study_id}/uploads/{upload_id},
         POST ~/imports/drafts, POST ~/imports/mapping.json, DELETE ~/imports/{import_id}/originals,
         POST ~/imports/{import_id}/check, GET ~/imports/{import_id}/check, GET ~/imports/{import_id}/problems.csv,
+        GET /studies/{study_id}/rules, POST ~/studies/{study_id}/menu/rules/check, PUT ~/studies/{study_id}/menu/rules,
         GET ~/studies/{study_id}/waves, DELETE ~/studies/{study_id}/waves,
         GET ~/studies/{study_id}/archive, POST ~/archives
     """,

@@ -9,6 +9,7 @@ from menusim.core.names import quoted
 from menusim.core.wording import counted, listed
 from menusim.inference.logit.blocks import NOT_ASKED, Answers, ChoiceData
 from menusim.models.menu_logit.cross_prices import add_cross_prices
+from menusim.models.menu_logit.features import add_features
 from menusim.models.menu_logit.layout import LogitLayout, PriceCoding
 from menusim.models.menu_logit.own_prices import add_own_prices, tested_levels
 from menusim.models.menu_logit.parts import add_parts
@@ -49,6 +50,7 @@ def _compile(study: MenuStudy, spec: Spec) -> Compiled:
     notes = add_own_prices(layout, study, spec, levels, modelled)
     if spec.cross_effects != "none":
         notes += add_cross_prices(layout, study, spec, levels, modelled)
+    add_features(layout, study.menu, modelled)
 
     offered, chosen = study.menu.on_offer(study.tasks.prices), study.tasks.chosen
     answers, shares_used = [], []
@@ -63,7 +65,7 @@ def _compile(study: MenuStudy, spec: Spec) -> Compiled:
 
 def choices_to_fit(compiled: Compiled, study: MenuStudy, spec: Spec) -> ChoiceData:
     layout, answers = compiled.layout, compiled.answers
-    features = PriceCoding(layout, study.menu).features(study.tasks.prices)
+    features = PriceCoding(layout, study.menu).features(study.tasks.prices, study.tasks.features)
     if spec.sampled_combinations:
         generator = np.random.default_rng(spec.seed)
         answers, features = sampled_answers(layout, study, features, spec.sampled_combinations, generator)

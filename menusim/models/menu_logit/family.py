@@ -16,6 +16,7 @@ from menusim.models.menu_logit.limits import check_model, draws_to_store
 from menusim.models.menu_logit.predictor import BlockPredictor
 from menusim.models.predictor import Predictor
 from menusim.models.spec import Spec
+from menusim.study.menu import Menu
 from menusim.study.study import MenuStudy
 
 
@@ -31,8 +32,23 @@ def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
     stored = draws_to_store(layout, study, spec)
     result = estimate_logits(choices, layout.parameters, study.respondents, spec, run, stored)
     notes = (*result.summary.notes, *compiled.notes, *_doubts(layout, result))
-    summary = replace(result.summary, notes=notes, data_used=compiled.data_used)
+    warnings = (*result.summary.warnings, *_rules_not_held(study.menu, spec))
+    summary = replace(result.summary, notes=notes, warnings=warnings, data_used=compiled.data_used)
     return replace(result, summary=summary, structure=layout.model_dump(mode="json"))
+
+
+def _rules_not_held(menu: Menu, spec: Spec) -> list[str]:
+    """Only EA chooses among whole orders, which keep every rule."""
+    is_tied = any(
+        item.excludes or len(options) > 1 or any(menu.ours[each] != item.ours for each in options)
+        for item, options in zip(menu.items, menu.required, strict=True)
+    )
+    has_limits = menu.has_rivals and spec.model == "sce" and bool(menu.limits)
+    message = (
+        "This model forecasts parts of the menu separately, so its orders can break the rules on what items require "
+        "or exclude, and its shares of customers are rough. Fit the basket model, which keeps every rule."
+    )
+    return [message] if spec.model != "ea" and (is_tied or has_limits) else []
 
 
 def _doubts(layout: LogitLayout, result: Estimate) -> list[str]:
@@ -44,7 +60,10 @@ def _doubts(layout: LogitLayout, result: Estimate) -> list[str]:
             "finite, so do not rely on their size."
         )
     means = {each.name: each.mean for each in result.summary.coefficients}
-    own = sorted({parameter for terms in layout.item_terms for parameter, column in terms if column != ONES})
+    prices_end = layout.width - len(layout.feature_columns)
+    own = sorted(
+        {parameter for terms in layout.item_terms for parameter, column in terms if ONES < column < prices_end}
+    )
     if rising := [quoted(names[index]) for index in own if means[names[index]] > 0 and not undecided[index]]:
         notes.append(
             f"A higher price raises demand in {listed(rising)}. That is usually noise: "

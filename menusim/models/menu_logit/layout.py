@@ -6,6 +6,8 @@ its own terms plus the terms of each of its items. A term is a parameter times a
     0              1
     1 + item       0, or UNAVAILABLE if the item is not on offer. Calibration adds to it
     1 + items + c  price column c, which is 0 at the base price and when its item is not on offer
+
+The columns of the menu's features come last, and are 0 at the base values too.
 """
 
 from functools import cached_property
@@ -32,6 +34,20 @@ class PriceColumn(NamedTuple):
     low: float = -UNBOUNDED
     high: float = UNBOUNDED
     logarithmic: bool = False
+
+
+class FeatureColumn(NamedTuple):
+    """Whether an item has a level of a feature or, with no level, its number over `scale`."""
+
+    item: int
+    feature: int
+    level: int | None
+    scale: float = 1.0
+
+    def coded(self, features: Floats) -> Floats:
+        """From [..., feature, item]."""
+        values = features[..., self.feature, self.item]
+        return np.asarray(values / self.scale if self.level is None else values == self.level, dtype=float)
 
 
 class Option(NamedTuple):
@@ -64,6 +80,7 @@ class LogitLayout(BaseModel):
     columns: list[PriceColumn]
     item_terms: list[list[Term]]
     parts: list[Part]
+    feature_columns: list[FeatureColumn] = []
 
     def add_parameter(self, parameter: Parameter) -> int:
         self.parameters.append(parameter)
@@ -72,6 +89,15 @@ class LogitLayout(BaseModel):
     def add_column(self, column: PriceColumn) -> int:
         self.columns.append(column)
         return len(self.item_terms) + len(self.columns)
+
+    def add_feature_column(self, column: FeatureColumn) -> int:
+        """Only after every price column."""
+        self.feature_columns.append(column)
+        return self.width - 1
+
+    @property
+    def width(self) -> int:
+        return 1 + len(self.item_terms) + len(self.columns) + len(self.feature_columns)
 
     def terms(self, option: Option) -> list[Term]:
         of_items = [term for item in option.items for term in [*self.item_terms[item], (FIXED, 1 + item)]]
@@ -85,7 +111,7 @@ class PriceCoding:
     """Turns prices into the features of a layout."""
 
     def __init__(self, layout: LogitLayout, menu: Menu) -> None:
-        self._menu = menu
+        self._menu, self._feature_columns = menu, layout.feature_columns
         item, self._scale, self._low, self._high, logarithmic = np.array(layout.columns).reshape(-1, 5).T[..., None]
         self._item, self._logarithmic = item[:, 0].astype(int), logarithmic[:, 0] > 0
 
@@ -98,17 +124,24 @@ class PriceCoding:
         values[self._logarithmic] = np.log(values[self._logarithmic])
         return np.asarray(values / self._scale)
 
-    def features(self, prices: Floats) -> Floats:
-        """[column, task] from [task, item]."""
+    def features(self, prices: Floats, shown: Floats | None = None) -> Floats:
+        """[column, task] from [task, item]. `shown` are the menu's features, for all tasks or for each."""
         offered, items = self._menu.on_offer(prices).T, len(self._menu)
         features = np.ones((1 + items + len(self._item), len(prices)))
         features[1 : 1 + items] = np.where(offered, 0.0, UNAVAILABLE)
         features[1 + items :] = np.where(offered[self._item], self._curve(prices.T[self._item]) - self._base, 0.0)
-        return features
+        base = self._menu.base_features
+        further = [
+            (each.coded(base if shown is None else shown) - each.coded(base)) * offered[each.item]
+            for each in self._feature_columns
+        ]
+        return np.vstack([features, *further]) if further else features
 
     def price_gradient(self, prices: Floats, by_column: Floats) -> Floats:
         """[item], from the derivative by each feature column. At a kink it is the mean of both sides."""
         price = np.where(self._menu.on_offer(prices), prices, np.nan)[self._item, None]
         inside = np.nan_to_num(np.sign(price - self._low) + np.sign(self._high - price)) / 2
         slopes = inside / np.where(self._logarithmic[:, None], np.fmax(price, self._low), self._scale)
-        return np.bincount(self._item, slopes[:, 0] * by_column[1 + len(prices) :], len(prices)).astype(float)
+        return np.bincount(self._item, slopes[:, 0] * by_column[1 + len(prices) :][: len(slopes)], len(prices)).astype(
+            float
+        )

@@ -24,7 +24,7 @@ def check_model(compiled: Compiled, study: MenuStudy, spec: Spec) -> None:
     layout = compiled.layout
     if not layout.parameters:
         raise refusal("The model keeps no combination but the empty order. Keep more, or check the choices.", "model")
-    columns = (1 + len(layout.item_terms) + len(layout.columns)) * (2 if spec.sampled_combinations else 1)
+    columns = layout.width * (2 if spec.sampled_combinations else 1)
     stored, features = draws_to_store(layout, study, spec), 16.0 * columns * len(study.tasks)
     check_size(compiled.answers, layout.parameters, len(study.respondents), stored, spec, _advice(spec), features)
 

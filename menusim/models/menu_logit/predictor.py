@@ -13,10 +13,11 @@ from menusim.kernels.logit import UNAVAILABLE
 from menusim.models.menu_logit.forecast import Objective, Parts, Scenario, forecast
 from menusim.models.menu_logit.layout import LogitLayout, PriceCoding
 from menusim.models.predictor import MenuPredictor
-from menusim.study.menu import Menu
+from menusim.study.menu import Discount, Menu
 
 Result = TypeVar("Result")
 
+DIFFERENCE_STEP = 0.002  # of a price
 _EVERYONE = np.zeros(0, dtype=np.uint32)
 _NO_ANSWERS = aligned_zeros(0, 0, WIDTH)
 _NO_OBJECTIVE = Objective(np.zeros(0), aligned_zeros(0, WIDTH), aligned_zeros(0, WIDTH), np.zeros(0))
@@ -47,8 +48,26 @@ class BlockPredictor(MenuPredictor):
         items = [option.items for part in layout.parts for option in part.options]
         members = np.array([item for own in items for item in own], dtype=np.uint32)
         self._parts = Parts(logits, starts(items), members, np.array([part.gate for part in layout.parts]))
-        self._offsets = np.zeros(len(menu))
+        self._offsets, self._shown = np.zeros(len(menu)), menu.base_features
+        self._sellers = [self._taking_any(among) for among in (menu.ours, ~menu.ours)] if menu.has_rivals else []
         self._features, self._answers = _LastResult[Floats](), _LastResult[tuple[Floats, Bools]]()
+
+    def _taking_any(self, among: Bools) -> Parts:
+        """Parts whose forecast has a row for each part: the chance that it takes one of these items."""
+        rows = [
+            [at] * bool(part.gate < 0 and among[list(option.items)].any())
+            for at, part in enumerate(self._layout.parts)
+            for option in part.options
+        ]
+        members = np.array([row for own in rows for row in own], dtype=np.uint32)
+        return self._parts._replace(first_item=starts(rows), item=members)
+
+    def under(self, features: Floats | None, discounts: tuple[Discount, ...] | None = None) -> "BlockPredictor":
+        if features is None:
+            return self
+        other = copy.copy(self)
+        other._shown, other._features = features, _LastResult()
+        return other
 
     def shifted(self, offsets: Floats) -> "BlockPredictor":
         other = copy.copy(self)
@@ -56,7 +75,9 @@ class BlockPredictor(MenuPredictor):
         return other
 
     def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:
-        return self._forecast(draw, prices, people)[:-1]
+        rows = self._forecast(draw, prices, people)[:-1]
+        nones = [(1 - self._forecast(draw, prices, people, parts=each)[:-2]).prod(axis=0) for each in self._sellers]
+        return np.vstack([rows[:-1], *np.maximum(nones, 0), rows[-1]]) if nones else rows
 
     def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Bools) -> Floats:
         answers, possible = self._answers.of(self._code_answers, chosen)
@@ -65,12 +86,23 @@ class BlockPredictor(MenuPredictor):
 
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
         items = len(self._offsets)
+        if values[items:-1].any():
+            return self._differences(draw, prices, values, weights)
         objective = Objective(
-            np.array(values, dtype=float), tiled(weights), aligned_zeros(items, WIDTH), np.zeros(len(self._columns))
+            np.append(values[:items], values[-1]).astype(float),
+            tiled(weights),
+            aligned_zeros(items, WIDTH),
+            np.zeros(len(self._columns)),
         )
         self._forecast(draw, prices, None, objective=objective)
-        by_column = np.bincount(self._columns, objective.gradient, 1 + items + len(self._layout.columns))
+        by_column = np.bincount(self._columns, objective.gradient, self._layout.width)
         return self._coding.price_gradient(prices, by_column.astype(float))
+
+    def _differences(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
+        """The kernel has no gradient for the chance of none of ours."""
+        steps = DIFFERENCE_STEP * np.fmax(prices, 0.1 * np.nanmean(prices) or 1.0)
+        now, *raised = (values @ self.probabilities(draw, at) @ weights for at in (prices, *prices + np.diag(steps)))
+        return np.asarray((np.array(raised) - now) / steps)
 
     def _forecast(
         self,
@@ -79,6 +111,7 @@ class BlockPredictor(MenuPredictor):
         people: Ints | None,
         answers: Floats = _NO_ANSWERS,
         objective: Objective = _NO_OBJECTIVE,
+        parts: Parts | None = None,
     ) -> Floats:
         coefficients = self._coefficients[draw]
         count = self.people if people is None else len(people)
@@ -91,11 +124,11 @@ class BlockPredictor(MenuPredictor):
             scenario = Scenario(self._features.of(self._code_prices, prices), who, answers)
             gathered = np.zeros((1, coefficients.shape[1] if len(who) else 0, WIDTH), dtype=np.float32)
             chances = np.empty((len(self._parts.first_item), WIDTH), dtype=np.float32)
-            forecast(self._parts, scenario, objective, coefficients, gathered, chances, out)
+            forecast(parts or self._parts, scenario, objective, coefficients, gathered, chances, out)
         return out[:, :count]
 
     def _code_prices(self, prices: Floats) -> Floats:
-        features = self._coding.features(np.atleast_2d(np.asarray(prices, dtype=float)))
+        features = self._coding.features(np.atleast_2d(np.asarray(prices, dtype=float)), self._shown)
         features[1 : 1 + len(self._offsets)] += self._offsets[:, None]
         rows = features[self._columns].T
         return tiled(np.repeat(rows, WIDTH, axis=0) if prices.ndim == 1 else rows)

@@ -2,7 +2,7 @@
 import { figureStyles } from "./figures.js";
 
 /** Amounts have no decimals, unless they are so small that decimals matter. */
-export function totalKinds({ revenue, units }, format) {
+export function totalKinds({ revenue, units, our_share }, format) {
   const styles = figureStyles(format),
     money = revenue.base >= 1000 ? styles.wholeMoney : styles.money;
   return [
@@ -10,8 +10,15 @@ export function totalKinds({ revenue, units }, format) {
     { key: "profit", label: "Profit", style: money, leads: true },
     { key: "units", label: "Items sold", style: units.base >= 100 ? styles.count : styles.tenths },
     { key: "revenue_per_customer", label: "Revenue per customer", style: styles.money },
-    { key: "items_per_order", label: "Items per order", style: styles.decimal },
-    { key: "empty_order_rate", label: "Order nothing", style: styles.share, better: -1 },
+    ...(our_share
+      ? [
+          { key: "our_share", label: "Our share", style: styles.share },
+          { key: "rival_share", label: "Rivals’ share", style: styles.share, better: -1 },
+        ]
+      : [
+          { key: "items_per_order", label: "Items per order", style: styles.decimal },
+          { key: "empty_order_rate", label: "Order nothing", style: styles.share, better: -1 },
+        ]),
   ];
 }
 

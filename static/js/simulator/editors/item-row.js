@@ -16,6 +16,7 @@ import {
   toCoin,
   withPrices,
 } from "./prices.js";
+import { featureFields } from "./terms.js";
 
 const LARGE_STEP = 10;
 
@@ -109,14 +110,18 @@ export function menuRow(item) {
     range = el("small"),
     bar = el("span", { class: "bar" });
   const change = el("td", { class: "num difference" });
+  const features = featureFields(item),
+    isUpgrade = item.requires_any.length === 1,
+    required = item.requires?.replaceAll("|", " or ");
   const element = el(
     "tr",
-    { "data-item": name, class: item.requires && "upgrade" },
+    { "data-item": name, class: isUpgrade && "upgrade" },
     el("td", { class: "switch" }, toggle),
-    el("th", { scope: "row" }, el("span", {}, name), " ", untested, was),
+    el("th", { scope: "row" }, el("span", {}, name), " ", !item.ours && el("span", { class: "badge" }, "Rival"), " ", untested, was),
     el("td", { class: "pricing" }, el("div", {}, input, slider)),
     el("td", { class: "num result" }, bar, value, range),
     change,
+    features.length > 0 && el("td", { class: "terms" }, features.map((each) => each.element)),
   );
 
   return {
@@ -129,7 +134,9 @@ export function menuRow(item) {
       const price = priceOf(item),
         base = priceIn(state.content.base, item),
         offered = onOffer(item);
-      const inputs = `${price} ${base} ${offered}`;
+      for (const each of features) each.show(offered);
+      const isOutside = offered && (isUntested(item, price) || features.some((each) => each.isUntested()));
+      const inputs = `${price} ${base} ${offered} ${isOutside}`;
       if (inputs === drawnInputs) return;
       drawnInputs = inputs;
       slider.value = lastPrice = price ?? lastPrice;
@@ -138,12 +145,12 @@ export function menuRow(item) {
       toggle.checked = offered;
       toggle.disabled = !item.shown || (!offered && price !== null);
       input.disabled = slider.disabled = !offered;
-      untested.hidden = !offered || !isUntested(item, price);
+      untested.hidden = !isOutside;
       element.classList.toggle("off", !offered);
       element.classList.toggle("edited", price !== base);
       if (!item.shown) was.textContent = "No respondent saw it";
-      else if (!offered) was.textContent = price === null ? "Off the menu" : `Off with ${item.requires}`;
-      else if (price === base) was.textContent = item.requires ? `Adds to ${item.requires}` : "";
+      else if (!offered) was.textContent = price === null ? "Off the menu" : `Off with ${required}`;
+      else if (price === base) was.textContent = required ? `${isUpgrade ? "Adds to" : "Needs"} ${required}` : "";
       else if (base === null) was.textContent = "Not in the base";
       else
         was.textContent = `was ${format.price(base)}${base ? ` · ${format.wholePercent(price / base - 1, true)}` : ""}`;

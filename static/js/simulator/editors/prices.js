@@ -1,5 +1,5 @@
 // Reading and changing the prices of a menu's items in the store.
-import { own } from "../../store.js";
+import { isObject, own } from "../../store.js";
 import { format, setup, state } from "../context.js";
 
 export const { items } = setup;
@@ -14,21 +14,48 @@ export function setting() {
   return { customers, segment, calibration, costs };
 }
 
+/** An entry of a price list is a price, or an object that may hold the price, features or a discount's terms. */
+export const termsIn = (prices, name) => {
+  const entry = own(prices, name);
+  return isObject(entry) ? entry : entry === undefined ? {} : { price: entry };
+};
+
 /** Null is off the menu. */
-export const priceIn = (prices, item) => (Object.hasOwn(prices, item.name) ? prices[item.name] : item.base_price);
+export const priceIn = (prices, item) => ({ price: item.base_price, ...termsIn(prices, item.name) }).price;
 export const priceOf = (item) => priceIn(state.content.prices, item);
 export const costOf = (item) => own(state.content.costs, item.name) ?? item.cost;
-export const onOffer = (item) => priceOf(item) !== null && (!item.requires || onOffer(itemNamed.get(item.requires)));
+export const onOffer = (item) => priceOf(item) !== null && (!item.requires || item.requires_any.some((name) => onOffer(itemNamed.get(name))));
 export const isUntested = ({ tested_range: [lowest, highest] }, price) =>
   price < lowest * (1 - 1e-9) || price > highest * (1 + 1e-9);
 export const toCoin = (price, coin = setup.smallest_coin) =>
   Number((Math.round(price / coin + 1e-9) * coin).toFixed(6));
 
-/** `changes` holds pairs of an item's name and its price. Prices that are the menu's own are not kept. */
-export function withPrices(changes, prices = state.content.prices) {
-  const merged = new Map([...Object.entries(prices), ...changes]);
-  return Object.fromEntries([...merged].filter(([name, price]) => price !== itemNamed.get(name)?.base_price));
+/** The menu's own terms for an item or a discount. */
+function usualTerms(name) {
+  const item = itemNamed.get(name);
+  return item ? { ...item.features, price: item.base_price } : setup.discounts.find((each) => each.name === name);
 }
+
+/** `changes` holds pairs of a name and some of its terms. Those that are the menu's own are not kept. */
+export function withTerms(changes, prices = state.content.prices) {
+  const merged = new Map(Object.keys(prices).map((name) => [name, termsIn(prices, name)]));
+  for (const [name, terms] of changes) merged.set(name, { ...merged.get(name), ...terms });
+  return Object.fromEntries(
+    [...merged].flatMap(([name, terms]) => {
+      const usual = usualTerms(name),
+        kept = Object.entries(terms).filter(([key, value]) => value !== own(usual, key));
+      if (!kept.length) return [];
+      return [[name, kept.length === 1 && kept[0][0] === "price" ? kept[0][1] : Object.fromEntries(kept)]];
+    }),
+  );
+}
+
+/** `changes` holds pairs of an item's name and its price. */
+export const withPrices = (changes, prices) =>
+  withTerms(
+    changes.map(([name, price]) => [name, { price }]),
+    prices,
+  );
 
 export const setPrices = (changes, gesture) => state.edit({ prices: withPrices(changes) }, gesture);
 

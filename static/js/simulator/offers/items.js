@@ -7,18 +7,33 @@ import { demandChart } from "../panels/demand.js";
 const totalsOf = (totals, format) => totalKinds(totals, format).map((kind) => ({ ...kind, figure: totals[kind.key] }));
 const cautions = (isExtrapolated) => (isExtrapolated ? ["Extrapolated"] : []);
 
+/** Whether this fit has a place for an entry that is an object: an item's price and features, or a discount's terms. */
+function areTerms(setup, name, terms) {
+  const item = setup.items.find((each) => each.name === name && each.shown),
+    discount = setup.discounts.find((each) => each.name === name);
+  const fits = ([key, value]) => {
+    if (discount) return ["at_least", discount.amount ? "amount" : "percent"].includes(key) && typeof value === "number";
+    if (key === "price") return value === null || typeof value === "number";
+    const levels = Object.hasOwn(item.features, key) && setup.features.find((each) => each.name === key).levels;
+    return levels && (levels.length ? levels.includes(value) : typeof value === "number");
+  };
+  return Boolean(item ?? discount) && Object.entries(terms).every(fits);
+}
+
 function admit(content, setup) {
   const names = new Set(setup.items.filter((item) => item.shown).map((item) => item.name)),
     leftOut = new Set();
-  const known = (amounts) =>
+  const known = (amounts, hasTerms) =>
     Object.fromEntries(
       Object.entries(isObject(amounts) ? amounts : {}).filter(([name, amount]) => {
-        const isUsable = names.has(name) && (amount === null || typeof amount === "number");
+        const isUsable = isObject(amount)
+          ? hasTerms && areTerms(setup, name, amount)
+          : names.has(name) && (amount === null || typeof amount === "number");
         if (!isUsable && amount !== null) leftOut.add(name);
         return isUsable;
       }),
     );
-  const parts = ["prices", "base", "costs"].map((part) => [part, known(content[part])]);
+  const parts = ["prices", "base", "costs"].map((part) => [part, known(content[part], part !== "costs")]);
   return { content: { ...content, ...Object.fromEntries(parts) }, leftOut: [...leftOut] };
 }
 
@@ -39,13 +54,13 @@ function outcome(forecast, format) {
 async function compare(ask, { customers, segment, calibration, costs }, scenarios, format) {
   const question = { customers, segment, calibration, costs, base: scenarios[0], scenarios: { ...scenarios } };
   const { items, outcomes, source } = await ask("/batch", question);
-  const outcomeOf = ({ totals, prices, shares, extrapolated }) => ({
+  const outcomeOf = ({ totals, prices, shares, extrapolated }, column) => ({
     totals: totalsOf(totals, format),
     offers: items.map((name, at) => ({
       name,
       price: prices[at],
       isOn: prices[at] !== null,
-      terms: prices[at],
+      terms: { ...(isObject(scenarios[column][name]) && scenarios[column][name]), price: prices[at] },
       share: { value: shares[at] },
       cautions: cautions(extrapolated.includes(name)),
     })),
@@ -56,11 +71,11 @@ async function compare(ask, { customers, segment, calibration, costs }, scenario
 export const items = {
   route: "simulate",
   content: () => ({ prices: {}, base: {}, costs: {} }),
-  view: { tab: "demand", sort: "menu", curve: "", heat: "", set: [], goal: {}, job: null },
+  view: { tab: "demand", sort: "menu", curve: "", heat: "", valued: "", set: [], goal: {}, job: null },
   admit,
   scenarioOf: ({ prices }) => prices,
   calibratedIn: "prices",
-  sold: (prices, setup) => setup.items.filter(({ name, shown }) => shown && prices[name] !== null),
+  sold: (prices, setup) => setup.items.filter(({ name, shown }) => shown && prices[name] !== null && prices[name]?.price !== null),
   exportOptions: () => ({}),
   outcome,
   groupOutcome: ({ totals, shares }, split, format) => ({

@@ -94,7 +94,7 @@ function draw(curve, { prices }) {
       item
         ? [[item, toCoin(best.price)]]
         : items
-            .filter((each) => each.section === curve.section && priceIn(prices, each) !== null)
+            .filter((each) => each.section === curve.section && each.ours && priceIn(prices, each) !== null)
             .map((each) => [each.name, toCoin(priceIn(prices, each) * (1 + best.price_change))]),
     );
   find("#curve-story").replaceChildren(
