@@ -198,7 +198,9 @@ def test_reach_without_a_basket_fit_is_exact_for_independent_items_and_for_rival
     model, weights = fit.predictor, fit.respondents.weights
     either = np.array([True, False, False, True, False])
     expected = (model.baskets @ either > 0) @ model.basket_probabilities(0, BASE) @ weights / weights.sum()
-    assert reach(Simulator(fit), BASE, [either]).value == pytest.approx([expected])
+    assert reach(Simulator(fit), Simulator(fit).scenario(), [either]).value == pytest.approx([expected])
     cafe = Simulator(logit_fit())
     coffees, prices = np.arange(len(cafe.menu)) < 3, cafe.menu.base_prices
-    assert reach(cafe, prices, [coffees]).value == pytest.approx([cafe.market.shares(prices).value[:3].sum()])
+    assert reach(cafe, cafe.scenario().at(prices), [coffees]).value == pytest.approx(
+        [cafe.market.shares(prices).value[:3].sum()]
+    )

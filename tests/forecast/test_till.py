@@ -135,7 +135,13 @@ def test_doubt_about_the_scale_widens_intervals_and_gradients_follow_it():
     slopes = [
         values @ (market.shares(prices + step) - market.shares(prices - step)).value / 0.02 for step in 0.01 * np.eye(5)
     ]
-    assert market.price_gradient(prices, values) == pytest.approx(slopes, rel=1e-3, abs=1e-4)
+    of_draw, weights = (
+        market.price_gradient(Simulator(market.fit).scenario().at(prices)),
+        market.weights / market.weights.sum(),
+    )
+    assert np.mean([of_draw(draw, values, weights) for draw in market.draws], axis=0) == pytest.approx(
+        slopes, rel=1e-3, abs=1e-4
+    )
 
 
 def test_a_pick_one_market_learns_from_a_till_and_its_variations_agree():

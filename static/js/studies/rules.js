@@ -28,11 +28,17 @@ function show({ broken_rules: broken, tasks_breaking_rules: tasks, respondents_b
   const line = ({ description, tasks, examples }) => {
     const links = examples.flatMap(({ respondent, task }, index) => [
       index ? ", " : "",
-      el("a", { href: `${form.dataset.back}/tasks?${new URLSearchParams({ respondent })}`, target: "_blank" }, `respondent ${respondent}, task ${task}`),
+      el(
+        "a",
+        { href: `${form.dataset.back}/tasks?${new URLSearchParams({ respondent })}`, target: "_blank" },
+        `respondent ${respondent}, task ${task}`,
+      ),
     ]);
     return el("li", {}, `${description} in ${counted(tasks, "task")}, such as `, links, ".");
   };
-  const summary = tasks ? `${counted(tasks, "task")} of ${counted(respondents, "respondent")}.` : "None. Every answer keeps these rules.";
+  const summary = tasks
+    ? `${counted(tasks, "task")} of ${counted(respondents, "respondent")}.`
+    : "None. Every answer keeps these rules.";
   find("#breaks").replaceChildren(el("strong", {}, summary), tasks ? el("ul", {}, broken.map(line)) : "");
   find("#policy").hidden = !tasks;
 }

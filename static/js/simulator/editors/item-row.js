@@ -117,11 +117,25 @@ export function menuRow(item) {
     "tr",
     { "data-item": name, class: isUpgrade && "upgrade" },
     el("td", { class: "switch" }, toggle),
-    el("th", { scope: "row" }, el("span", {}, name), " ", !item.ours && el("span", { class: "badge" }, "Rival"), " ", untested, was),
+    el(
+      "th",
+      { scope: "row" },
+      el("span", {}, name),
+      " ",
+      !item.ours && el("span", { class: "badge" }, "Rival"),
+      " ",
+      untested,
+      was,
+    ),
     el("td", { class: "pricing" }, el("div", {}, input, slider)),
     el("td", { class: "num result" }, bar, value, range),
     change,
-    features.length > 0 && el("td", { class: "terms" }, features.map((each) => each.element)),
+    features.length > 0 &&
+      el(
+        "td",
+        { class: "terms" },
+        features.map((each) => each.element),
+      ),
   );
 
   return {

@@ -24,7 +24,8 @@ export const termsIn = (prices, name) => {
 export const priceIn = (prices, item) => ({ price: item.base_price, ...termsIn(prices, item.name) }).price;
 export const priceOf = (item) => priceIn(state.content.prices, item);
 export const costOf = (item) => own(state.content.costs, item.name) ?? item.cost;
-export const onOffer = (item) => priceOf(item) !== null && (!item.requires || item.requires_any.some((name) => onOffer(itemNamed.get(name))));
+export const onOffer = (item) =>
+  priceOf(item) !== null && (!item.requires || item.requires_any.some((name) => onOffer(itemNamed.get(name))));
 export const isUntested = ({ tested_range: [lowest, highest] }, price) =>
   price < lowest * (1 - 1e-9) || price > highest * (1 + 1e-9);
 export const toCoin = (price, coin = setup.smallest_coin) =>

@@ -12,7 +12,8 @@ function areTerms(setup, name, terms) {
   const item = setup.items.find((each) => each.name === name && each.shown),
     discount = setup.discounts.find((each) => each.name === name);
   const fits = ([key, value]) => {
-    if (discount) return ["at_least", discount.amount ? "amount" : "percent"].includes(key) && typeof value === "number";
+    if (discount)
+      return ["at_least", discount.amount ? "amount" : "percent"].includes(key) && typeof value === "number";
     if (key === "price") return value === null || typeof value === "number";
     const levels = Object.hasOwn(item.features, key) && setup.features.find((each) => each.name === key).levels;
     return levels && (levels.length ? levels.includes(value) : typeof value === "number");
@@ -75,7 +76,8 @@ export const items = {
   admit,
   scenarioOf: ({ prices }) => prices,
   calibratedIn: "prices",
-  sold: (prices, setup) => setup.items.filter(({ name, shown }) => shown && prices[name] !== null && prices[name]?.price !== null),
+  sold: (prices, setup) =>
+    setup.items.filter(({ name, shown }) => shown && prices[name] !== null && prices[name]?.price !== null),
   exportOptions: () => ({}),
   outcome,
   groupOutcome: ({ totals, shares }, split, format) => ({

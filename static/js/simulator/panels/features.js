@@ -27,7 +27,9 @@ function show({ features }) {
     ...levels.map((each) => tableRow(levelText(each.level), [worthParts(each, reference)])),
   ]);
   find("#features .answer").replaceChildren(
-    rows.length ? figureTable("Worth of each level", ["Level", "Worth"], rows) : "None of these is on the menu with a feature.",
+    rows.length
+      ? figureTable("Worth of each level", ["Level", "Worth"], rows)
+      : "None of these is on the menu with a feature.",
   );
 }
 

@@ -25,7 +25,13 @@ export function openLimits() {
   const lock = ({ name }) =>
     el("input", { type: "checkbox", value: name, checked: locked.includes(name), "aria-label": `Lock ${name}` });
   clearErrors(form);
-  grid = offerGrid(find(".grid-place", form), "Limits", shownItems.filter((item) => item.ours), columns, { heading: "Lock", cell: lock });
+  grid = offerGrid(
+    find(".grid-place", form),
+    "Limits",
+    shownItems.filter((item) => item.ours),
+    columns,
+    { heading: "Lock", cell: lock },
+  );
   dialog.showModal();
   return form;
 }
