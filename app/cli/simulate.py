@@ -53,7 +53,8 @@ def simulate(
     table: Annotated[
         Literal["shares", "items", "totals", "orders", "elasticities", "features", "sensitivity"],
         typer.Option(
-            help="items adds units, revenue, profit and changes. features is what each level is worth. orders needs a basket fit, "
+            help="items adds units, revenue, profit and changes. features values each level. "
+            "orders needs a basket fit, "
             "and sensitivity a pick-one fit."
         ),
     ] = "shares",

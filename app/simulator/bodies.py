@@ -18,7 +18,7 @@ Label = Annotated[str, StringConstraints(max_length=5 * MAX_NAME_LENGTH)]
 Amount = Annotated[float, Field(strict=True, ge=0)]
 Terms = Annotated[
     dict[Label, StrictFloat | Label | None],
-    Field(max_length=MAX_FEATURES + 1, description="An item's `price` and features, or a discount's `percent`, `amount` and `at_least`"),
+    Field(max_length=MAX_FEATURES + 1, description="An item's `price` and features, or a discount's terms"),
 ]
 _TERMS, _PRICE = TypeAdapter[Any](Terms), TypeAdapter[Any](Amount | None)
 
@@ -31,7 +31,9 @@ def _entry(given: Any, _: Any) -> Any:
 Entry = Annotated[Amount | Terms | None, WrapValidator(_entry)]
 PriceList = Annotated[
     dict[Label, Entry],
-    Field(max_length=2 * MAX_ITEMS, description="By item. Those left out keep the menu's price, and null is off the menu"),
+    Field(
+        max_length=2 * MAX_ITEMS, description="By item. Those left out keep the menu's price, and null is off the menu"
+    ),
 ]
 Groups = Annotated[list[Label], Field(max_length=MAX_GROUPS + 1)]
 

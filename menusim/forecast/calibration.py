@@ -122,9 +122,12 @@ def closest_offsets(
     rule: Rule = "draws",
     response: PriceResponse | None = None,
 ) -> tuple[dict[str, float], Floats]:
-    """The offsets that bring `rows`, of units or of buyers, nearest to their `target`, and the demand that they give."""
+    """The offsets that bring `rows`, of units or of buyers, nearest to their `target`, and the demand then."""
     items = rows % len(scenario.names)
-    names, most = [scenario.names[item] for item in items], np.where(rows == items, _most_units(scenario.menu, items), 1)
+    names, most = (
+        [scenario.names[item] for item in items],
+        np.where(rows == items, _most_units(scenario.menu, items), 1),
+    )
     shift, history = np.zeros(len(items)), list[tuple[Floats, Floats]]()
     closest: tuple[float, dict[str, float], Floats] = np.inf, {}, shift
     for _ in range(MAX_ROUNDS):
@@ -179,7 +182,12 @@ def _checked_positions(scenario: Scenario, known: KnownSales, menu: Menu | None)
             fault = "needs sales above 0. Leave it out, or take it off"
         elif known.basis == "orders" and amount >= 1:
             fault = "needs a share below 100%"
-        elif parent and parent in known.sales and (known.basis == "orders" or _most_units(menu, np.array(at)) == 1) and amount >= known.sales[parent]:
+        elif (
+            parent
+            and parent in known.sales
+            and (known.basis == "orders" or _most_units(menu, np.array(at)) == 1)
+            and amount >= known.sales[parent]
+        ):
             fault = f"must sell less than {quoted(parent)}, which it requires"
         else:
             continue

@@ -236,7 +236,7 @@ class Market(Population):
         return self.demand(menu_scenario(self.fit).at(prices))
 
     def price_gradient(self, scenario: Scenario) -> Callable[[int, Floats, Floats], Floats]:
-        """For a draw, `values` and `weights`: the derivative of `values @ demand @ weights` by each of a menu's prices."""
+        """For a draw, `values` and `weights`: the derivative of `values @ demand @ weights` by each price."""
         predictor, rescaled = cast(MenuPredictor, self.predictor).in_scenario(scenario), self._rescaled(scenario)
 
         def of_draw(draw: int, values: Floats, weights: Floats) -> Floats:

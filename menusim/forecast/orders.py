@@ -65,9 +65,13 @@ def forecast_orders(
     asked = [sorted({menu.position[name] for name in names}) for names in sets]
     return Orders(
         tuple(sizes),
-        named(orders.items, orders.shares, baskets.basket_shares(base_market, before, contents)) if orders.items else (),
+        named(orders.items, orders.shares, baskets.basket_shares(base_market, before, contents))
+        if orders.items
+        else (),
         named(pairs.items, pairs.shares, baskets.together(base_market, before, pairs.items)) if pairs.items else (),
-        named(asked, baskets.at_least_one(market, now, asked), baskets.at_least_one(base_market, before, asked)) if asked else (),
+        named(asked, baskets.at_least_one(market, now, asked), baskets.at_least_one(base_market, before, asked))
+        if asked
+        else (),
         simulator.source,
     )
 
@@ -84,7 +88,9 @@ def reach(simulator: Simulator, scenario: Scenario, sets: Sequence[Bools]) -> Un
 
 
 def _exact_reach(simulator: Simulator, scenario: Scenario, sets: Bools) -> Uncertain:
-    return baskets.at_least_one(simulator.market.under(scenario), scenario.prices, [np.flatnonzero(items).tolist() for items in sets])
+    return baskets.at_least_one(
+        simulator.market.under(scenario), scenario.prices, [np.flatnonzero(items).tolist() for items in sets]
+    )
 
 
 def _independent_reach(simulator: Simulator, scenario: Scenario, sets: Bools) -> Uncertain:

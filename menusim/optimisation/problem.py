@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import cast
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from menusim.core.arrays import Bools, Floats
 from menusim.forecast.figures import SMALLEST_SHARE, Objective, Sales
 from menusim.forecast.market import Uncertain
 from menusim.forecast.simulator import Simulator, check_costs
-from menusim.models.predictor import MenuPredictor
 from menusim.models.scenario import Scenario
 from menusim.optimisation.goal import PriceGoal
 from menusim.optimisation.grid import Grid, price_grid, smallest_coin

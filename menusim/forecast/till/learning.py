@@ -186,8 +186,9 @@ class _Levels:
                 target = as_shares(menu, offers, levels, float(demand[offers].sum()))
             else:
                 target = levels * (1 - demand[-1]) if self.per_order else levels
-            if target.max() >= 1:
-                most = quoted(till.offers[target.argmax()])
+            fullness = target / (menu.max_quantities[offers] if menu else 1)
+            if fullness.max() >= 1:
+                most = quoted(till.offers[fullness.argmax()])
                 raise InputError(f"{most} sold more units than there were {till.traffic_is}. Check both columns.")
             offsets, demand = closest_offsets(self.market, self.scenario, offers, target, response=response)
             check_reached(till.offers, demand[offers], target, ALLOWED_MISS)
