@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import cast
 
 from pydantic_core import to_jsonable_python
@@ -14,28 +15,26 @@ from worker.work import Work
 
 def find_prices(work: Work) -> None:
     search = PriceSearch.model_validate(work.parameters["search"])
-    _store(work, optimise(_simulator(work, search), search, search.start, customers=search.customers))
+    _run(work, search, lambda simulator: optimise(simulator, search, search.start, customers=search.customers))
 
 
 def find_drop(work: Work) -> None:
     search = DropSearch.model_validate(work.parameters["search"])
-    _store(work, best_to_drop(_simulator(work, search), search, search.start, customers=search.customers))
+    _run(work, search, lambda simulator: best_to_drop(simulator, search, search.start, customers=search.customers))
 
 
 def find_reach(work: Work) -> None:
     search = ReachSearch.model_validate(work.parameters["search"])
-    _store(work, best_reach(_simulator(work, search), search, search.start))
+    _run(work, search, lambda simulator: best_reach(simulator, search, search.start))
 
 
-def _simulator(work: Work, search: Search) -> Simulator:
+def _run(work: Work, search: Search, find: Callable[[Simulator], object]) -> None:
+    """The result records what made it: the request, and the study's own costs at the time."""
     with work.database.begin() as session:
         row = session.get(FitRow, work.parameters["fit_id"])
         if row is None:
             raise InputError("The fit was deleted before the search began.")
         subject = cast(MenuSubject, subject_of(session, row))
-    return subject.simulator(search).with_run(work.run)
-
-
-def _store(work: Work, found: object) -> None:
+    found = find(subject.simulator(search).with_run(work.run))
     with work.finish() as (_, job):
-        job.result = to_jsonable_python(found) | {"search": work.parameters["search"]}
+        job.result = to_jsonable_python(found) | {"search": work.parameters["search"], "study_costs": subject.costs}

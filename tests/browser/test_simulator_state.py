@@ -72,6 +72,38 @@ def test_slips_in_prices_leave_no_trace(visit):
     assert content_in_address(page) == {"prices": {"Americano": 3, "Cappuccino": 3.6}}
 
 
+def test_words_above_a_pasted_column_never_move_a_price_unnoticed(visit):
+    page = visit(MENU)
+    names = [
+        field.get_attribute("aria-label").removeprefix("Price of ")
+        for field in settled(page).locator("input.price").all()
+    ]
+    for start, text, prices, said in (
+        (-2, "Proposal 2027\n7\n8", {names[-2]: 7, names[-1]: 8}, "“Proposal 2027” was taken as a heading"),
+        (0, "no price\n7", {names[1]: 7}, "If “no price” is a heading"),
+        (0, "\n7", {names[1]: 7}, "Pasted 1 price"),
+    ):
+        price(page, names[start]).evaluate(PASTE, text)
+        expect(page.locator(".toasts")).to_contain_text(said)
+        assert content_in_address(page) == {"prices": prices}
+        press(page, "Undo")
+
+
+def test_a_search_is_out_of_date_when_the_studys_costs_change(visit, shared_site, basket_fit):
+    shared_site.add_fit(study := shared_site.add_study(name="Costed"), basket_fit)
+    page = visit(simulator_of(study), "analyst")
+    price(page, "Latte").fill("4.25")
+    tab(page, "Optimise")
+    page.get_by_label("Find", exact=True).select_option("drop")
+    page.get_by_label("How many items").fill("1")
+    search(page)
+    shared_site.analyst.patch(f"/api/v1/studies/{study}/menu", json={"costs": [{"item": "Latte", "cost": 3.0}]})
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#found-stale")).to_be_visible()
+    expect(price(page, "Latte")).to_have_value("4.25")
+    search(page)
+
+
 def test_what_is_saved_and_exported_is_what_is_on_screen(visit, shared_site):
     page = visit(MENU)
     price(page, "Latte").fill("4")

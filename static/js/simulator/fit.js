@@ -1,13 +1,27 @@
-// Moving an open page to the published fit, when the one that it shows is no longer there for its user.
+// Opening the page again with the same view, when its fit or the study's costs are no longer those that it shows.
 import { fragmentOf } from "../address.js";
-import { MISSING } from "../api.js";
-import { goTo } from "../dom.js";
+import { api, MISSING } from "../api.js";
+import { find, goTo } from "../dom.js";
 import { toast } from "../notices.js";
 
 const MOVED = `moved ${location.pathname}`;
 
-if (sessionStorage.getItem(MOVED)) toast("Another fit has been published. These numbers come from it.", "info");
+if (sessionStorage.getItem(MOVED)) toast(sessionStorage.getItem(MOVED), "info");
 sessionStorage.removeItem(MOVED);
+
+function reopen(store, reason) {
+  sessionStorage.setItem(MOVED, reason);
+  history.replaceState(null, "", location.pathname + location.search + fragmentOf(store));
+  return goTo();
+}
+
+/** Someone may have changed the study's costs since the page was opened. An open dialog is never interrupted. */
+export async function followCosts(store, { study_id, items }) {
+  const menu = await api("GET", `/api/v1/studies/${study_id}/menu`).catch(() => null),
+    costs = new Map(menu?.items.map(({ name, cost }) => [name, cost]));
+  if (items.some(({ name, cost }) => costs.has(name) && costs.get(name) !== cost) && !find("dialog[open]"))
+    await reopen(store, "The study’s costs have changed. These numbers use the new ones.");
+}
 
 /** The answer to `send()`, a request to the page's fit. If that is gone, the page opens again with the same view. */
 export async function followingFit(store, send) {
@@ -15,9 +29,8 @@ export async function followingFit(store, send) {
     return await send();
   } catch (error) {
     if (error.status !== MISSING) throw error;
-    sessionStorage.setItem(MOVED, "yes");
-    history.replaceState(null, "", location.pathname + fragmentOf(store));
-    await goTo();
+    history.replaceState(null, "", location.pathname);
+    await reopen(store, "Another fit has been published. These numbers come from it.");
     throw error;
   }
 }

@@ -2,6 +2,7 @@
 import { refusal } from "../api.js";
 import { el, findAll } from "../dom.js";
 import { showErrors } from "../forms.js";
+import { toast } from "../notices.js";
 import { format } from "./context.js";
 import { figureTable } from "./figures.js";
 import { isRange, pastedCells } from "./paste.js";
@@ -41,8 +42,9 @@ export function offerGrid(place, label, offers, columns, extra) {
       column = inputs.find((each) => [...each.values()].includes(event.target));
     if (!column || !isRange(text)) return;
     event.preventDefault();
-    const { cells, faults } = pastedCells(text, offers.slice([...column.values()].indexOf(event.target)), offers);
+    const { cells, faults, note } = pastedCells(text, offers.slice([...column.values()].indexOf(event.target)), offers);
     for (const [offer, cell] of cells) column.get(offer).value = cell;
+    if (note) toast(note, "info");
     if (faults.length) showErrors(place.closest("form"), refusal(faults.map((message) => ({ message }))));
   });
   place.replaceChildren(table);

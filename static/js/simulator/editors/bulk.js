@@ -52,13 +52,13 @@ onSubmit(adjustForm, ({ scope, by = "", unit, coin }) => {
 
 find("[data-open=paste-dialog]").addEventListener("click", () => clearErrors(paste));
 onSubmit(find("form", paste), ({ cells = "" }) => {
-  const { prices, faults } = pastedPrices(cells, visibleItems());
+  const { prices, faults, note } = pastedPrices(cells, visibleItems());
   const all = [
     ...faults,
     ...prices.filter(({ fault }) => fault).map(({ item, cell, fault }) => `“${cell}” for ${item.name}: ${fault}`),
   ];
   if (all.length) throw refusal([{ field: "cells", message: all.slice(0, 5).join(" ") }]);
-  usePasted(prices);
+  usePasted({ prices, note });
   find("form", paste).reset();
   paste.close();
 });

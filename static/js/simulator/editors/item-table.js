@@ -89,18 +89,18 @@ const changesOf = (prices) => prices.filter(({ fault }) => !fault).map(({ item, 
 
 /** Each pasted cell with its item and its price or `fault`, and the `faults` of the paste as a whole. */
 export function pastedPrices(text, targets) {
-  const { cells, faults } = pastedCells(text, targets, items);
+  const { cells, faults, note } = pastedCells(text, targets, items);
   const prices = cells
     .filter(([item]) => item.shown)
     .map(([item, cell]) => {
       const price = cell.toLowerCase() === "off" ? null : format.parse(cell);
       return { item, cell, price, fault: price !== null && amountFault(price) };
     });
-  return { prices, faults: leavesNothing(withPrices(changesOf(prices))) ? [NOTHING_LEFT] : faults };
+  return { prices, note, faults: leavesNothing(withPrices(changesOf(prices))) ? [NOTHING_LEFT] : faults };
 }
 
 /** A cell that is no price stays in its own field, with the reason. */
-export function usePasted(prices) {
+export function usePasted({ prices, note }) {
   const good = changesOf(prices),
     bad = prices.length - good.length;
   setPrices(good);
@@ -110,7 +110,7 @@ export function usePasted(prices) {
     else field.showStored();
   }
   const rest = bad ? ` ${bad} more could not be used: see the marked rows.` : "";
-  toast(`Pasted ${counted(good.length, "price")}.${rest}`, bad ? "warn" : "good");
+  toast(`Pasted ${counted(good.length, "price")}.${rest}${note ? ` ${note}` : ""}`, bad ? "warn" : "good");
 }
 
 function focusPrice(row) {
@@ -123,9 +123,9 @@ table.addEventListener("paste", (event) => {
     start = visibleRows().findIndex((row) => row.input === event.target);
   if (start < 0 || !isRange(text)) return;
   event.preventDefault();
-  const { prices, faults } = pastedPrices(text, visibleItems().slice(start));
-  if (faults.length) toast(`Nothing was pasted. ${faults.slice(0, 3).join(" ")}`, "bad");
-  else usePasted(prices);
+  const pasted = pastedPrices(text, visibleItems().slice(start));
+  if (pasted.faults.length) toast(`Nothing was pasted. ${pasted.faults.slice(0, 3).join(" ")}`, "bad");
+  else usePasted(pasted);
 });
 table.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !event.target.matches(".price")) return;

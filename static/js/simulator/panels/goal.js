@@ -1,6 +1,6 @@
 // What the optimiser is asked for. `state.view.goal` holds it as its form shows it.
 import { refusal } from "../../api.js";
-import { same, withDefaults } from "../../store.js";
+import { own, same, withDefaults } from "../../store.js";
 import { format, state } from "../context.js";
 import { costOf, itemNamed, items, onOffer, priceIn, priceOf, setting, withPrices } from "../editors/prices.js";
 
@@ -110,7 +110,10 @@ export function isAnswered(result, advised) {
     calibration && recorded.calibration
       ? holds(recorded.calibration, calibration)
       : calibration === recorded.calibration;
-  return !problems.length && task === taskOf(result) && sameStart && sameCalibration && holds(recorded, rules);
+  const costThen = (item) => own(recorded.costs, item.name) ?? own(result.study_costs, item.name) ?? null;
+  const sameCosts = task === "reach" || !result.study_costs || items.every((item) => costThen(item) === costOf(item));
+  const sameBasis = sameStart && sameCalibration && sameCosts;
+  return !problems.length && task === taskOf(result) && sameBasis && holds(recorded, rules);
 }
 
 /** The goal that made `result`, for an address that names only the job. */

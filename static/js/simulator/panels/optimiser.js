@@ -9,6 +9,7 @@ import { sourceMarks } from "../charts.js";
 import { askFit, checkEntries, format, setup, state, styles } from "../context.js";
 import { itemNamed, priceOf, setPrices, withPrices } from "../editors/prices.js";
 import { changeCell, changeInterval, figureTable, valueCell } from "../figures.js";
+import { followCosts } from "../fit.js";
 import { counted, listed, segmentText } from "../format.js";
 import { itemStyle, moneyStyle } from "../measures.js";
 import { sentence } from "../totals.js";
@@ -172,7 +173,9 @@ async function watch(id) {
   found = { ...job.result, fit: Number(new URL(job.result_url, location).searchParams.get("fit")) };
   show(found);
   changeGoal(Object.keys(state.view.goal).length ? {} : goalOf(found));
+  followCosts(state, setup);
 }
+addEventListener("focus", () => followCosts(state, setup));
 
 onSubmit(form, async () => {
   checkEntries("searched");
