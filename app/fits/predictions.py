@@ -21,6 +21,7 @@ from menusim.evaluation.task_file import tasks_in
 from menusim.importing.files import Role
 from menusim.importing.mapping import parse_mapping
 from menusim.importing.reading import Files, open_files
+from menusim.models.sheets import with_warnings
 from menusim.study.menu import Menu
 from menusim.study.study import MenuStudy
 from menusim.tables.sources import Source
@@ -91,7 +92,7 @@ def predict_tasks(
     columns = prediction_columns(fit, replace(study, respondents=people), new_respondents)
     sheet = prediction_sheet(study, columns)
     if format == "csv":
-        return download_table([sheet], row.file_name("predictions", "csv"))
+        return download_table([with_warnings(sheet, fit)], row.file_name("predictions", "csv"))
     if not isinstance(study, MenuStudy):
         concepts = [ConceptPrediction.model_validate(dict(zip(sheet.header, each, strict=True))) for each in sheet.rows]
         return ConceptPredictions(converged=fit.summary.converged, warnings=fit.warnings, concepts=concepts)

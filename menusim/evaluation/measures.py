@@ -10,7 +10,7 @@ from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
 from menusim.core.running import Run
 from menusim.evaluation import choices, orders
-from menusim.evaluation.prediction import predict
+from menusim.evaluation.prediction import chances_in
 from menusim.evaluation.shares import (
     GroupError,
     SharePoint,
@@ -100,7 +100,7 @@ def measure(fit: Fit, study: MenuStudy | PickOneStudy, run: Run | None = None) -
     if not (parts := holdouts_of(fit, study)):
         measures.notes.append(NO_HOLDOUTS)
         return measures
-    predicted = {name: predict(fit, part, run=run) for name, part in parts.items()}
+    predicted = {name: chances_in(fit, part, run=run) for name, part in parts.items()}
     # New people are the harder test of shares, and only known people can test forecasts of their own answers.
     shares, answers, judge = next(iter(parts)), next(reversed(parts)), JUDGES[study.kind]
     of_shares = judge.judge_shares(parts[shares], predicted[shares], study)

@@ -7,15 +7,16 @@ import numpy as np
 
 from menusim.core.arrays import Floats, Ints
 from menusim.core.errors import InputError
-from menusim.core.names import id_key
+from menusim.core.names import id_key, quoted
 from menusim.core.pseudonyms import matched_ids
 from menusim.core.running import Run
+from menusim.core.wording import listed
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import pick_one_predictor
 from menusim.models.predictor import Rows, TaskDemand
 from menusim.study.baskets import distinct_rows
 from menusim.study.pick_one.study import PickOneStudy
-from menusim.study.study import MenuStudy, MenuTasks, Respondents
+from menusim.study.study import MenuStudy, MenuTasks, Respondents, StudyOfKind
 from menusim.tables.sheets import Sheet
 
 STRANGER = -1
@@ -62,6 +63,23 @@ def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = F
     For a menu it is [task, item]. In a pick-one study it is [task, concept + 1], where the last column is the none
     option or, in a dual response, a no to the second question.
     """
+    return chances_in(fit, _with_known_items(fit, study), new_respondents, run)
+
+
+def _with_known_items(fit: Fit, study: StudyOfKind) -> StudyOfKind:
+    if not isinstance(study, MenuStudy):
+        return study
+    offered = dict(zip(study.menu.names, ~np.isnan(study.tasks.prices).all(axis=0), strict=True))
+    if unknown := [quoted(name) for name in fit.unshown if offered.get(name)]:
+        remedy = "Leave out the tasks that offer such an item, or empty its prices."
+        raise InputError(f"No fitted task showed {listed(unknown)}, so its sales cannot be forecast. {remedy}")
+    return study
+
+
+def chances_in(
+    fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = False, run: Run | None = None
+) -> Floats:
+    """As `predict`, but an item that no fitted task showed gets what the prior alone gives it."""
     if isinstance(study, MenuStudy):
         return np.clip(_menu_rows(fit, study, new_respondents, run)[:, Rows.of(fit.menu).buyers], 0.0, 1.0)
     if study.attributes != pick_one_predictor(fit).coding.study_attributes:
@@ -71,7 +89,7 @@ def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = F
 
 def predict_units(fit: Fit, study: MenuStudy, new_respondents: bool = False, run: Run | None = None) -> Floats:
     """[task, item]: the expected number ordered."""
-    return _menu_rows(fit, study, new_respondents, run)[:, Rows.of(fit.menu).units]
+    return _menu_rows(fit, _with_known_items(fit, study), new_respondents, run)[:, Rows.of(fit.menu).units]
 
 
 def _preparer(fit: Fit, study: MenuStudy | PickOneStudy) -> Prepare:
@@ -98,7 +116,7 @@ def prediction_columns(
     """`probability` as `predict` gives it and, for a menu with quantities, `units`."""
     if not isinstance(study, MenuStudy) or not fit.menu.has_quantities:
         return {"probability": predict(fit, study, new_respondents, run)}
-    found, rows = _menu_rows(fit, study, new_respondents, run), Rows.of(fit.menu)
+    found, rows = _menu_rows(fit, _with_known_items(fit, study), new_respondents, run), Rows.of(fit.menu)
     return {"probability": np.clip(found[:, rows.buyers], 0.0, 1.0), "units": found[:, rows.units]}
 
 

@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 from menusim.core.errors import InputError
+from menusim.evaluation.prediction import predict
 from menusim.forecast.scenario_file import read_price_lists
 from menusim.forecast.what_if import simulate
 from menusim.models.fit import OLDER_MODEL
 from menusim.models.fit_file import load_fit, read_fit, write_fit
 from menusim.models.fitting import fit_study
+from menusim.models.sheets import coefficient_sheet
 from menusim.models.spec import Spec
 from menusim.optimisation.prices import optimise
 from menusim.study.demo import demo_study
@@ -53,3 +55,14 @@ def test_a_stored_fit_says_that_a_new_one_has_truer_intervals():
     stored = load_fit(Path(__file__).parents[1] / "deployment" / "samples" / "fit-1" / "basket.fit")
     assert OLDER_MODEL in simulate(stored).source.warnings
     assert OLDER_MODEL not in fit_without_cookie().warnings
+
+
+def test_a_task_that_offers_it_is_not_predicted():
+    with pytest.raises(InputError, match="No fitted task showed 'Cookie'"):
+        predict(fit_without_cookie(), demo_study(3))
+
+
+def test_the_coefficients_carry_the_fits_warnings():
+    sheet = coefficient_sheet(fit_without_cookie())
+    assert sheet.header[-1] == "warnings"
+    assert "'Cookie'" in next(iter(sheet.rows))[-1]
