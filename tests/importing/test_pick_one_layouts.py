@@ -328,3 +328,16 @@ def test_the_layouts_of_discrete_choice_packages(responses, tasks):
     study = through_mapping(responses)[0].study
     TRIPS.assert_read(study, tasks)
     assert len(study.respondents) == PEOPLE
+
+
+@pytest.mark.parametrize(("earlier", "later"), [(3, 4), (4, 3)])
+def test_an_accepted_list_of_columns_follows_a_waves_tasks(earlier, later):
+    def wave(tasks, mapping=None):
+        columns = block("Q4{}", CHOICES, "abcd"[:tasks]) | block("Q5{}_buy", TRIPS.buys * 1, "abcd"[:tasks])
+        design = TRIPS.design(drop=lambda person, task, concept: task >= tasks)
+        return through_mapping(TRIPS.interviews(**columns), mapping=mapping, design=design)
+
+    export, doubts = wave(later, wave(earlier)[0].mapping)
+    TRIPS.assert_read(export.study, tasks=later)
+    assert export.study.tasks.would_buy.tolist() == TRIPS.buys[:, :later].ravel().tolist()
+    assert not doubts

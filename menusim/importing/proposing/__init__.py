@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 from menusim.core.errors import InputError
 from menusim.importing.effects import idle_fields
 from menusim.importing.files import Tables
-from menusim.importing.mapping import Mapping
+from menusim.importing.mapping import Columns, Mapping
 from menusim.importing.origins import FIELDS, is_unstamped, origins_of, stamped
+from menusim.importing.patterns import filled
 from menusim.importing.proposing.draft import Draft
 from menusim.importing.proposing.evidence import price_evidence
 from menusim.importing.proposing.menu import propose_menu_columns
@@ -18,6 +19,7 @@ from menusim.importing.proposing.respondents import propose_respondent_columns, 
 from menusim.importing.proposing.rows import propose_rows
 from menusim.study.menu import Menu
 
+ANSWER_FIELDS = ("chosen", "picks", "choice", "would_buy")
 MOST_RIVALS = 3
 LONGEST_VALUE = 80
 
@@ -33,12 +35,10 @@ class Proposal(BaseModel):
 
 def propose_mapping(tables: Tables, given: Mapping, menu: Menu | None) -> Proposal:
     """What a person decided in `given` stays as it is."""
-    draft = _drafted(Draft(tables, given, menu))
-    if rivals := [_drafted(Draft(tables, given, menu, each)) for each in draft.rival_ticks[:MOST_RIVALS]]:
-        draft = max([draft, *rivals], key=price_evidence)
+    accepted = {name for name, origin in origins_of(given).items() if origin == "guessed"}
+    draft = _best_draft(tables, given.model_copy(update=_resized_lists(tables, given, menu, accepted)), menu)
     idle = idle_fields(draft.mapping, tables).keys()
     mapping = draft.mapping.without(idle if is_unstamped(given) else idle - draft.given)
-    accepted = {name for name, origin in origins_of(given).items() if origin == "guessed"}
     mapping = stamped(mapping, draft.given - accepted, draft.guessed | accepted, draft.spare)
     return Proposal(
         mapping=mapping,
@@ -61,6 +61,43 @@ def with_origins(mapping: Mapping, tables: Tables, menu: Menu | None) -> Mapping
         values["variables"] = tuple(filter(variables_on_offer(draft).__contains__, mapping.variables))
     edited = {name for name in FIELDS if values[name] != getattr(draft.mapping, name)} - {"price_levels"}
     return stamped(mapping.model_copy(update=values), edited, draft.guessed, draft.spare)
+
+
+def _best_draft(tables: Tables, given: Mapping, menu: Menu | None) -> Draft:
+    draft = _drafted(Draft(tables, given, menu))
+    rivals = [_drafted(Draft(tables, given, menu, each)) for each in draft.rival_ticks[:MOST_RIVALS]]
+    return max([draft, *rivals], key=price_evidence) if rivals else draft
+
+
+def _resized_lists(tables: Tables, given: Mapping, menu: Menu | None, accepted: set[str]) -> dict[str, object]:
+    """An accepted guess that lists a column for each task follows the same columns into more tasks, or fewer."""
+    listing = [name for name in ANSWER_FIELDS if name in accepted and any(map(_is_list, _columns_in(given, name)))]
+    if not listing:
+        return {}
+    fresh = _best_draft(tables, given.without(listing), menu).mapping
+
+    def goes_on(old: Columns, new: Columns) -> bool:
+        names = [filled(new, task=task) for task in fresh.tasks] if isinstance(new, str) else new
+        return old == new or (_is_list(old) and all(one == other for one, other in zip(old, names, strict=False)))
+
+    def is_resized(name: str) -> bool:
+        old, new = _columns_in(given, name), _columns_in(fresh, name)
+        return bool(fresh.tasks) and len(old) == len(new) and all(map(goes_on, old, new))
+
+    resized = {name: getattr(fresh, name) for name in listing if is_resized(name)}
+    if "picks" in resized:
+        pairs = zip(given.picks, fresh.picks, strict=True)
+        resized["picks"] = tuple(old.model_copy(update={"columns": new.columns}) for old, new in pairs)
+    return resized
+
+
+def _columns_in(mapping: Mapping, field: str) -> list[Columns]:
+    value = getattr(mapping, field)
+    return [each.columns for each in value] if field == "picks" else [value] if isinstance(value, str | tuple) else []
+
+
+def _is_list(columns: Columns) -> bool:
+    return isinstance(columns, tuple)
 
 
 def _drafted(draft: Draft) -> Draft:
