@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from app.accounts.access import Admin, VisibleStudy, require_admin
 from app.archives.erasure import erase_respondents
 from app.archives.studies import export_study, import_study, rows_of_study
+from app.archives.variables import StoredVariable, delete_variables, list_variables
 from app.audit.log import audit
 from app.blobs import scratch_file
 from app.database import Base, commit_and_scrub, settings_of
@@ -29,6 +30,10 @@ class Erasure(Body):
     respondents: list[str] = Field(
         min_length=1, max_length=MAX_ERASED, description="Their ids, as the file had them or as hashed"
     )
+
+
+class VariableErasure(Body):
+    variables: list[str] = Field(min_length=1, max_length=MAX_ERASED, description="Their names")
 
 
 class Erased(BaseModel):
@@ -74,3 +79,20 @@ def delete_respondents(session: Db, admin: Admin, study: VisibleStudy, erasure: 
     if not (is_complete := commit_and_scrub(session)):
         response.status_code = 202
     return Erased(fit_id=fit and fit.id, is_complete=is_complete)
+
+
+@router.get("/studies/{study_id}/variables")
+def read_variables(session: Db, study: VisibleStudy) -> list[StoredVariable]:
+    """The respondent variables that can be deleted, with the personal ones first."""
+    return list_variables(session, study.id)
+
+
+@router.post("/studies/{study_id}/variables/erasures", status_code=204)
+def erase_variables(session: Db, study: VisibleStudy, erasure: VariableErasure, response: Response) -> None:
+    """Deletes respondent variables for good, from the study, its fits and its uploaded files.
+
+    The answer is 202 if copies stay in SQLite's log until a running backup ends.
+    """
+    delete_variables(session, study.id, list(dict.fromkeys(erasure.variables)))
+    if not commit_and_scrub(session):
+        response.status_code = 202

@@ -1,4 +1,4 @@
-"""Loaded fits. A fit never changes, so each process keeps those last used, within a memory limit."""
+"""Loaded fits. Each process keeps those last used, within a memory limit."""
 
 from collections.abc import Hashable
 from threading import Condition
@@ -30,7 +30,7 @@ _changed = Condition()
 
 
 # With a condition, a crowd that opens the same study reads it once, and kept fits answer meanwhile.
-@cached(_loaded, key=lambda session, row: (row.id, row.created_at), condition=_changed)
+@cached(_loaded, key=lambda session, row: (row.id, row.created_at, row.deleted_variables), condition=_changed)
 def _load(session: Session, row: FitRow) -> _Loaded:
     with read_blob(session, FitChunk, row.id) as file:
         fit = read_fit(file, row.name)

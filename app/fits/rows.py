@@ -7,6 +7,8 @@ from app.blobs import Chunk
 from app.database import Base, Row
 from app.jobs.rows import Job
 
+DELETED_VARIABLES = "deleted_variables"
+
 
 class FitRow(Row):
     """A fit from the moment it is queued. Its results are empty until its job is done, and never change after."""
@@ -40,6 +42,11 @@ class FitRow(Row):
     @property
     def published(self) -> bool:
         return self.publication is not None
+
+    @property
+    def deleted_variables(self) -> tuple[str, ...]:
+        """Those taken out of its file since. Nothing else in that file ever changes."""
+        return tuple(self.job.parameters.get(DELETED_VARIABLES, ()))
 
     def file_name(self, contents: str, suffix: str) -> str:
         return f"{self.name} {contents}{'' if self.converged else ' (not converged)'}.{suffix}"

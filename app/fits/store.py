@@ -1,5 +1,7 @@
 """Queueing a fit, keeping its results, publishing it and deleting it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import IO
 
 from pydantic import TypeAdapter
@@ -8,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from app.accounts.rows import User
 from app.audit.log import audit
-from app.blobs import scratch_file, write_blob
+from app.blobs import read_blob, scratch_file, write_blob
 from app.fits.lookup import finished
-from app.fits.rows import FitChunk, FitRow, Publication
+from app.fits.rows import DELETED_VARIABLES, FitChunk, FitRow, Publication
 from app.jobs.queue import queue_job
 from app.jobs.rows import Job
 from app.studies.rows import StudyRow
@@ -18,7 +20,7 @@ from app.studies.store import selection_of
 from menusim.core.errors import problems_under
 from menusim.evaluation.measures import Measures
 from menusim.models.fit import Fit, Summary
-from menusim.models.fit_file import write_fit
+from menusim.models.fit_file import read_fit, write_fit
 from menusim.models.fitting import check_fit
 from menusim.models.spec import Spec
 from menusim.study.pick_one.study import PickOneStudy
@@ -81,6 +83,15 @@ def store_results(session: Session, row: FitRow, fit: Fit, file: IO[bytes], meas
     if is_wanted and _locked_publication(session, row.study_id) is None:
         session.add(Publication(study_id=row.study_id, fit_id=row.id))
         audit(session, "fit.published", row.study_id, f"{_described(row)}, as the study had none")
+
+
+def delete_fit_variables(session: Session, row: FitRow, names: Sequence[str]) -> None:
+    with read_blob(session, FitChunk, row.id) as file:
+        fit = read_fit(file, row.name)
+    session.execute(delete(FitChunk).filter_by(owner_id=row.id))
+    with fit_file(replace(fit, respondents=fit.respondents.without_variables(names))) as file:
+        write_blob(session, FitChunk, row.id, file)
+    row.job.parameters = row.job.parameters | {DELETED_VARIABLES: [*row.deleted_variables, *names]}
 
 
 def summary_of(row: FitRow) -> Summary:

@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
 from app.blobs import read_blob, scratch_file, write_blob
@@ -24,9 +24,15 @@ def store_tables(session: Session, import_id: int, tables: Tables) -> None:
         row = UploadRow(import_id=import_id, role=role, name=table.file, rows=len(table), columns=len(table.header))
         session.add(row)
         session.flush()
-        with scratch_file() as file:
-            pack_table(table, file)
-            write_blob(session, UploadChunk, row.id, file)
+        replace_table(session, row, table)
+
+
+def replace_table(session: Session, upload: UploadRow, table: Table) -> None:
+    upload.columns = len(table.header)
+    session.execute(delete(UploadChunk).filter_by(owner_id=upload.id))
+    with scratch_file() as file:
+        pack_table(table, file)
+        write_blob(session, UploadChunk, upload.id, file)
 
 
 def load_table(session: Session, upload: UploadRow) -> Table:

@@ -2,6 +2,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
 
 from app.accounts.access import Analyst, CurrentUser, VisibleStudy, visible_studies
+from app.archives.variables import list_variables
 from app.fits.lookup import first_fits_running
 from app.fits.rows import FitRow, Publication
 from app.imports.pages import study_files, unconfirmed_uploads
@@ -54,8 +55,9 @@ def study_page(request: Request, session: Db, user: CurrentUser, study: VisibleS
 
 
 @router.get("/studies/{study_id}/respondents")
-def respondents(request: Request, session: Db, _: Analyst, study: VisibleStudy, paging: Paging) -> Response:
-    return render(request, "studies/respondents.html", study=study, page=respondents_page(session, study, paging))
+def respondents(request: Request, session: Db, user: Analyst, study: VisibleStudy, paging: Paging) -> Response:
+    page, deletable = respondents_page(session, study, paging), user.is_admin and list_variables(session, study.id)
+    return render(request, "studies/respondents.html", study=study, page=page, deletable=deletable)
 
 
 @router.get("/studies/{study_id}/tasks")

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
@@ -40,6 +40,9 @@ class Respondents:
             weights=self.weights[positions],
             variables={name: tuple(values[p] for p in positions) for name, values in self.variables.items()},
         )
+
+    def without_variables(self, names: Collection[str]) -> "Respondents":
+        return replace(self, variables={name: each for name, each in self.variables.items() if name not in names})
 
 
 @dataclass(frozen=True, eq=False)

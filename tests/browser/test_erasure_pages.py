@@ -1,13 +1,19 @@
 """Deleting respondents, waves and unconfirmed uploads, in a browser."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 from sqlalchemy import select
 
 from app.imports.rows import OriginalRow
 from app.studies.rows import StudyRow
+from menusim.models.fitting import fit_study
+from menusim.models.spec import Spec
 from tests.support.furnished import LOGIT, study_files
 from tests.support.services import wait_until
-from tests.support.uploads import IMPORTS, addresses, responses_of, rows_in, stored, study_of, upload
+from tests.support.simulator_page import headline, price, simulator_of
+from tests.support.site import small_study
+from tests.support.uploads import IMPORTS, addresses, erase, responses_of, rows_in, stored, study_of, upload
 
 
 def erase_on_page(page, text):
@@ -64,3 +70,30 @@ def test_an_abandoned_upload_a_wave_and_respondents_are_deleted_and_the_rest_is_
     page.wait_for_url(f"**/studies/{study + 1}")
     page.goto("/users")
     expect(page.get_by_label("Lunch (copy)").first).to_have_value(str(study + 1))
+
+
+def test_a_personal_variable_is_pointed_out_and_deleted(visit, shared_site):
+    answers = study_of(*map(str, range(30)))
+    variables = {"area": ("North", "South") * 15, "Komórka": tuple(f"+48 601 234 5{at:02}" for at in range(30))}
+    study = shared_site.add_study(
+        answers.with_answers(replace(answers.respondents, variables=variables), answers.tasks)
+    )
+    page = visit(f"/studies/{study}/respondents", "admin")
+    expect(page.get_by_text("Analysts see Komórka.")).to_be_visible()
+    page.get_by_role("button", name="Delete variables").click()
+    page.get_by_label("Komórka").check()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_text("Komórka")).to_have_count(0)
+    expect(page.get_by_role("columnheader", name="area")).to_be_visible()
+
+
+def test_a_viewers_open_simulator_outlasts_an_erasure(visit, shared_site):
+    shared_site.grant(study := shared_site.add_study(name="Refitted"))
+    shared_site.add_fit(study, fit_study(small_study(), Spec(**LOGIT)))
+    page = visit(simulator_of(study))
+    before = headline(page)
+    erase(shared_site, study, small_study().respondents.ids[0]).raise_for_status()
+    with page.expect_navigation():
+        price(page, "Latte").fill("4.25")
+    assert headline(page) != before
+    expect(price(page, "Latte")).to_have_value("4.25")
