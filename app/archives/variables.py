@@ -1,6 +1,7 @@
 """Removing respondent variables from a study, and from everything that holds a copy of their values."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from fastapi import HTTPException
 from pydantic import BaseModel, Field
@@ -51,7 +52,7 @@ def delete_variables(session: Session, study_id: int, names: Sequence[str]) -> N
     people = answers.respondents.without_variables(names)
     for row in session.scalars(select(ImportRow).filter_by(study_id=study_id, confirmed=True)).all():
         _delete_columns(session, row, names, list(people.variables))
-    replace_answers(session, study, answers.with_answers(people, answers.tasks))
+    replace_answers(session, study, replace(answers, respondents=people))
     drop_uploads_of_study(session, study_id)
     for fit in fits:
         if fit.is_done:

@@ -69,8 +69,8 @@ def predict(fit: Fit, study: MenuStudy | PickOneStudy, new_respondents: bool = F
 def _with_known_items(fit: Fit, study: StudyOfKind) -> StudyOfKind:
     if not isinstance(study, MenuStudy):
         return study
-    offered = dict(zip(study.menu.names, ~np.isnan(study.tasks.prices).all(axis=0), strict=True))
-    if unknown := [quoted(name) for name in fit.unshown if offered.get(name)]:
+    offered = {study.menu.names[at] for at in np.flatnonzero(~np.isnan(study.tasks.prices).all(axis=0))}
+    if unknown := [quoted(name) for name in fit.unshown if name in offered]:
         remedy = "Leave out the tasks that offer such an item, or empty its prices."
         raise InputError(f"No fitted task showed {listed(unknown)}, so its sales cannot be forecast. {remedy}")
     return study

@@ -93,7 +93,7 @@ def test_a_viewers_open_simulator_outlasts_an_erasure(visit, shared_site):
     page = visit(simulator_of(study))
     before = headline(page)
     erase(shared_site, study, small_study().respondents.ids[0]).raise_for_status()
-    with page.expect_navigation():
+    with page.expect_event("load"):
         price(page, "Latte").fill("4.25")
     assert headline(page) != before
     expect(price(page, "Latte")).to_have_value("4.25")
