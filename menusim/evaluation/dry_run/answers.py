@@ -49,16 +49,18 @@ def simulated_study(design: MenuDesign, customers: Customers, respondents: int, 
     by_version = np.split(np.arange(len(design.prices)), np.flatnonzero(np.diff(questionnaire.versions)) + 1)
     dealt = [by_version[person % len(by_version)] for person in range(respondents)]
     rows, respondent = np.concatenate(dealt), np.repeat(np.arange(respondents), list(map(len, dealt)))
+    menu, units = design.menu, customers.orders(design.prices[rows], respondent, np.random.default_rng(seed))
     tasks = MenuTasks(
         respondent=respondent,
         ids=tuple(map(str, questionnaire.numbers[rows].tolist())),
         holdout=questionnaire.holdout[rows],
         seconds=np.full(len(rows), np.nan),
         prices=design.prices[rows],
-        chosen=customers.orders(design.prices[rows], respondent, np.random.default_rng(seed)),
+        chosen=np.minimum(units, menu.max_quantities.astype(np.uint8)) if menu.has_quantities else units > 0,
+        features=np.tile(menu.base_features, (len(rows), 1, 1)) if menu.features else None,
     )
     ids = tuple(map(str, range(1, respondents + 1)))
-    return MenuStudy(design.menu, Respondents(ids, np.zeros(respondents, dtype=bool), np.ones(respondents)), tasks)
+    return MenuStudy(menu, Respondents(ids, np.zeros(respondents, dtype=bool), np.ones(respondents)), tasks)
 
 
 def _choices(design: ProfileDesign, stated: PriorSpec, respondents: int, seed: int) -> Sheet:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Counts, Floats, Ints
 from menusim.core.errors import refusal
 from menusim.core.names import position_of, quoted
 from menusim.design.menus.plan import items_named
 from menusim.design.spec import MenuPrior
+from menusim.models.basket.layout import is_add_on
 from menusim.models.basket.plain import plain_predictor
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.fit import Fit
-from menusim.study.menu import NO_PARENT, Menu
+from menusim.models.predictor import Rows
+from menusim.study.menu import Menu
 
 PEOPLE = 2000
 DRAWS_USED = 16
@@ -39,25 +41,32 @@ class Customers:
     def draws(self) -> range:
         return range(0, self.predictor.draws, -(-self.predictor.draws // DRAWS_USED))
 
+    def _forecast(self, prices: Floats) -> Floats:
+        rows = sum(self.predictor.probabilities(draw, self._placed(prices)) @ self.weights for draw in self.draws)
+        return np.asarray(rows / len(self.draws))
+
     def shares(self, prices: Floats) -> Floats:
         """[item]: the expected share of customers who order it."""
-        chances = sum(self.predictor.probabilities(draw, self._placed(prices))[self.items] for draw in self.draws)
-        return np.asarray(chances @ self.weights / len(self.draws))
+        return self._forecast(prices)[Rows.of(self.predictor.layout.menu).buyers][self.items]
+
+    def revenues(self, prices: Floats) -> Floats:
+        """[item]: what a customer is expected to pay for it."""
+        return revenues(self.predictor.layout.menu, self._forecast(prices), self._placed(prices))[self.items]
 
     def revenue_change(self, prices: Floats, raised: Bools, by: float) -> float:
         """The relative change in the revenue of some items, when their prices rise by a fraction."""
-        before, after = (self.shares(each)[raised] @ each[raised] for each in (prices, prices * (1 + by * raised)))
+        before, after = (self.revenues(each) @ raised for each in (prices, prices * (1 + by * raised)))
         return float(after / before - 1)
 
-    def orders(self, prices: Floats, respondent: Ints, random: np.random.Generator) -> Bools:
+    def orders(self, prices: Floats, respondent: Ints, random: np.random.Generator) -> Counts:
         """[task, item] at prices [task, item]. Each respondent is one customer, drawn afresh, in all their tasks."""
         people = random.choice(len(self.weights), respondent.max() + 1, p=self.weights)[respondent]
-        chosen = np.zeros(prices.shape, dtype=bool)
+        chosen = np.zeros(prices.shape, dtype=np.uint8)
         for turn, draw in enumerate(self.draws):
             own = np.flatnonzero(respondent % len(self.draws) == turn)
             for start in range(0, len(own), step := PRICES_AT_ONCE // len(self.predictor.layout.menu)):
                 tasks = own[start : start + step]
-                orders = self.predictor.simulated_orders({draw: people[tasks]}, self._placed(prices[tasks]), 1, random)
+                orders = self.predictor.simulated_units({draw: people[tasks]}, self._placed(prices[tasks]), 1, random)
                 chosen[tasks] = orders[:, self.items]
         return chosen
 
@@ -65,6 +74,13 @@ class Customers:
         placed = np.full((*prices.shape[:-1], len(self.predictor.layout.menu)), np.nan)
         placed[..., self.items] = prices
         return placed
+
+
+def revenues(menu: Menu, forecast: Floats, prices: Floats) -> Floats:
+    """[..., item]: after discounts, from the rows of a forecast [..., row]."""
+    rows = Rows.of(menu)
+    at_list_prices = forecast[..., rows.units] * np.nan_to_num(prices)
+    return np.asarray(at_list_prices - forecast[..., rows.reductions] if menu.discounts else at_list_prices)
 
 
 def customers_of(menu: Menu, prior: MenuPrior | None, fit: Fit | None) -> Customers:
@@ -134,7 +150,7 @@ def _usual_appeal(menu: Menu) -> Floats:
     """[item]: mean utilities under which the items of a section are equally popular."""
     section_share = min(SECTIONS_IN_ORDER / len(menu.sections), LARGEST_SECTION_SHARE)
     picks = np.bincount(menu.section_index, menu.is_pick)[menu.section_index]
-    odds = np.where(menu.parents == NO_PARENT, section_share / picks, UPGRADE_ODDS)
+    odds = np.where(is_add_on(menu), UPGRADE_ODDS, section_share / picks)
     # People's differences raise a rare item's share, by about this much in log odds.
     return np.asarray(np.log(odds) - (ITEM_SPREAD**2 + SECTION_SPREAD**2) / 4)
 
@@ -149,4 +165,4 @@ def _own_elasticities(predictor: BasketPredictor, base: Floats, scale: Floats) -
         )
 
     after = [sales(base + rise)[item] for item, rise in enumerate(np.diag(PRICE_STEP * scale))]
-    return np.asarray((after / sales(base)[:-1] - 1) / PRICE_STEP)
+    return np.asarray((after / sales(base)[: len(base)] - 1) / PRICE_STEP)

@@ -19,7 +19,7 @@ from menusim.core.wording import listed
 from menusim.design.designs import Design, MenuDesign
 from menusim.design.spec import Label, MenuPrior
 from menusim.evaluation.dry_run.answers import check_sample, simulated_study
-from menusim.evaluation.dry_run.customers import Customers, customers_of
+from menusim.evaluation.dry_run.customers import Customers, customers_of, revenues
 from menusim.forecast.market import Market, Uncertain
 from menusim.models.fit import Fit
 from menusim.models.fitting import fit_study
@@ -92,7 +92,7 @@ def dry_run(design: Design, fit: Fit | None = None, *, run: Run | None = None, *
     notes = []
     if fit is None and not (trial.prior or design.spec.prior or MenuPrior()).shares:
         notes.append("No shares were given, so the items of a section are taken as equally popular.")
-    if fixed := np.flatnonzero(~rises[0].raised & (design.menu.base_prices > 0)).tolist():
+    if fixed := np.flatnonzero(~rises[0].raised & (design.menu.base_prices > 0) & design.menu.ours).tolist():
         notes.append(f"No rise includes {listed([quoted(design.menu.names[at]) for at in fixed])}: its price is fixed.")
     needed = max(each.respondents_needed for each in precisions)
     return DryRun(
@@ -116,11 +116,11 @@ def checked_trial(design: Design, fit: Fit | None, trial: Trial) -> tuple[MenuDe
     check_sample(design, SAMPLE_SIZES[-1])
     menu, customers = design.menu, customers_of(design.menu, trial.prior or design.spec.prior, fit)
     prices = design.prices[~design.questionnaire.holdout]
-    tested = (np.fmax.reduce(prices) > np.fmin.reduce(prices)) & (menu.base_prices > 0)
+    tested = (np.fmax.reduce(prices) > np.fmin.reduce(prices)) & (menu.base_prices > 0) & menu.ours
     if not tested.any():
         raise InputError("The design varies no price that a customer pays, so there is no rise to forecast.")
-    revenues = menu.base_prices * customers.shares(menu.base_prices) * tested
-    section, item = int(np.bincount(menu.section_index, revenues).argmax()), int(revenues.argmax())
+    earned = customers.revenues(menu.base_prices) * tested
+    section, item = int(np.bincount(menu.section_index, earned).argmax()), int(earned.argmax())
     if trial.section:
         section = position_of(trial.section, menu.sections, "a section", "section")
     if trial.item:
@@ -138,11 +138,15 @@ def checked_trial(design: Design, fit: Fit | None, trial: Trial) -> tuple[MenuDe
 def forecast_rises(study: MenuStudy, rises: list[Rise], by: float, run: Run | None = None) -> list[Uncertain]:
     """Each rise's relative change in the revenue of its items, by a fit of the study."""
     market, base = Market(fit_study(study, None, run), run=run), study.menu.base_prices
-    before, changes = market.shares(base), []
+
+    def earned(prices: Floats) -> Uncertain:
+        return market.shares(prices).map(lambda rows: revenues(study.menu, rows, prices))
+
+    before, changes = earned(base), []
     for rise in rises:
-        after, worth = market.shares(base * (1 + by * rise.raised)), np.append(base * rise.raised, 0)
-        ratios = after.value @ worth / (before.value @ worth), after.replicates @ worth / (before.replicates @ worth)
-        changes.append(Uncertain(*ratios).map(lambda ratio: (1 + by) * ratio - 1))
+        after, own = earned(base * (1 + by * rise.raised)), rise.raised
+        ratios = after.value @ own / (before.value @ own), after.replicates @ own / (before.replicates @ own)
+        changes.append(Uncertain(*ratios).map(lambda ratio: ratio - 1))
     return changes
 
 

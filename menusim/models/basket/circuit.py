@@ -5,7 +5,8 @@ a circuit loses no precision to cancellation and can be run on logarithms too.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,9 @@ class Circuit:
     def product(self, left: int, right: int) -> int:
         return self.step(left, ZERO, right, ZERO)
 
+    def product_of(self, nodes: Iterable[int]) -> int:
+        return reduce(self.product, nodes, ONE)
+
     def sum_of_products(self, terms: Iterable[tuple[int, int]]) -> int:
         """Terms with the same second factor share a step."""
         by_factor: dict[int, list[int]] = defaultdict(list)
@@ -85,11 +89,19 @@ class Circuit:
 
     def without(self, steps: Sequence[tuple[int, Step]], inputs: Iterable[int]) -> int:
         """The last of these steps, with the inputs set to zero."""
-        changed, node = dict.fromkeys(inputs, ZERO), ONE
+        last = steps[-1][0] if steps else ONE
+        return self._rerun(steps, dict.fromkeys(inputs, ZERO)).get(last, last)
+
+    def replaced(self, root: int, inputs: Mapping[int, int]) -> int:
+        """The root, with other nodes in place of these inputs."""
+        return self._rerun(self.steps_behind([root]), inputs).get(root, root)
+
+    def _rerun(self, steps: Sequence[tuple[int, Step]], inputs: Mapping[int, int]) -> dict[int, int]:
+        changed = dict(inputs)
         for node, step in steps:
             if not changed.keys().isdisjoint(step):
                 changed[node] = self.step(*(changed.get(operand, operand) for operand in step))
-        return changed.get(node, node)
+        return changed
 
     def by_degree(self, root: int, inputs: Iterable[int], degrees: int) -> list[int]:
         """The sums of the root's terms that hold 0, 1, ... `degrees - 1` of these inputs."""

@@ -14,6 +14,7 @@ from menusim.models.basket.draws import Draw, single_precision
 from menusim.models.basket.kernels import Response
 from menusim.models.basket.layout import CURVED_INDICES, Layout
 from menusim.models.basket.predictor import BasketPredictor
+from menusim.models.predictor import Rows
 from menusim.study.study import MenuStudy
 
 # Relative errors: of all slopes together, of the slopes beyond the tested range, and of the terms that stand in for
@@ -59,17 +60,18 @@ def _own_slope_factors(draws: Sequence[Draw], layout: Layout, study: MenuStudy, 
     """[draw, item]: how far each slope may be out, given what the item's own answers say without the pooling."""
     stride = -(-study.tasks.prices.size // MOST_ANSWERS)
     tasks = study.keep_tasks(study.tasks.respondent % stride == 0).tasks
-    predictor = BasketPredictor(layout, len(study.respondents), draws[:READING_DRAWS])
+    predictor = BasketPredictor(layout, len(study.respondents), draws[:READING_DRAWS]).under(tasks.features)
+    buyers = Rows.of(layout.menu).buyers
     expected = np.zeros(tasks.prices.shape)
     for draw in range(predictor.draws):
-        expected += predictor.probabilities(draw, tasks.prices, stride * tasks.respondent)[:-1].T / predictor.draws
+        expected += predictor.probabilities(draw, tasks.prices, stride * tasks.respondent)[buyers].T / predictor.draws
 
     shown, starts = ~np.isnan(tasks.prices), np.flatnonzero(tasks.turn == 0)
     changes = np.nan_to_num((tasks.prices - layout.centres) / layout.scales)
     usual = np.add.reduceat(changes, starts) / np.maximum(np.add.reduceat(shown, starts, dtype=float), 1)
     changes = shown * (changes - usual[tasks.respondent])
     # Within respondents: the response that the model gives, what the answers add to it, and the variance of that.
-    modelled, missed = (changes * expected).sum(axis=0), (changes * (tasks.chosen - expected)).sum(axis=0)
+    modelled, missed = (changes * expected).sum(axis=0), (changes * (tasks.ordered - expected)).sum(axis=0)
     variances = (changes**2 * expected * (1 - expected)).sum(axis=0) + 1e-9
 
     errors = OWN_SLOPE_SCALE * np.tan(np.pi * ((np.arange(OWN_SLOPE_POINTS) + 0.5) / OWN_SLOPE_POINTS - 0.5))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from menusim.core.arrays import Array, Floats
-from menusim.models.basket.kernels import CONCERN, GENERAL_TASTES, Response
+from menusim.models.basket.kernels import CONCERN, Response
 
 
 class Draw(NamedTuple):
@@ -16,13 +16,13 @@ class Draw(NamedTuple):
     terms: Floats
 
     def sensitivities(self, people: int) -> Floats:
-        concerns = self.tastes[:, CONCERN - GENERAL_TASTES].ravel()[:people]
+        concerns = self.tastes[:, len(self.response.kinks) + CONCERN].ravel()[:people]
         return np.asarray(np.exp(np.arcsinh(concerns, dtype=np.float32)))
 
 
 def single_precision(parts: Iterable[ArrayLike]) -> Response:
     """A response as the kernels take it."""
-    return Response._make(np.asarray(each, dtype=np.float32) for each in parts)
+    return Response(*(np.asarray(each, dtype=np.float32) for each in parts))
 
 
 def as_arrays(draws: Sequence[Draw]) -> dict[str, Array]:
@@ -34,5 +34,5 @@ def as_arrays(draws: Sequence[Draw]) -> dict[str, Array]:
 
 
 def from_arrays(arrays: Mapping[str, Array]) -> list[Draw]:
-    responses = map(Response, *(arrays[name] for name in Response._fields))
+    responses = map(Response, *(arrays[name] for name in Response._fields if name in arrays))
     return list(map(Draw, arrays["tastes"], responses, arrays["terms"]))

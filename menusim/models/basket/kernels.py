@@ -1,8 +1,11 @@
 """The basket model's hot loops. Each works on one tile of WIDTH people, or tasks, at a time.
 
-tastes      [item + 3, lane]   each item's utility at its centre price, then the rows CONCERN, READINESS and PURSE
-offsets     [row, lane]        each item's price offset or NOT_SHOWN, the price level, the indices, the waivers' logs
-logs        [register, lane]   logarithms of a program's inputs; those of the items are their utilities
+tastes      [row, lane]        each item's utility at its centre price, CONCERN, READINESS, PURSE, then any APPETITE
+                               and the tastes for features
+offsets     [row, lane]        each item's price offset or NOT_SHOWN, the price level, the indices, the features'
+                               entries, the money of each saving, the waivers' logs
+logs        [register, lane]   logarithms of a program's inputs. The utilities come first: those of the items, of
+                               their further units and of the savings
 values      [register, lane]   a program's registers
 
 A name that starts with `by_` is a slope of the result by that quantity.
@@ -36,6 +39,9 @@ SECTION_ROUNDING = 0.5
 # The tastes after the items': the sinh of log price sensitivity, the lean towards ordering at all, and the budget.
 CONCERN, READINESS, PURSE = range(3)
 GENERAL_TASTES = 3
+# The liking for further units, on a menu with quantities.
+APPETITE = GENERAL_TASTES
+NOT_NEEDED = np.zeros(0, dtype=np.float32)
 
 
 class Frame(NamedTuple):
@@ -44,6 +50,9 @@ class Frame(NamedTuple):
     items: Ints  # by nest
     starts: Ints  # [nest + 1]
     empty_terms: Ints  # the shape terms of the empty order
+    further_items: Ints  # those of which an order may hold several
+    feature_items: Ints  # [entry]: the item whose utility it adds to
+    feature_tastes: Ints  # [entry]: the row of tastes that multiplies it
     # The rest are by item.
     shown: Floats  # how often it was on offer
     lowest: Floats  # the offsets that were tested
@@ -67,6 +76,9 @@ class Response(NamedTuple):
     squeezes: Floats  # [nest + 1]: what strain on the budget takes from each nest, then from ordering at all
     traffic: Floats  # [2, item]: what its offset adds to every item, and to ordering at all
     drifts: Floats  # [nest + 1, index]: what each price index adds to each nest, then to ordering at all
+    further_levels: Floats = NOT_NEEDED  # [further item]: a further unit's utility where the first one's is 0
+    further_gains: Floats = NOT_NEEDED  # [further item]: and its slope by the first one's
+    savings: Floats = NOT_NEEDED  # [saving]: by the money that a discount saves
 
 
 class Scratch(NamedTuple):
@@ -77,8 +89,9 @@ class Scratch(NamedTuple):
     nests: Floats  # [nest + 1, NEST_ROWS, lane]; the last is the whole menu
 
 
-# Of an item: its weight at usual prices and in this task, its offset within the tested range and from the reference.
-USUAL_WEIGHT, WEIGHT, INSIDE, DISTANCE, BY_UTILITY, BY_TASTE, BY_SLOPE, BY_KINK = range(8)
+# Of an item: its weight at usual prices and in this task, its offset within the tested range and from the reference,
+# and what its features add to its utility.
+USUAL_WEIGHT, WEIGHT, INSIDE, DISTANCE, FEATURES, BY_UTILITY, BY_TASTE, BY_SLOPE, BY_KINK = range(9)
 ITEM_ROWS = BY_KINK + 1
 # Of a nest or the menu. A task's rows from APPEAL on are followed by the same at usual prices, at USUAL + row.
 APPEAL, BILL, CHANCE, WORTH, USUAL = range(5)
@@ -221,14 +234,47 @@ def _drift(frame: Frame, response: Response, offsets: Floats, nest: int) -> Lane
     return drift
 
 
+@helper
+def _first_feature(frame: Frame, response: Response) -> int:
+    """Its row of the offsets."""
+    return len(frame.items) + 1 + int(response.drifts.shape[1])
+
+
+@helper
+def _utility_count(frame: Frame, response: Response) -> int:
+    return len(frame.items) + len(frame.further_items) + len(response.savings)
+
+
+@helper
+def _set_features(scratch: Scratch, frame: Frame, tastes: Floats, offsets: Floats, first: int) -> None:
+    for item in frame.feature_items:
+        store(spread(0.0), scratch.items, item, FEATURES)
+    for entry in range(len(frame.feature_items)):
+        liking = load(tastes, frame.feature_tastes[entry]) * load(offsets, first + entry)
+        _add(liking, scratch.items[frame.feature_items[entry]], FEATURES)
+
+
+@helper
+def _set_further_units(scratch: Scratch, frame: Frame, response: Response, tastes: Floats) -> None:
+    items = len(frame.items)
+    for place in range(len(frame.further_items)):
+        first_unit = maximum(load(scratch.logs, FIRST_INPUT + frame.further_items[place]), LOWEST_LOG_ODDS)
+        level = response.further_levels[place] + load(tastes, items + APPETITE)
+        _set_input(scratch, FIRST_INPUT + items + place, level + response.further_gains[place] * first_unit)
+
+
 @uncounted_kernel
 def _set_task(scratch: Scratch, frame: Frame, response: Response, tastes: Floats, offsets: Floats) -> None:
-    """Sets the inputs of the items and the waivers. It also fills the menu's row LEAN."""
+    """Sets the inputs of the utilities and the waivers. It also fills the menu's row LEAN."""
     items, sections, nests = len(frame.items), len(response.spills) - 1, len(frame.starts) - 1
     sensitivity, menu = _sensitivity(frame, tastes), scratch.nests[nests]
-    first_waiver = items + 1 + response.drifts.shape[1]
-    for row in range(first_waiver, len(offsets)):
-        _set_input(scratch, FIRST_INPUT + items + row - first_waiver, load(offsets, row))
+    _set_features(scratch, frame, tastes, offsets, _first_feature(frame, response))
+    first_saving = _first_feature(frame, response) + len(frame.feature_items)
+    for place in range(len(offsets) - first_saving):
+        logarithm = load(offsets, first_saving + place)
+        if place < len(response.savings):
+            logarithm *= response.savings[place] * sensitivity
+        _set_input(scratch, FIRST_INPUT + items + len(frame.further_items) + place, logarithm)
     whole, bill, to_all, lean = spread(TINY), spread(0.0), spread(0.0), load(tastes, items + READINESS)
     for nest in range(nests):
         rows, appeal, bills = scratch.nests[nest], spread(TINY), spread(0.0)
@@ -236,7 +282,8 @@ def _set_task(scratch: Scratch, frame: Frame, response: Response, tastes: Floats
         for place in range(frame.starts[nest], frame.starts[nest + 1]):
             item = frame.items[place]
             offset = load(offsets, item)
-            utility = _bounded(load(tastes, item) - sensitivity * _pain(scratch, frame, response, item, offset, level))
+            taste = load(tastes, item) + load(scratch.items, item, FEATURES)
+            utility = _bounded(taste - sensitivity * _pain(scratch, frame, response, item, offset, level))
             utility = where(offset < NOT_SHOWN, utility, LOG_ZERO)
             weight = exp(utility)
             store(utility, scratch.logs, FIRST_INPUT + item)
@@ -272,6 +319,7 @@ def _set_task(scratch: Scratch, frame: Frame, response: Response, tastes: Floats
             item = frame.items[place]
             store(load(scratch.items, item, WEIGHT) * factor, scratch.values, FIRST_INPUT + item)
             _add(shift, scratch.logs, FIRST_INPUT + item)
+    _set_further_units(scratch, frame, response, tastes)
 
 
 @uncounted_kernel
@@ -324,6 +372,9 @@ def _new_slopes(response: Response) -> Response:
         _lane_rows(len(response.squeezes)),
         _lane_rows(response.traffic.size),
         _lane_rows(response.drifts.size),
+        _lane_rows(len(response.further_levels)),
+        _lane_rows(len(response.further_gains)),
+        _lane_rows(len(response.savings)),
     )
 
 
@@ -403,7 +454,7 @@ def forecast(
     `terms` are the logarithms of the program's last inputs. `tastes` and `offsets` have tiles on a first axis, but one
     tile of offsets may serve all.
     """
-    items, outputs = len(frame.items), len(program.outputs)
+    utilities, outputs = _utility_count(frame, response), len(program.outputs)
     first_term = FIRST_INPUT + program.input_count - len(terms)
     scratch = _new_scratch(frame, max(program.register_count, normaliser.register_count), outputs)
     log_empty_weight = _set_terms(scratch, frame, first_term, terms)
@@ -425,21 +476,22 @@ def forecast(
         for row in range(outputs):
             store(load(scratch.results, row), out, row, tile * WIDTH)
         if len(out) > outputs:
-            for item in range(items):
-                store(load(scratch.logs, FIRST_INPUT + item), out, outputs + item, tile * WIDTH)
-            store(change, out, outputs + items, tile * WIDTH)
+            for row in range(utilities):
+                store(load(scratch.logs, FIRST_INPUT + row), out, outputs + row, tile * WIDTH)
+            store(change, out, outputs + utilities, tile * WIDTH)
 
 
 @kernel
 def offset_gradient(
     frame: Frame, response: Response, tastes: Floats, offsets: Floats, by_utilities: Floats, out: Floats
 ) -> None:
-    """Adds to `out` the slopes by the items' offsets, the price level and the indices.
+    """Adds to `out` the slopes by the items' offsets, the price level, the indices and the features' entries.
 
     `by_utilities` [tile, item + 1, lane] has those by the shifted utilities, and then by the lean towards ordering.
     """
     items = len(frame.items)
-    scratch, unused = _new_scratch(frame, FIRST_INPUT + len(offsets), 0), _new_slopes(response)
+    scratch = _new_scratch(frame, FIRST_INPUT + len(offsets) + len(frame.further_items), 0)
+    unused = _new_slopes(response)
     for tile in range(len(tastes)):
         _start_people(scratch, frame, response, tastes[tile])
         _set_task(scratch, frame, response, tastes[tile], offsets)
@@ -467,6 +519,10 @@ def offset_gradient(
             by_shift = total(load(scratch.nests, nest, BY_SHIFT))
             for index in range(response.drifts.shape[1]):
                 out[items + 1 + index] += response.drifts[nest, index] * by_shift
+        for entry in range(len(frame.feature_items)):
+            by_utility = load(scratch.items, frame.feature_items[entry], BY_UTILITY)
+            taste = load(tastes, tile, frame.feature_tastes[entry])
+            out[_first_feature(frame, response) + entry] += total(by_utility * taste)
 
 
 class Answers(NamedTuple):
@@ -476,7 +532,25 @@ class Answers(NamedTuple):
     ordered: Floats  # [turn, lane]: 1, or 0 for an empty order and where that person has fewer tasks
     optional: Floats  # [turn, lane]: 1 for a task whose rules allow an empty order
     offsets: Floats  # [turn, row, lane]
-    chosen: Floats  # [turn, item, lane]
+    chosen: Floats  # [turn, utility, lane]: how many times each counts in the order
+
+
+@helper
+def _undo_extra_utility(
+    scratch: Scratch, frame: Frame, response: Response, place: int, by_utility: Lanes, by: Response, by_general: Floats
+) -> None:
+    """Passes on the slope by the utility of a further unit or, after all of those, of a saving."""
+    if place < len(frame.further_items):
+        item = frame.further_items[place]
+        first_unit = maximum(load(scratch.logs, FIRST_INPUT + item), LOWEST_LOG_ODDS)
+        _add(by_utility, by_general, APPETITE)
+        _add(by_utility, by.further_levels, place)
+        _add(by_utility * first_unit, by.further_gains, place)
+        _add(by_utility * response.further_gains[place], scratch.items[item], BY_UTILITY)
+    else:
+        by_logarithm = by_utility * load(scratch.logs, FIRST_INPUT + len(frame.items) + place)
+        _add(by_logarithm, by_general, CONCERN)
+        _add(by_logarithm, by.savings, place - len(frame.further_items))
 
 
 @uncounted_kernel
@@ -502,12 +576,17 @@ def _answer_turn(
     fit = optional * (log_chance - (1.0 - ordered) * log_odds) - ordered * load(scratch.results, 0)
     by_lean = optional * (ordered - exp(log_chance))
     by_log_normaliser = where(inclusive_value > LOWEST_LOG_ODDS, response.pulls[-1] * by_lean - ordered, 0.0)
-    for item in range(items):
-        chosen = load(answers.chosen, turn, item)
-        fit += chosen * load(scratch.logs, FIRST_INPUT + item)
-        store(chosen + by_log_normaliser * load(scratch.results, 1 + item), scratch.items, item, BY_UTILITY)
+    utilities = _utility_count(frame, response)
+    for row in range(utilities):
+        chosen = load(answers.chosen, turn, row)
+        fit += chosen * load(scratch.logs, FIRST_INPUT + row)
+        by_utility = chosen + by_log_normaliser * load(scratch.results, 1 + row)
+        if row < items:
+            store(by_utility, scratch.items, row, BY_UTILITY)
+        else:
+            _undo_extra_utility(scratch, frame, response, row - items, by_utility, by, by_general)
     for term in range(len(by_terms)):
-        _add(by_log_normaliser * load(scratch.results, 1 + items + term), by_terms, term)
+        _add(by_log_normaliser * load(scratch.results, 1 + utilities + term), by_terms, term)
     _add(by_lean * inclusive_value, by.pulls, len(by.pulls) - 1)
     store(by_lean, menu, BY_SHIFT)
     _undo_task(scratch, frame, response, by)
@@ -522,6 +601,10 @@ def _answer_turn(
     for item in range(items):
         _add(load(menu, BY_EVERY_ITEM) * load(scratch.items, item, INSIDE), by.traffic, item)
         _add(by_lean * load(scratch.items, item, INSIDE), by.traffic, items + item)
+    for entry in range(len(frame.feature_items)):
+        by_utility = load(scratch.items, frame.feature_items[entry], BY_UTILITY)
+        offset = load(answers.offsets, turn, _first_feature(frame, response) + entry)
+        _add(by_utility * offset, by_general, frame.feature_tastes[entry] - items)
     indices = response.drifts.shape[1]
     for nest in range(len(frame.starts)):
         by_shift = load(scratch.nests, nest, BY_SHIFT)
@@ -559,7 +642,9 @@ def _finish_people(
             own = scratch.items[item]
             through_usual = (by_weight + by_weighted_bills * frame.centre_bills[item]) * load(own, USUAL_WEIGHT)
             store(_take(own, BY_TASTE) + through_usual, tastes, item)
-    by_log_sensitivity = spread(0.0)
+    for row in range(GENERAL_TASTES, len(by_general)):
+        store(_take(by_general, row), tastes, items + row)
+    by_log_sensitivity = _take(by_general, CONCERN)
     for item in range(items + 1):
         by_slope = -sensitivity * _take(scratch.items[item], BY_SLOPE)
         _add(by_slope, by.slopes, item)
@@ -584,12 +669,13 @@ def log_likelihood(
 ) -> float:
     """The log-likelihood, but for the shapes of the orders that are not empty. Its gradient is added to the `by_`s.
 
-    The program's outputs are the normaliser and its log derivatives by the items and the terms. `tastes` is
-    overwritten with its own gradient. That by the uses is by their logarithms.
+    The program's outputs are the normaliser and its log derivatives by the utilities and the terms. `tastes` is
+    overwritten with its own gradient. Those by the uses and the savings are by their logarithms.
     """
     scratch = _new_scratch(frame, program.register_count, len(program.outputs))
     log_empty_weight = _set_terms(scratch, frame, FIRST_INPUT + program.input_count - len(terms), terms)
-    by, term_lanes, by_general = _new_slopes(response), _lane_rows(len(terms)), _lane_rows(GENERAL_TASTES)
+    by, term_lanes = _new_slopes(response), _lane_rows(len(terms))
+    by_general = _lane_rows(tastes.shape[1] - len(frame.items))
     result, by_readiness = 0.0, 0.0
     for tile in range(len(tastes)):
         own = tastes[tile]
@@ -613,6 +699,9 @@ def log_likelihood(
     _add_totals(by.squeezes, by_response.squeezes)
     _add_totals(by.traffic, by_response.traffic.reshape(-1))
     _add_totals(by.drifts, by_response.drifts.reshape(-1))
+    _add_totals(by.further_levels, by_response.further_levels)
+    _add_totals(by.further_gains, by_response.further_gains)
+    _add_totals(by.savings, by_response.savings)
     return result
 
 

@@ -9,6 +9,7 @@ from menusim.models.basket.draws import Draw
 from menusim.models.basket.posterior import Posterior
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.fit import Coefficient
+from menusim.models.predictor import Rows
 
 PRICE_RISE = 1.05
 GENERAL_TASTES = ("Price concern", "Readiness to order", "Budget")
@@ -20,9 +21,10 @@ class Monitors:
     def __init__(self, posterior: Posterior, covariate_labels: Sequence[str]) -> None:
         self._posterior = posterior
         menu = posterior.layout.menu
-        self._tastes = [*menu.names, *GENERAL_TASTES]
+        self._extras = [*["Appetite"] * menu.has_quantities, *posterior.layout.columns.names]
+        self._tastes = [*menu.names, *GENERAL_TASTES, *self._extras]
         self._slopes = [f"{name}: price" for name in menu.names]
-        self._general = posterior.population.responses.names
+        self._general = [*posterior.population.responses.names, *posterior.population.extras.names]
         self._effects = [f"{name} × {label}" for name in self._tastes for label in covariate_labels]
         judged = [
             *self._slopes,
@@ -38,16 +40,19 @@ class Monitors:
         layout, prices = posterior.layout, posterior.layout.menu.base_prices
         predictor = BasketPredictor(layout, posterior.people, [draw])
         shares, dearer = (predictor.probabilities(0, rise * prices).mean(axis=1) for rise in (1, PRICE_RISE))
-        where = posterior.population
+        where, rows = posterior.population, Rows.of(layout.menu)
+        rates = np.append(np.ones(layout.first_column), layout.feature_rates)
         return np.concatenate(
             [
                 -draw.sensitivities(posterior.people).mean() * draw.response.slopes[:-1] / layout.scales,
-                shares,
-                [prices @ (PRICE_RISE * dearer - shares)[:-1]],
-                parameters[where.means],
-                where.deviations(parameters),
+                shares[rows.units],
+                shares[-1:],
+                [prices @ (PRICE_RISE * dearer - shares)[rows.units]],
+                rates * parameters[where.means],
+                rates * where.deviations(parameters),
                 where.responses.reported(parameters),
-                parameters[where.covariate_effects].ravel(),
+                where.extras.reported(parameters),
+                (rates[:, None] * parameters[where.covariate_effects]).ravel(),
             ],
             dtype=np.float32,
         )
@@ -60,4 +65,4 @@ class Monitors:
 
         by_item = [name for pair in zip(self._tastes, self._slopes, strict=False) for name in pair]
         general = [name for name in self._general if traces[name].any()]
-        return tuple(map(coefficient, [*by_item, *general, *self._effects]))
+        return tuple(map(coefficient, [*by_item, *self._extras, *general, *self._effects]))

@@ -7,44 +7,24 @@ time, and partial orders that leave the same choices open are merged, so no orde
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
 from menusim.models.basket.circuit import ONE, ZERO, Circuit
-from menusim.study.menu import NO_PARENT, Menu, PickLimit
+from menusim.models.basket.discounts import with_discounts
+from menusim.models.basket.inputs import Inputs
+from menusim.study.menu import Menu, PickLimit
 
-MOST_OCCASIONS = 8
-# A menu with no more sections than this has fewer occasions to shape its orders, and can afford finer counts.
-FEW_SECTIONS = 6
+# Stored fits rely on this: it decides whether the normaliser keeps bundles apart from their parts.
 MAX_PARTIAL_ORDERS = 2_000
 
 State = TypeVar("State", bound=Hashable)
-
-
-class Inputs:
-    """What each input of the circuit stands for. The three groups follow one another, each numbered from 0."""
-
-    def __init__(self, menu: Menu) -> None:
-        sections = len(menu.sections)
-        self.occasions = min(MOST_OCCASIONS, sections)
-        # Orders are told apart by whether they draw on 0, 1, ... or at least this many sections.
-        self.widest = min(3, sections) if sections <= FEW_SECTIONS else 1
-        # A section's picks are told apart up to this many.
-        self.most_picks = 4 if sections <= 2 else 3 if sections <= FEW_SECTIONS else 2
-        self.items = len(menu)
-        # A waiver (section, n) is 1 where no more than n of the section's picks are on offer, and otherwise 0.
-        self.waivers = [(limit.section, n) for limit in menu.limits for n in range(limit.minimum)]
-        shapes = [(self.occasions, sections), (self.occasions, self.widest + 1), (sections, self.most_picks - 1)]
-        ends = np.cumsum([np.prod(shape) for shape in shapes])
-        self.shape_terms = int(ends[-1])
-        parts = np.split(np.arange(self.shape_terms), ends[:-1])
-        # [occasion, section], [occasion, sections drawn on] and [section, picks - 2]
-        self.section_used, self.width, self.repeats = map(np.reshape, parts, shapes)
 
 
 class _Partial(NamedTuple):
@@ -53,8 +33,9 @@ class _Partial(NamedTuple):
     width: int = 0
     picks: tuple[int, ...] = ()  # the sections of its tied picks, sorted, until each section is closed
     banned: frozenset[int] = frozenset()
-    needed: frozenset[int] = frozenset()
-    bound: frozenset[int] = frozenset()  # sections whose minimum applies because their shared parent is in the order
+    needed: frozenset[frozenset[int]] = frozenset()  # sets of undecided items, and one of each must be taken
+    met: frozenset[int] = frozenset()  # undecided items that need none of their undecided options
+    bound: frozenset[int] = frozenset()  # sections whose minimum applies because their shared requirement is met
 
 
 # Each move gives what a partial order may become on an occasion, with the factor that this adds to its weight.
@@ -65,21 +46,40 @@ class _Entangled(Exception):
     pass
 
 
+@lru_cache(maxsize=8)
+def normaliser_of(menu: Menu) -> "Normaliser":
+    """Where bundles share too many parts to be kept apart from them, the sum lets an order hold both."""
+    with suppress(_Entangled):
+        return Normaliser(menu)
+    loose = replace(menu, items=tuple(replace(item, beside=item.bundle_of) for item in menu.items))
+    with suppress(_Entangled):
+        return Normaliser(loose, tuple(sorted({*menu.exclusions} - {*loose.exclusions})))
+    raise InputError(
+        "The menu's rules tie too many items together to sum over every order. Put a maximum on the picks from "
+        "their sections, or remove some entries in 'excludes' or 'requires'."
+    )
+
+
 class Normaliser:
-    def __init__(self, menu: Menu) -> None:
-        self.menu = menu
+    def __init__(self, menu: Menu, overlaps: tuple[tuple[int, int], ...] = ()) -> None:
+        """`overlaps` are the pairs of a bundle and a part that `menu` allows only to make the sum possible."""
+        self.menu, self.overlaps = menu, overlaps
         self.inputs = Inputs(menu)
         self._limits = [
             next((limit for limit in menu.limits if limit.section == name), PickLimit(name)) for name in menu.sections
         ]
-        self._anchors = [menu.shared_parent(limit.section) if limit.minimum else NO_PARENT for limit in self._limits]
-        self._children = [np.flatnonzero(menu.parents == item).tolist() for item in range(len(menu))]
-        self._rivals: list[set[int]] = [set() for _ in menu.items]
-        for bundle, item in enumerate(menu.items):
-            for part in item.bundle_of:
-                self._rivals[bundle].add(menu.position[part])
-                self._rivals[menu.position[part]].add(bundle)
+        self._anchors = [menu.shared_requirement(limit.section) if limit.minimum else () for limit in self._limits]
+        self._options = [frozenset(options) for options in menu.required]
+        self._children: list[list[int]] = [[] for _ in menu.items]
+        for child, options in enumerate(menu.required):
+            for option in options:
+                self._children[option].append(child)
+        self._excluded: list[set[int]] = [set() for _ in menu.items]
+        for one, other in menu.exclusions:
+            self._excluded[one].add(other)
+            self._excluded[other].add(one)
         self._tied = self._find_tied()
+        self._best_plan = self._cheapest_plan()
 
     def waived(self, prices: Floats) -> Floats:
         """[..., waiver]: the waivers' values at prices [..., item]."""
@@ -91,33 +91,28 @@ class Normaliser:
 
     def allows_empty(self, prices: Floats) -> Bools:
         """[...]: whether an order may be empty at prices [..., item]."""
-        always = {
-            limit.section for limit, anchor in zip(self._limits, self._anchors, strict=True) if anchor == NO_PARENT
-        }
+        always = {limit.section for limit, anchors in zip(self._limits, self._anchors, strict=True) if not anchors}
         needed = np.array([section in always and picks == 0 for section, picks in self.inputs.waivers], dtype=bool)
         return np.asarray(self.waived(prices)[..., needed].all(axis=-1))
 
-    def build(self, extra_inputs: int = 0) -> tuple[Circuit, int]:
-        """The circuit and its root. Inputs are the items' weights, the waivers, the shape terms, then the extras."""
-        return self._sum(self._best_plan, self.inputs.occasions, extra_inputs)
+    def build(self, extra_inputs: int = 0, thresholds: tuple[int, ...] | None = None) -> tuple[Circuit, int]:
+        """The circuit and its root. `thresholds` take the place of the discounts' own `at_least`."""
+        circuit, root = self._sum(self._best_plan, self.inputs.occasions, extra_inputs)
+        return circuit, with_discounts(circuit, root, self.inputs, thresholds)
 
-    @cached_property
-    def _best_plan(self) -> Plan:
+    def _cheapest_plan(self) -> Plan:
         costs = []
         for order in (self._fewest_waiting(), self._bundles_first()):
             plan = self._plan(order)
             with suppress(_Entangled):
                 costs.append((len(self._sum(plan, occasions=min(2, self.inputs.occasions))[0].steps), plan))
         if not costs:
-            raise InputError(
-                "The menu's bundles and requirements are too entangled to sum over exactly. Put a maximum on "
-                "the picks from the bundles' section, or remove some 'bundle_of' entries."
-            )
+            raise _Entangled
         return min(costs, key=itemgetter(0))[1]
 
     def _sum(self, plan: Plan, occasions: int, extra_inputs: int = 0) -> tuple[Circuit, int]:
         inputs = self.inputs
-        circuit = Circuit(inputs.items + len(inputs.waivers) + inputs.shape_terms + extra_inputs)
+        circuit = Circuit(inputs.count + extra_inputs)
         terms = []
         for occasion in range(occasions):
             partials = {_Partial(): ONE}
@@ -125,24 +120,22 @@ class Normaliser:
                 partials = _advance(circuit, partials, partial(move, circuit, occasion))
                 if len(partials) > MAX_PARTIAL_ORDERS:
                     raise _Entangled
-            terms += [(node, self._term(circuit, inputs.width[occasion, p.width])) for p, node in partials.items()]
+            terms += [(node, inputs.term(circuit, inputs.width[occasion, p.width])) for p, node in partials.items()]
         return circuit, circuit.sum_of_products(terms)
 
-    def _term(self, circuit: Circuit, index: Ints) -> int:
-        return circuit.inputs[self.inputs.items + len(self.inputs.waivers) + int(index)]
-
     def _find_tied(self) -> set[int]:
-        """Items that a bundle or a requirement across sections touches, with the items that they require."""
-        menu = self.menu
-        touched = [
+        """Items that any rule but a plain upgrade touches, with the items that they require."""
+        tied = {
             item
-            for item in range(len(menu))
-            if self._rivals[item] or (menu.is_pick[item] and menu.parents[item] != NO_PARENT)
-        ]
-        return {ancestor for item in touched for ancestor in menu.lineage(item)}
+            for item, options in enumerate(self._options)
+            if self._excluded[item] or len(options) > 1 or (options and self.menu.is_pick[item])
+        }
+        while required := {option for item in tied for option in self._options[item]} - tied:
+            tied |= required
+        return tied
 
     def _neighbours(self, item: int) -> set[int]:
-        return {*self._rivals[item], *self._children[item], int(self.menu.parents[item])} & self._tied
+        return {*self._excluded[item], *self._children[item], *self._options[item]} & self._tied
 
     def _fewest_waiting(self) -> Iterator[int]:
         """The tied items in an order that leaves few others waiting, which suits bundles that share few parts."""
@@ -162,7 +155,7 @@ class Normaliser:
     def _plan(self, order: Iterable[int]) -> Plan:
         """Decides the tied items in this order, and closes each section once it can."""
         awaited = {
-            section: self._tied & {*self.menu.picks(name).tolist(), self._anchors[section]}
+            section: self._tied & {*self.menu.picks(name).tolist(), *self._anchors[section]}
             for section, name in enumerate(self.menu.sections)
         }
         undecided = set(self._tied)
@@ -176,7 +169,7 @@ class Normaliser:
 
     def _item_weight(self, circuit: Circuit, item: int) -> int:
         """The weight of an item with any choice of its untied upgrades."""
-        weight = circuit.inputs[item]
+        weight = self.inputs.any_units(circuit, item)
         for child in self._children[item]:
             if child not in self._tied:
                 weight = circuit.step(self._item_weight(circuit, child), ONE, weight, ZERO)
@@ -192,31 +185,37 @@ class Normaliser:
     def _decide(
         self, item: int, undecided: frozenset[int], circuit: Circuit, occasion: int, order: _Partial
     ) -> Iterator[tuple[_Partial, int]]:
-        banned, needed = order.banned - {item}, order.needed - {item}
-        if item not in order.needed:
-            yield order._replace(banned=banned | (undecided & set(self._children[item]))), ONE
+        banned, met = order.banned - {item}, order.met - {item}
+        waiting = undecided.intersection(self._children[item])
+        settled = {child for child in waiting if self._options[child].isdisjoint(undecided)}
+        if all(still_needed := frozenset(options - {item} for options in order.needed)):
+            yield order._replace(banned=banned | (settled - met), needed=still_needed, met=met - settled), ONE
         section = int(self.menu.section_index[item])
         before = order.picks.count(section)
         after = self._counted(section, before + int(self.menu.is_pick[item]))
         if item not in order.banned and after is not None:
+            needed = {options for options in order.needed if item not in options}
+            if item not in order.met and (options := self._options[item] & undecided):
+                needed.add(options)
             taken = order._replace(
                 picks=tuple(sorted(order.picks + (section,) * (after - before))),
-                banned=banned | (undecided & self._rivals[item]),
-                needed=needed | (undecided & {int(self.menu.parents[item])}),
-                bound=order.bound | {each for each, anchor in enumerate(self._anchors) if anchor == item},
+                banned=banned | (undecided & self._excluded[item]),
+                needed=frozenset(needed),
+                met=(met | waiting) - settled,
+                bound=order.bound | {each for each, anchors in enumerate(self._anchors) if item in anchors},
             )
             yield taken, self._item_weight(circuit, item)
 
     def _close(self, section: int, circuit: Circuit, occasion: int, order: _Partial) -> Iterator[tuple[_Partial, int]]:
         """Adds the section's untied picks, and the terms and rules that depend on its count."""
-        bound = self._anchors[section] == NO_PARENT or section in order.bound
+        bound = not self._anchors[section] or section in order.bound
         by_use: dict[bool, list[tuple[int, int]]] = {False: [], True: []}
         for untied, node in self._untied_picks(circuit, section).items():
             picks = self._counted(section, order.picks.count(section) + untied)
             if picks is not None:
                 by_use[picks > 0].append((node, self._count_weight(circuit, section, picks, bound)))
         closed = order._replace(picks=tuple(s for s in order.picks if s != section), bound=order.bound - {section})
-        used = self._term(circuit, self.inputs.section_used[occasion, section])
+        used = self.inputs.term(circuit, self.inputs.section_used[occasion, section])
         yield closed, circuit.sum_of_products(by_use[False])
         yield (
             closed._replace(width=min(order.width + 1, self.inputs.widest)),
@@ -241,10 +240,10 @@ class Normaliser:
         weight = (
             ONE
             if picks < 2
-            else self._term(circuit, self.inputs.repeats[section, min(picks, self.inputs.most_picks) - 2])
+            else self.inputs.term(circuit, self.inputs.repeats[section, min(picks, self.inputs.most_picks) - 2])
         )
         if bound and picks < limit.minimum:
-            waiver = self.inputs.items + self.inputs.waivers.index((limit.section, picks))
+            waiver = self.inputs.utilities + self.inputs.waivers.index((limit.section, picks))
             return circuit.product(weight, circuit.inputs[waiver])
         return weight
 

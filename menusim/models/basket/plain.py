@@ -10,17 +10,22 @@ import numpy as np
 from menusim.core.arrays import Array, Floats
 from menusim.kernels.lanes import tiled
 from menusim.models.basket.draws import Draw, single_precision
-from menusim.models.basket.kernels import GENERAL_TASTES, Response
+from menusim.models.basket.features import FeatureColumns
+from menusim.models.basket.kernels import Response
 from menusim.models.basket.layout import Layout
+from menusim.models.basket.normaliser import normaliser_of
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.study.menu import Menu
 
 # The slopes hold at any price, so the tested range has no end.
 FAR = 1e15
+# A further unit's utility is this level and part of the first one's. A saving counts for this part of a price cut.
+FURTHER_LEVEL, FURTHER_GAIN, HEED = -0.7, 0.5, 0.6
 
 
 def plain_layout(menu: Menu, centres: Floats, shown: Floats, level_weights: Floats) -> Layout:
-    ones = np.ones(len(menu))
+    """Features have no effect."""
+    ones, columns = np.ones(len(menu)), FeatureColumns(menu, normaliser_of(menu).overlaps)
     return Layout(
         menu,
         centres,
@@ -31,12 +36,15 @@ def plain_layout(menu: Menu, centres: Floats, shown: Floats, level_weights: Floa
         highest=FAR * ones,
         mean_distances=0 * ones,
         bill_rates=0 * ones,
+        feature_centres=columns.values(menu.base_features),
+        feature_rates=np.zeros(len(columns)),
+        price_weights=np.zeros(columns.priced.shape),
     )
 
 
 def plain_draw(layout: Layout, tastes: Floats, slopes: Floats, spills: Floats, terms: Floats) -> Draw:
     """`tastes` is [tile, item + 1, lane], and ends with price concern."""
-    items, nests = len(layout.menu), layout.nest_count
+    items, nests, counted = len(layout.menu), layout.nest_count, len(layout.normaliser.inputs.further)
     response = Response(
         slopes=slopes,
         kinks=np.zeros(items),
@@ -48,8 +56,13 @@ def plain_draw(layout: Layout, tastes: Floats, slopes: Floats, spills: Floats, t
         squeezes=np.zeros(nests + 1),
         traffic=np.zeros((2, items)),
         drifts=np.zeros((nests + 1, layout.index_count)),
+        further_levels=np.full(counted, FURTHER_LEVEL),
+        further_gains=np.full(counted, FURTHER_GAIN),
+        savings=HEED * layout.saving_worths @ slopes[:-1],
     )
-    return Draw(np.pad(tastes, ((0, 0), (0, GENERAL_TASTES - 1), (0, 0))), single_precision(response), terms)
+    return Draw(
+        np.pad(tastes, ((0, 0), (0, layout.taste_count - items - 1), (0, 0))), single_precision(response), terms
+    )
 
 
 def from_first_format(menu: Menu, arrays: Mapping[str, Array]) -> tuple[Layout, list[Draw]]:
@@ -70,6 +83,6 @@ def plain_predictor(menu: Menu, tastes: Floats, sensitivities: Floats, slopes: F
         tiled(np.column_stack([tastes, np.sinh(np.log(sensitivities))])),
         np.append(slopes * layout.scales, 0.0),
         np.append(np.full(len(menu.sections), spill), 0.0),
-        np.zeros(layout.normaliser.inputs.shape_terms),
+        layout.normaliser.inputs.usual_terms,
     )
     return BasketPredictor(layout, len(tastes), [draw])

@@ -15,7 +15,6 @@ from menusim.models.basket.layout import Layout
 from menusim.models.basket.priors import population
 from menusim.models.basket.shapes import log_shape_weights, shapes_of
 from menusim.models.basket.tastes import add_loading_slopes, add_products
-from menusim.study.menu import NO_PARENT
 from menusim.study.study import MenuStudy
 
 START_SPREAD = 0.2
@@ -31,9 +30,11 @@ class Posterior:
         self._known = tiled(np.column_stack([np.ones(self.people), covariates]))
         self._answers = _answers(study, self.layout)
         inputs = self.layout.normaliser.inputs
-        self._shapes, _ = shapes_of(study.menu, inputs, study.tasks.chosen[study.tasks.chosen.any(axis=1)])
+        ordered = study.tasks.ordered
+        self._shapes, _ = shapes_of(study.menu, inputs, ordered[ordered.any(axis=1)])
+        self._later_units = inputs.later_unit_counts(study.tasks.chosen).sum(axis=0)
         circuit, root = self.layout.normaliser.build()
-        varying = [*circuit.inputs[: inputs.items], *circuit.inputs[-inputs.shape_terms :]]
+        varying = [*circuit.inputs[: inputs.utilities], *circuit.inputs[-inputs.shape_terms :]]
         self._program = circuit.program([root, *circuit.log_derivatives(root, varying)])
         self._trait_shape = (tiles_for(self.people), self.population.traits, WIDTH)
         self.personal_size = int(np.prod(self._trait_shape))
@@ -54,7 +55,8 @@ class Posterior:
         tastes = aligned_zeros(len(traits), len(where.means), WIDTH)
         add_products(where.known_links, single, self._known, tastes)
         add_products(where.trait_links, single, traits, tastes)
-        return Draw(tastes, where.responses.of(parameters), parameters[where.terms])
+        response = where.extras.added_to(where.responses.of(parameters), parameters)
+        return Draw(tastes, response, parameters[where.terms])
 
     def log_density(self, position: Floats, gradient: Floats) -> float:
         """Up to a constant. Its gradient goes to `gradient`."""
@@ -66,9 +68,13 @@ class Posterior:
         value, by_response, by_term = self._all_but_shapes(draw)
         shape_weights = np.empty(len(self._shapes.counts))
         log_shape_weights(self._shapes, terms, shape_weights, by_term)
+        later_units = self.layout.normaliser.inputs.later_units
+        value += float(self._later_units @ terms[later_units])
+        by_term[later_units] += self._later_units
 
         by_parameter = np.zeros(len(parameters))
         by_parameter[where.terms] = by_term
+        where.extras.pull_back(parameters, response, by_response, by_parameter)
         where.responses.pull_back(parameters, response, by_response, by_parameter)
         add_loading_slopes(where.known_links, self._known, tastes, by_parameter)
         add_loading_slopes(where.trait_links, traits, tastes, by_parameter)
@@ -107,8 +113,8 @@ class Posterior:
 
 def _conditional_shares(study: MenuStudy) -> Floats:
     """How often each item was chosen where it could be, kept off 0 and 1."""
-    parents, chosen = study.menu.parents, study.tasks.chosen
-    possible = study.menu.on_offer(study.tasks.prices) & ((parents == NO_PARENT) | chosen[:, parents])
+    chosen = study.tasks.ordered
+    possible = study.menu.on_offer(study.tasks.prices) & study.menu.requirement_met(chosen)
     return np.asarray((chosen.sum(axis=0) + 0.5) / (possible.sum(axis=0) + 1))
 
 
@@ -130,6 +136,6 @@ def _answers(study: MenuStudy, layout: Layout) -> Answers:
         turn_starts=turn_starts,
         ordered=by_turn(np.asarray(tasks.chosen.any(axis=1))[:, None], 0.0)[:, 0],
         optional=by_turn(layout.normaliser.allows_empty(tasks.prices)[:, None], 0.0)[:, 0],
-        offsets=by_turn(layout.offsets(tasks.prices), layout.offsets(layout.centres)),
-        chosen=by_turn(tasks.chosen, 0.0),
+        offsets=by_turn(layout.offsets(tasks.prices, tasks.features), layout.offsets(layout.centres)),
+        chosen=by_turn(layout.normaliser.inputs.utility_counts(tasks.chosen), 0.0),
     )

@@ -5,33 +5,52 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Counts, Floats, Ints
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.models.basket.circuit import Program
+from menusim.models.basket.discounts import expected_reductions
 from menusim.models.basket.draws import Draw
-from menusim.models.basket.kernels import GENERAL_TASTES, forecast, offset_gradient
+from menusim.models.basket.kernels import LOG_ZERO, forecast, offset_gradient
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.questions import questions_of
 from menusim.models.basket.shapes import Shapes, log_shape_weights, shapes_of
-from menusim.models.predictor import MenuPredictor
+from menusim.models.predictor import MenuPredictor, Rows
+from menusim.study.menu import Discount
 
 # Below this, the chance of ordering is lost in rounding.
 LEAST_CHANCE = 1e-6
+# The change in a price offset over which a slope is measured, where a menu has discounts.
+DIFFERENCE = 0.004
 
 
 class BasketPredictor(MenuPredictor):
     def __init__(self, layout: Layout, people: int, draws: Sequence[Draw]) -> None:
         self.layout, self.people, self.draws = layout, people, len(draws)
-        self.questions = questions_of(layout.menu)
+        self._features: Floats | None = None
+        self._set_discounts(layout.menu.discounts)
+        self._rows = Rows.of(layout.menu)
         self._draws = draws
         # Tastes are stored in float16, and most forecasts use only the first draws.
         self._widened: dict[int, Floats] = {}
         self._shifts: Floats | None = None
         self._last_offsets: tuple[bytes, Floats] = (b"", np.empty(0))
 
+    def _set_discounts(self, discounts: tuple[Discount, ...]) -> None:
+        self._discounts, self._thresholds = discounts, tuple(each.at_least for each in discounts)
+        self.questions = questions_of(self.layout.menu, self._thresholds)
+
+    def under(self, features: Floats | None, discounts: tuple[Discount, ...] | None = None) -> "BasketPredictor":
+        if features is None and discounts is None:
+            return self
+        other = copy.copy(self)
+        other._features, other._last_offsets = self._features if features is None else features, (b"", np.empty(0))
+        other._set_discounts(discounts or self._discounts)
+        return other
+
     def shifted(self, offsets: Floats) -> "BasketPredictor":
-        other, shifts = copy.copy(self), np.pad(offsets, (0, GENERAL_TASTES)).astype(np.float32)[:, None]
+        other = copy.copy(self)
+        shifts = np.pad(offsets, (0, self.layout.taste_count - len(offsets))).astype(np.float32)[:, None]
         other._shifts = shifts if self._shifts is None else shifts + self._shifts
         return other
 
@@ -51,7 +70,7 @@ class BasketPredictor(MenuPredictor):
         """Callers ask for the same prices under draw after draw, so the last answer is kept."""
         key, offsets = self._last_offsets
         if key != prices.tobytes():
-            rows = self.layout.offsets(prices)
+            rows = self.layout.offsets(prices, self._features, self._discounts)
             offsets = tiled(rows if prices.ndim == 2 else np.tile(rows, (WIDTH, 1)))
             self._last_offsets = (prices.tobytes(), offsets)
         return offsets
@@ -71,7 +90,7 @@ class BasketPredictor(MenuPredictor):
         """
         tastes = self._tastes(draw, people)
         _, response, terms = self._draws[draw]
-        rows = len(program.outputs) + utilities * (len(self.layout.menu) + 1)
+        rows = len(program.outputs) + utilities * (self.layout.normaliser.inputs.utilities + 1)
         out = np.empty((rows, len(tastes) * WIDTH), dtype=np.float32)
         logs = terms if extra_logs is None else np.append(terms, extra_logs)
         forecast(
@@ -80,7 +99,14 @@ class BasketPredictor(MenuPredictor):
         return out[:, : self.people if people is None else len(people)]
 
     def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:
-        return self.answer(self.questions.shares, draw, prices, people)[1:]
+        rows = self.answer(self.questions.shares, draw, prices, people)[1:]
+        if not self._discounts:
+            return rows
+        before, savings, after = np.split(
+            rows, [self._rows.reductions.start, self._rows.none_of_ours - len(self._rows)]
+        )
+        inputs, units = self.layout.normaliser.inputs, rows[self._rows.units]
+        return np.vstack([before, expected_reductions(inputs, self._discounts, prices, units, savings), after])
 
     def _log_shape_weights(self, draw: int, shapes: Shapes, which: Ints) -> Floats:
         terms, weights = self._draws[draw].terms, np.empty(len(shapes.counts))
@@ -88,65 +114,86 @@ class BasketPredictor(MenuPredictor):
         return weights[which]
 
     def _utilities(self, draw: int, prices: Floats, people: Ints | None = None) -> tuple[Floats, Floats]:
-        """[item + 1, column] after every shift, with the empty order last, and the log normaliser [column]."""
+        """[utility + 1, column] after every shift, with the empty order last, and the log normaliser [column]."""
         rows = self.answer(self.questions.normaliser, draw, prices, people, utilities=True)
         return rows[1:], rows[0]
 
-    def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Bools) -> Floats:
+    def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Counts) -> Floats:
+        inputs, ordered = self.layout.normaliser.inputs, chosen.astype(bool, copy=False)
         utilities, log_normalisers = self._utilities(draw, prices, people)
-        shapes = shapes_of(self.layout.menu, self.layout.normaliser.inputs, chosen)
-        log_weights = utilities.sum(axis=0, where=_with_empty(chosen).T, dtype=float) + self._log_shape_weights(
-            draw, *shapes
-        )
+        counts = np.column_stack([inputs.utility_counts(chosen, self._thresholds), ~ordered.any(axis=1)])
+        log_weights = (utilities * counts.T).sum(axis=0, dtype=float)
+        log_weights += inputs.later_unit_counts(chosen) @ self._draws[draw].terms[inputs.later_units]
+        log_weights += self._log_shape_weights(draw, *shapes_of(self.layout.menu, inputs, ordered))
         return np.asarray(log_weights - log_normalisers)
 
     def order_probabilities(self, prices: Floats, orders: Bools) -> Callable[[int], Floats]:
-        """Gives [order, person] for a draw."""
+        """Gives [order, person] for a draw: the chance of just these items, in any numbers."""
         shapes = shapes_of(self.layout.menu, self.layout.normaliser.inputs, orders)
-        indicators = _with_empty(orders).astype(np.float32)
+        program = self.questions.exactly(orders)
 
         def of_draw(draw: int) -> Floats:
-            utilities, log_normalisers = self._utilities(draw, prices)
-            log_shapes = self._log_shape_weights(draw, *shapes).astype(np.float32)[:, None]
-            return np.asarray(np.exp(indicators @ utilities + log_shapes - log_normalisers))
+            weights = np.exp(self._log_shape_weights(draw, *shapes) * orders.any(axis=1), dtype=np.float32)
+            return np.asarray(self.answer(program, draw, prices)[1:] * weights[:, None])
 
         return of_draw
 
     def simulated_orders(
         self, people_by_draw: Mapping[int, Ints], prices: Floats, repeats: int, random: np.random.Generator
     ) -> Bools:
+        """Which items are in each of the `simulated_units`."""
+        return self.simulated_units(people_by_draw, prices, repeats, random) > 0
+
+    def simulated_units(
+        self, people_by_draw: Mapping[int, Ints], prices: Floats, repeats: int, random: np.random.Generator
+    ) -> Counts:
         """[order, item]: `repeats` orders from each of the people under each draw, at prices [item] or [task, item]."""
         layout, logs = self.layout, []
-        waivers = np.atleast_2d(layout.offsets(prices))[:, len(layout.menu) + 1 + layout.index_count :].T
+        waivers = np.where(np.atleast_2d(layout.normaliser.waived(prices)), 0, np.float32(LOG_ZERO)).T
         for draw, people in people_by_draw.items():
             utilities, _ = self._utilities(draw, prices, people)
             terms = np.tile(self._draws[draw].terms.astype(np.float32)[:, None], len(people))
             terms[layout.frame.empty_terms] += utilities[-1]
             logs.append(np.vstack([utilities[:-1], np.broadcast_to(waivers, (len(waivers), len(people))), terms]))
-        return draw_orders(self.layout.normaliser, np.hstack(logs), repeats, random)
+        return draw_orders(*self.questions.build(), layout.normaliser.inputs, np.hstack(logs), repeats, random)
 
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
+        if self._discounts:
+            return self._price_differences(draw, prices, values, weights)
         layout, response = self.layout, self._draws[draw].response
         items = len(layout.menu)
-        # The slope of an order's expected value by a utility is the covariance of that value with the item.
-        covariances = np.zeros((items + 1, self.people), dtype=np.float32)
+        by_items, by_further, by_lean = np.split(self._value_slopes(draw, prices, values), [items, -1])
+        by_items[layout.frame.further_items] += response.further_gains[:, None] * by_further
+        gradient = np.zeros(items + 1 + layout.index_count + len(layout.columns.items))
+        offsets, by_utilities = self._offsets(prices)[0], tiled((np.vstack([by_items, by_lean]) * weights).T)
+        offset_gradient(layout.frame, response, self._tastes(draw), offsets, by_utilities, gradient)
+        return layout.by_price(prices, gradient)
+
+    def _value_slopes(self, draw: int, prices: Floats, values: Floats) -> Floats:
+        """[utility + 1, person]: the slopes of an order's expected value, with that by the lean towards ordering last.
+
+        The slope by a utility is the covariance of the value with that utility's count.
+        """
+        pull = self._draws[draw].response.pulls[-1]
+        slopes = np.zeros((self.layout.normaliser.inputs.utilities + 1, self.people), dtype=np.float32)
         for sign in (1, -1):
             largest = (sign * values).max()
             if largest > 0:
                 logs = np.log(np.maximum(sign * values / largest, 1e-20))
                 rows = self.answer(self.questions.value_moments, draw, prices, extra_logs=logs)
-                mean, shares, products = rows[1], rows[2 : 3 + items], rows[3 + items :]
-                # The items' utilities also move the empty order's weight, through the inclusive value.
-                by_empty = shares[-1] * (np.exp(logs[-1]) - mean)
-                if_ordered = shares[:-1] / np.maximum(1 - shares[-1], LEAST_CHANCE)
-                by_items = products - mean * shares[:-1] + (1 - response.pulls[-1]) * by_empty * if_ordered
-                covariances += np.float32(sign * largest) * np.vstack([by_items, -by_empty])
-        gradient = np.zeros(items + 1 + layout.index_count)
-        offsets, by_utilities = self._offsets(prices)[0], tiled((covariances * weights).T)
-        offset_gradient(layout.frame, response, self._tastes(draw), offsets, by_utilities, gradient)
-        return layout.by_price(prices, gradient)
+                mean, empty, (counts, products) = rows[1], rows[2], np.split(rows[3:], 2)
+                # The utilities also move the empty order's weight, through the inclusive value.
+                by_empty = empty * (np.exp(logs[self._rows.none_of_ours :]).sum() - mean)
+                if_ordered = counts / np.maximum(1 - empty, LEAST_CHANCE)
+                by_utilities = products - mean * counts + (1 - pull) * by_empty * if_ordered
+                slopes += np.float32(sign * largest) * np.vstack([by_utilities, -by_empty])
+        return slopes
 
-
-def _with_empty(orders: Bools) -> Bools:
-    """[order, item + 1], whose last column marks the empty orders."""
-    return np.column_stack([orders, ~orders.any(axis=1)])
+    def _price_differences(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
+        """The reductions depend on the prices outside the circuit too, so their gradient is measured."""
+        steps = DIFFERENCE * self.layout.scales
+        changes = [
+            values @ (self.probabilities(draw, prices + step) - self.probabilities(draw, prices - step)) @ weights
+            for step in np.diag(steps)
+        ]
+        return np.asarray(changes / (2 * steps))

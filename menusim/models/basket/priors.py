@@ -5,14 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from menusim.core.arrays import Bools, Floats, Ints
-from menusim.models.basket.kernels import GENERAL_TASTES, PURSE
+from menusim.core.arrays import Counts, Floats, Ints
+from menusim.models.basket.extras import Extras
+from menusim.models.basket.features import ADD_ONS, OVERLAPS
+from menusim.models.basket.kernels import APPETITE, GENERAL_TASTES, PURSE
 from menusim.models.basket.layout import MEAN_BILL, Layout
 from menusim.models.basket.linear_prior import LinearPrior
 from menusim.models.basket.responses import Responses
 from menusim.models.basket.tastes import Links
 
 MOST_FACTORS = 4
+# An item gains about what the bundles or parts that it overlaps with lose, so that taste is a typical price slope.
+# At such a slope a plan would not feel its add-ons' prices at all, and at 0 it feels them fully.
+OVERLAP_SLOPE, DISREGARD = 2.5, 1.0
 
 
 class _LinkTable:
@@ -45,6 +50,7 @@ class Population:
     means: Ints  # [taste]
     covariate_effects: Ints  # [taste, covariate]
     responses: Responses
+    extras: Extras
     terms: Ints  # [shape term]
     known_links: Links  # from 1 and the covariates
     trait_links: Links
@@ -57,17 +63,18 @@ class Population:
         return np.asarray(np.sqrt(np.add.reduceat(parameters[links.loadings] ** 2, links.starts[:-1])))
 
 
-def population(layout: Layout, shares: Floats, chosen: Bools, covariates: int) -> Population:
+def population(layout: Layout, shares: Floats, chosen: Counts, covariates: int) -> Population:
     """`shares` [item] is how often each item was chosen where it could be, which centres a wide prior."""
     prior = LinearPrior()
     items = len(layout.menu)
-    tastes = np.arange(items + GENERAL_TASTES)
+    tastes = np.arange(layout.taste_count)
     # Each general taste is a section of its own.
-    section = np.append(layout.menu.section_index, len(layout.menu.sections) + np.arange(GENERAL_TASTES))
+    section = np.append(layout.menu.section_index, len(layout.menu.sections) + np.arange(len(tastes) - items))
 
     # The purses' mean and spread are fixed. Left free, they put the budget to work on a few odd respondents.
     means = prior.parameters(np.append(np.log(shares / (1 - shares)) - 0.5, [0.0, 0.0, MEAN_BILL]))
     prior.vary(means[:items], 2.0)
+    means = np.append(means, _extra_means(prior, layout))
     covariate_effects = _shared_by_section(prior, section, covariates, 0.2, 0.15)
     known = _LinkTable(len(tastes))
     known.add(tastes[:, None], np.arange(1 + covariates), np.column_stack([means, covariate_effects]))
@@ -75,17 +82,21 @@ def population(layout: Layout, shares: Floats, chosen: Bools, covariates: int) -
     traits = _LinkTable(len(tastes))
     factors = min(MOST_FACTORS, items // 2 + 1)
     loadings = _shared_by_section(prior, section[:items], factors, 0.3, 0.15)
-    general_loadings = prior.parameters(np.zeros((GENERAL_TASTES, factors)))
-    prior.vary(general_loadings, [[0.2], [0.4], [0.5]])
+    general_loadings = prior.parameters(np.zeros((len(tastes) - items, factors)))
+    prior.vary(general_loadings[:GENERAL_TASTES], [[0.2], [0.4], [0.5]])
+    prior.vary(general_loadings[GENERAL_TASTES:], 0.25)
     traits.add(tastes[:, None], np.arange(factors), np.vstack([loadings, general_loadings]))
     traits.add(*_section_likings(prior, layout))
-    traits.add(tastes, tastes, _own_deviations(prior, layout))
+    traits.add(tastes, tastes, np.append(_own_deviations(prior, layout), _extra_deviations(prior, layout)))
+    if layout.menu.has_quantities:
+        traits.add(*_hunger(prior, layout))
 
     return Population(
         prior=prior,
         means=means,
         covariate_effects=covariate_effects,
-        responses=Responses(prior, layout, chosen),
+        responses=Responses(prior, layout, chosen > 0),
+        extras=Extras(prior, layout, chosen, prior.centres[means[:items]]),
         terms=_shape_terms(prior, layout),
         known_links=known.links(),
         trait_links=traits.links(),
@@ -124,12 +135,43 @@ def _own_deviations(prior: LinearPrior, layout: Layout) -> Ints:
     return deviations
 
 
+def _extra_means(prior: LinearPrior, layout: Layout) -> Ints:
+    """Of the appetite, which the further units' own levels stand in for, and of the tastes for features."""
+    appetite, features = prior.parameters(np.zeros(int(layout.menu.has_quantities))), layout.columns.features
+    means = prior.parameters(OVERLAP_SLOPE * (features == OVERLAPS) + DISREGARD * (features == ADD_ONS))
+    for feature in np.unique(features):
+        own = means[features == feature]
+        prior.vary(own, 1.0 if len(own) > 1 else 1.5, centred=len(own) > 1)
+    return np.append(appetite, means)
+
+
+def _extra_deviations(prior: LinearPrior, layout: Layout) -> Ints:
+    appetite = prior.parameters(np.full(int(layout.menu.has_quantities), 0.4))
+    prior.vary(appetite, 0.3)
+    deviations = prior.parameters(np.full(len(layout.columns), 0.6))
+    prior.vary(deviations, 0.4, groups=layout.columns.features)
+    prior.vary(deviations, 0.25)
+    return np.append(appetite, deviations)
+
+
+def _hunger(prior: LinearPrior, layout: Layout) -> tuple[Ints, Ints, Ints]:
+    """Ties the appetite to the items that come in quantities, since those who order more also order more kinds."""
+    counted = [*layout.normaliser.inputs.further]
+    loadings = prior.parameters([0.3, 0.4])
+    prior.vary(loadings, 0.3)
+    rows = np.array([*counted, len(layout.menu) + APPETITE])
+    return rows, np.zeros_like(rows), np.repeat(loadings, [len(counted), 1])
+
+
 def _shape_terms(prior: LinearPrior, layout: Layout) -> Ints:
     inputs = layout.normaliser.inputs
-    terms = prior.parameters(np.zeros(inputs.shape_terms))
+    terms = prior.parameters(inputs.usual_terms)
     prior.vary(terms[inputs.section_used], 1.5)
     prior.vary(terms[inputs.width], 1.0, groups=np.arange(inputs.occasions)[:, None])
     prior.vary(terms[inputs.width], 1.5, groups=np.arange(inputs.widest + 1))
     prior.vary(terms[inputs.repeats], 1.5, groups=np.arange(inputs.repeats.shape[1]))
     prior.vary(terms[inputs.repeats], 1.0)
+    units = 3 + np.arange(len(inputs.later_units))
+    prior.vary(terms[inputs.later_units], 0.7 * np.log(units / 2), groups=0)
+    prior.vary(terms[inputs.later_units], 1.2 / units)
     return terms

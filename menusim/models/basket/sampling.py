@@ -53,7 +53,8 @@ class _Recorder:
         self._posterior, self._monitors = posterior, monitors
         self._warm_up = spec.burn_in or WARM_UP
         self._thinning = math.ceil((spec.iterations or 1) / ROUNDS[-1])
-        self._room = math.ceil(draws_to_store(posterior.people, len(posterior.layout.menu)) / spec.chains)
+        tastes = len(posterior.layout.menu) + len(posterior.layout.columns)
+        self._room = math.ceil(draws_to_store(posterior.people, tastes) / spec.chains)
         random = np.random.default_rng([spec.seed, index])
         shared = posterior.size - posterior.personal_size
         self.chain = LangevinChain(posterior.log_density, *posterior.start(random), shared, self._warm_up, random)

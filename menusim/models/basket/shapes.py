@@ -7,7 +7,7 @@ import numpy as np
 
 from menusim.core.arrays import Bools, Floats, Ints
 from menusim.kernels.compile import kernel
-from menusim.models.basket.normaliser import Inputs
+from menusim.models.basket.inputs import Inputs
 from menusim.study.menu import Menu
 
 

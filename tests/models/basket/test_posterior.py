@@ -5,28 +5,38 @@ from menusim.inference.langevin import half_square
 from menusim.kernels.lanes import aligned_zeros
 from menusim.models.basket.posterior import Posterior
 from menusim.study.menu import Item, Menu
-from tests.support.baskets import allowed_orders, listed_probabilities, random_menu, random_prices, study_of
+from tests.support.baskets import (
+    allowed_orders,
+    listed_probabilities,
+    random_configurator,
+    random_features,
+    random_menu,
+    random_prices,
+    study_of,
+)
 
 PEOPLE = 34
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_density_equals_the_listed_one_and_the_gradient_its_differences(seed):
     random, shown = np.random.default_rng(seed), []
     while not shown or not all(len(orders) for _, orders in shown):
-        menu = random_menu(random)
+        menu = random_configurator(random) if seed % 2 else random_menu(random)
         shown = [(prices, allowed_orders(menu, prices)) for prices in (random_prices(menu, random) for _ in range(4))]
     respondent = np.repeat(np.arange(PEOPLE), random.integers(1, 4, PEOPLE))
     version = random.integers(len(shown), size=len(respondent))
     answer = np.array([random.integers(len(shown[each][1])) for each in version])
     prices = np.array([shown[each][0] for each in version])
     chosen = np.array([shown[each][1][order] for each, order in zip(version, answer, strict=True)])
-    posterior = Posterior(study_of(menu, respondent, prices, chosen), random.normal(size=(PEOPLE, seed % 3)))
+    features = np.array([random_features(menu, random) for _ in shown])
+    study = study_of(menu, respondent, prices, chosen, features[version] if menu.features else None)
+    posterior = Posterior(study, random.normal(size=(PEOPLE, seed % 3)))
 
     def listed(position):
         draw, total = posterior.draw(position), 0.0
         for index, (its_prices, _) in enumerate(shown):
-            _, chances = listed_probabilities(posterior.layout, draw, PEOPLE, its_prices)
+            _, chances = listed_probabilities(posterior.layout, draw, PEOPLE, its_prices, features[index])
             total += np.log(chances[answer[version == index], respondent[version == index]]).sum()
         return total
 

@@ -1,0 +1,57 @@
+"""The parameters of further units and of discounts, their priors, and the form in which the kernels take them."""
+
+import numpy as np
+from scipy.special import expit
+
+from menusim.core.arrays import Counts, Floats
+from menusim.models.basket.kernels import Response
+from menusim.models.basket.layout import Layout
+from menusim.models.basket.linear_prior import LinearPrior
+
+# The prior's median for the part of a first unit's utility that a further one has too.
+GAIN = 0.6
+
+
+class Extras:
+    """Adds to a prior the parts of a `Response` that a plain menu lacks."""
+
+    def __init__(self, prior: LinearPrior, layout: Layout, chosen: Counts, utilities: Floats) -> None:
+        """`utilities` [item] are rough means."""
+        menu, inputs = layout.menu, layout.normaliser.inputs
+        self.names = ["Response of further units"] * menu.has_quantities + ["Heed of discounts"] * bool(menu.discounts)
+
+        counted = [*inputs.further]
+        ones, twos = (np.count_nonzero(chosen[:, counted] == units, axis=0) + 1 for units in (1, 2))
+        self._levels = prior.parameters(np.log(twos / ones) - GAIN * (utilities[counted] + 2))
+        prior.vary(self._levels, 1.0, groups=0)
+        prior.vary(self._levels, 0.5)
+        self._log_gain = prior.parameters(np.full(int(menu.has_quantities), np.log(GAIN)))
+        prior.vary(self._log_gain, 0.5)
+
+        # The log odds of the part of a saving that people treat as a cut in the price.
+        self._heed = prior.parameters(np.full(int(bool(menu.discounts)), 0.5))
+        prior.vary(self._heed, 1.2)
+        self._worth = layout.saving_worths
+
+    def reported(self, parameters: Floats) -> Floats:
+        """The values that `names` stand for."""
+        return np.append(np.exp(parameters[self._log_gain]), expit(parameters[self._heed]))
+
+    def added_to(self, response: Response, parameters: Floats) -> Response:
+        if not self.names:
+            return response
+        return response._replace(
+            further_levels=parameters[self._levels].astype(np.float32),
+            further_gains=np.exp(parameters[self._log_gain], dtype=np.float32).repeat(len(self._levels)),
+            savings=(expit(parameters[self._heed]) * (self._worth @ response.slopes[:-1])).astype(np.float32),
+        )
+
+    def pull_back(self, parameters: Floats, response: Response, by: Response, out: Floats) -> None:
+        """Sets the slopes by these parameters in `out`, and adds what the savings owe to the price slopes to `by`."""
+        if not self.names:
+            return
+        out[self._levels] = by.further_levels
+        out[self._log_gain] = by.further_gains @ response.further_gains
+        out[self._heed] = by.savings.sum() * expit(-parameters[self._heed])
+        unheeded = self._worth @ response.slopes[:-1]
+        by.slopes[:-1] += by.savings / np.where(unheeded == 0, 1.0, unheeded) @ self._worth
