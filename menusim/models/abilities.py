@@ -14,7 +14,7 @@ NEEDS: dict[str, Callable[[Menu], object]] = {
     "discounts": lambda menu: menu.discounts,
     "features": lambda menu: menu.features,
 }
-LACKING = {"basket": tuple(NEEDS), "thesis": ("quantities", "discounts")}
+LACKING = {"basket": (), "thesis": ("quantities", "discounts")}
 
 
 def refuse_needs(menu: Menu, model: str) -> None:
