@@ -38,8 +38,10 @@ onSubmit(adjustForm, ({ scope, by = "", unit, coin }) => {
     );
   }
   const among = scope === "shown" ? visibleItems() : items.filter((item) => item.section === sections[scope]);
+  // A rival's price moves only where nothing of ours is among the items.
+  const areRivals = !among.some((item) => item.ours);
   const changes = among
-    .filter((item) => priceOf(item) !== null)
+    .filter((item) => priceOf(item) !== null && (item.ours || areRivals))
     .map((item) => {
       const price = isPercentage ? priceOf(item) * (1 + size / 100) : priceOf(item) + size;
       if (amountFault(toCoin(price)))

@@ -1,4 +1,4 @@
-// The optimiser's form, with its ladders and meals.
+// The optimiser's form, with its ladders, meals and linked prices.
 import { el, find, findAll, option } from "../../dom.js";
 import { same } from "../../store.js";
 import { state } from "../context.js";
@@ -8,12 +8,12 @@ import { counted } from "../format.js";
 import { changeGoal, endingsExample, goal, PLAIN_FIELDS } from "./goal.js";
 
 export const form = find("#goal");
+const rulesOf = ({ ladders, bundles, together }) => ({ ladders, bundles, together });
 let drawnRules;
 
 /** The rules' own controls already show their changes, and would lose the focus if they were drawn again. */
 function change(changes) {
-  const { ladders, bundles } = { ...goal(), ...changes };
-  drawnRules = { ladders, bundles };
+  drawnRules = rulesOf({ ...goal(), ...changes });
   changeGoal(changes);
 }
 
@@ -27,7 +27,7 @@ function drawRules() {
     };
     return el(
       "div",
-      { class: "rule" },
+      { class: "rule", "data-kind": key },
       el("div", { class: "stack tight" }, parts),
       el(
         "button",
@@ -36,21 +36,22 @@ function drawRules() {
       ),
     );
   };
-  const ladders = goal().ladders.map((names, index) =>
-    line(
-      "ladders",
-      index,
-      "ladder",
-      el("span", { class: "hint" }, "From the cheapest to the dearest"),
-      picker({
-        label: `Add an item to ladder ${index + 1}`,
-        names,
-        between: "<",
-        field: `ladders.${index}`,
-        onChange: (chosen) => set("ladders", index, chosen),
-      }).element,
-    ),
-  );
+  const lists = (key, noun, hint, between) =>
+    goal()[key].map((names, index) =>
+      line(
+        key,
+        index,
+        noun,
+        el("span", { class: "hint" }, hint),
+        picker({
+          label: `Add an item to ${noun} ${index + 1}`,
+          names,
+          between,
+          field: `${key}.${index}`,
+          onChange: (chosen) => set(key, index, chosen),
+        }).element,
+      ),
+    );
   const bundles = goal().bundles.map(({ item, parts }, index) => {
     const edit = (changes) => set("bundles", index, { ...goal().bundles[index], ...changes });
     const meal = el(
@@ -73,17 +74,22 @@ function drawRules() {
       }).element,
     );
   });
-  find("#rules").replaceChildren(...ladders, ...bundles);
+  find("#rules").replaceChildren(
+    ...lists("ladders", "ladder", "From the cheapest to the dearest", "<"),
+    ...bundles,
+    ...lists("together", "link", "Their prices move by the same amount", "&"),
+  );
 }
 
 for (const [noun, key, rule] of [
   ["ladder", "ladders", []],
   ["meal", "bundles", { item: shownItems[0].name, parts: [] }],
+  ["link", "together", []],
 ]) {
   find(`#add-${noun}`).addEventListener("click", () => {
     change({ [key]: [...goal()[key], rule] });
     drawRules();
-    find("select", findAll("#rules .rule").at(key === "ladders" ? goal().ladders.length - 1 : -1)).focus();
+    find("select", findAll(`#rules [data-kind=${key}]`).at(-1)).focus();
   });
 }
 
@@ -94,12 +100,12 @@ form.addEventListener("input", ({ target }) => {
 });
 
 state.listen(() => {
-  const { ladders, bundles, ...now } = goal();
+  const now = goal();
   for (const name of Object.keys(PLAIN_FIELDS))
     if (form.elements[name].value !== now[name]) form.elements[name].value = now[name];
   for (const part of findAll("[data-tasks]", form)) part.hidden = !part.dataset.tasks.includes(now.task);
   const limited = new Set([...Object.keys(now.bounds), ...now.locked]).size;
   find("#limits span").textContent = limited ? `: ${counted(limited, "item")}` : "";
-  if (!same(drawnRules, { ladders, bundles })) drawRules();
-  drawnRules = { ladders, bundles };
+  if (!same(drawnRules, rulesOf(now))) drawRules();
+  drawnRules = rulesOf(now);
 });

@@ -16,8 +16,11 @@ export const PLAIN_FIELDS = {
 };
 
 export function goal() {
-  const given = withDefaults({ ...PLAIN_FIELDS, bounds: {}, locked: [], ladders: [], bundles: [] }, state.view.goal);
-  const usual = items.every((item) => !onOffer(item) || costOf(item) !== null) ? "profit" : "revenue";
+  const given = withDefaults(
+    { ...PLAIN_FIELDS, bounds: {}, locked: [], ladders: [], bundles: [], together: [] },
+    state.view.goal,
+  );
+  const usual = items.every((item) => !item.ours || !onOffer(item) || costOf(item) !== null) ? "profit" : "revenue";
   return { ...given, objective: given.objective || usual, locked: given.locked.filter((name) => itemNamed.has(name)) };
 }
 
@@ -25,18 +28,15 @@ export const changeGoal = (changes) => state.look({ goal: { ...state.view.goal, 
 
 const startsOnScreen = ({ task, from } = goal()) => task !== "prices" || from !== "base";
 
-/** A search from the base still takes the screen's word on what is locked, and on what is on the menu. */
+/** A search from the base still takes the screen's word on rivals, locks, features, discounts and what is on the menu. */
 function start() {
   const { prices, base } = state.content,
     { locked } = goal();
   if (startsOnScreen()) return prices;
-  const onScreen = items.filter(
-    (item) => locked.includes(item.name) || priceOf(item) === null || priceIn(base, item) === null,
+  const fromBase = items.filter(
+    (item) => item.ours && !locked.includes(item.name) && priceOf(item) !== null && priceIn(base, item) !== null,
   );
-  return withPrices(
-    onScreen.map((item) => [item.name, priceOf(item)]),
-    base,
-  );
+  return withPrices(fromBase.map((item) => [item.name, priceIn(base, item)]));
 }
 
 /** With cents, 49 means .49. Without them, an ending is a price's last digits. */
@@ -45,7 +45,7 @@ const ENDINGS = format.hasCents
   : { example: "80 90", words: /[^\s,;]+/g, spelt: (text) => (/^\d+$/.test(text) ? text : ""), below: Infinity };
 export const endingsExample = ENDINGS.example;
 
-function priceRules({ objective, bounds, locked, ladders, bundles, ...typed }, checked) {
+function priceRules({ objective, bounds, locked, ladders, bundles, together, ...typed }, checked) {
   const fraction = (field, lowest, example) => {
     const percentage = format.parsePercent(typed[field]);
     if (!typed[field].trim()) return null;
@@ -63,6 +63,9 @@ function priceRules({ objective, bounds, locked, ladders, bundles, ...typed }, c
       checked(`ladders.${at}`, names.length > 1, "A ladder needs two items or more.", names),
     ),
     bundles: bundles.map((meal, at) => checked(`bundles.${at}`, meal.parts.length, "Add the meal’s parts.", meal)),
+    together: together.map((names, at) =>
+      checked(`together.${at}`, names.length > 1, "Choose two items or more.", names),
+    ),
     max_average_rise: fraction("max_average_rise", -100, 3),
     min_orders: fraction("min_orders", 1, 99),
   };
@@ -118,10 +121,22 @@ export function isAnswered(result, advised) {
 
 /** The goal that made `result`, for an address that names only the job. */
 export function goalOf(result) {
-  const { objective, bounds, locked, keep, ladders, bundles, endings = [], count, section, ...limits } = result.search;
+  const {
+    objective,
+    bounds,
+    locked,
+    keep,
+    ladders,
+    bundles,
+    together,
+    endings = [],
+    count,
+    section,
+    ...limits
+  } = result.search;
   const percentage = (fraction) => (typeof fraction === "number" ? format.plain(fraction * 100) : "");
   return {
-    ...{ task: taskOf(result), objective, bounds, locked: locked ?? keep, ladders, bundles, section },
+    ...{ task: taskOf(result), objective, bounds, locked: locked ?? keep, ladders, bundles, together, section },
     endings: endings.map((ending) => format.amount(ending)).join(" "),
     count: count && String(count),
     max_average_rise: percentage(limits.max_average_rise),

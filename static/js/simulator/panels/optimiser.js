@@ -7,7 +7,7 @@ import { watchJob } from "../../jobs/watch.js";
 import { showFailure, toast } from "../../notices.js";
 import { sourceMarks } from "../charts.js";
 import { askFit, checkEntries, format, setup, state, styles } from "../context.js";
-import { itemNamed, priceOf, setPrices, withPrices } from "../editors/prices.js";
+import { itemNamed, items, priceIn, priceOf, setPrices, withPrices } from "../editors/prices.js";
 import { changeCell, changeInterval, figureTable, valueCell } from "../figures.js";
 import { followCosts } from "../fit.js";
 import { counted, listed, segmentText } from "../format.js";
@@ -26,7 +26,9 @@ let watched = null,
 /** What a result advises, as pairs of an item's name and its price. */
 const adviceOf = ({ dropped, prices = {} }) =>
   dropped?.map((name) => [name, null]) ??
-  Object.entries(prices).filter(([name, price]) => price !== null && itemNamed.has(name));
+  items
+    .filter((item) => item.ours && Object.hasOwn(prices, item.name) && priceIn(prices, item) !== null)
+    .map((item) => [item.name, priceIn(prices, item)]);
 
 /** Items that are locked or off the menu stay as the screen has them. */
 function use(result) {
@@ -38,7 +40,11 @@ function use(result) {
 /** What a gain is measured from, and for whom, as its search recorded it. */
 function basisOf({ start, customers, segment }) {
   const terms = Object.entries(withPrices([], start)).map(([name, price]) =>
-    price === null ? `${name} off` : `${name} at ${format.price(price)}`,
+    price === null
+      ? `${name} off`
+      : typeof price === "number"
+        ? `${name} at ${format.price(price)}`
+        : `${name} changed`,
   );
   const named =
     terms.length > MOST_NAMED
