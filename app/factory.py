@@ -18,7 +18,7 @@ from app.web.dependencies import require_whole_characters
 from app.web.errors import ErrorResponse, handle_errors
 from app.web.pacing import Pacer
 from app.web.security import Guard
-from app.web.turns import take_turn
+from app.web.turns import take_respondents_turn, take_turn
 
 # Python takes these from Windows' registry, which often says text/plain. A browser would then refuse the file.
 STATIC_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -38,6 +38,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(monitoring.router)
+    respondents_turn = Depends(take_respondents_turn, scope="function")
+    app.include_router(routers.RESPONDENTS, dependencies=[respondents_turn], include_in_schema=False)
     turn = Depends(take_turn, scope="function")
     for router in routers.API:
         app.include_router(

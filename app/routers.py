@@ -1,4 +1,4 @@
-"""Every router. Only those in OPEN can be reached without signing in."""
+"""Every router. Only those in OPEN and RESPONDENTS can be reached without signing in."""
 
 from fastapi import APIRouter
 
@@ -13,6 +13,9 @@ import app.comparisons.api
 import app.comparisons.pages
 import app.designs.api
 import app.designs.pages
+import app.fieldwork.api
+import app.fieldwork.pages
+import app.fieldwork.public
 import app.fits.api
 import app.fits.pages
 import app.fits.predictions
@@ -33,6 +36,7 @@ import app.studies.api
 import app.studies.pages
 import app.studies.rules
 
+RESPONDENTS = app.fieldwork.public.router
 OPEN: list[APIRouter] = [
     app.accounts.sign_in.router,
     app.scenarios.pages.open_router,
@@ -42,6 +46,7 @@ PAGES: list[APIRouter] = [
     app.audit.pages.router,
     app.comparisons.pages.router,
     app.designs.pages.router,
+    app.fieldwork.pages.router,
     app.fits.pages.router,
     app.imports.pages.router,
     app.jobs.pages.router,
@@ -60,6 +65,7 @@ API: list[APIRouter] = [
     app.calibrations.api.router,
     app.comparisons.api.router,
     app.designs.api.router,
+    app.fieldwork.api.router,
     app.fits.api.router,
     app.fits.predictions.router,
     app.imports.api.router,

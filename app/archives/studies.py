@@ -1,4 +1,4 @@
-"""One study, with its answers, uploads, fits and scenarios, as a file that another server can import."""
+"""One study, with its answers, uploads, survey, fits and scenarios, as a file that another server can import."""
 
 from collections import defaultdict
 from itertools import count
@@ -26,6 +26,7 @@ from app.audit.log import audit
 from app.blobs import read_blob
 from app.database import Base
 from app.disk import is_out_of_space
+from app.fieldwork.surveys import all_surveys, close_copy, read_exercise
 from app.fits.rows import FitChunk, FitRow, Publication
 from app.fits.store import measures_of, point_job_at, summary_of
 from app.imports.rows import ImportRow
@@ -71,6 +72,8 @@ def _checked_study(archive: Session, name: str) -> int:
     try:
         study = StudyView.model_validate(archive.scalars(select(StudyRow)).one())
         load_answers(archive, study.id)
+        for survey in archive.scalars(all_surveys()).all():
+            read_exercise(survey)
         for fit in archive.scalars(select(FitRow)).all():
             summary_of(fit)
             measures_of(fit)
@@ -117,6 +120,7 @@ def _copy_study(source: Session, target: Session, study_id: int, all_fits: bool)
         raise InputError(f"There is no study {study_id}.")
     for fit in target.scalars(select(FitRow).filter_by(study_id=copies[study_id])).all():
         point_job_at(fit)
+    close_copy(target, copies[study_id])
     return copies[study_id]
 
 

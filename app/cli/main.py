@@ -12,6 +12,7 @@ from app.cli import (
     compare,
     counts,
     designs,
+    fieldwork,
     fit,
     importing,
     insights,
@@ -55,6 +56,8 @@ cli.command()(calibrate.calibrate)
 cli.command()(designs.design)
 cli.command()(designs.evaluate_design)
 cli.command()(designs.dry_run)
+cli.command()(fieldwork.open_survey)
+cli.command()(fieldwork.collect)
 cli.command()(serve.worker)
 cli.command()(serve.migrate)
 cli.command()(serve.check)
@@ -86,12 +89,15 @@ def main() -> None:
 def explain(error: Exception) -> str | None:
     """The message for an error that the user can mend."""
     from pydantic import ValidationError
+    from starlette.exceptions import HTTPException
 
     from app.disk import OUT_OF_SPACE, is_out_of_space
     from app.validation_errors import message_naming_fields, problems_of
 
     if isinstance(error, ValidationError):
         return message_naming_fields(problems_of(error.errors()))
+    if isinstance(error, HTTPException):
+        return error.detail
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if is_out_of_space(error):

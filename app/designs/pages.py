@@ -7,6 +7,7 @@ from app.accounts.access import Analyst, require_analyst
 from app.accounts.rows import User
 from app.designs.rows import DesignRow
 from app.designs.store import VisibleDesign, all_designs, evaluation_of, load_design, spec_of
+from app.fieldwork.surveys import all_surveys
 from app.fits.lookup import visible_fits
 from app.fits.rows import FitRow
 from app.studies.rows import StudyRow
@@ -49,6 +50,7 @@ def design_page(request: Request, session: Db, user: Analyst, design: VisibleDes
         design=design,
         evaluation=evaluation_of(design),
         layouts={layout: formula_texts(loaded, layout) for layout in layouts_of(loaded)},
+        surveys=session.scalars(all_surveys().filter_by(design_id=design.id).limit(MOST_LISTED)).all(),
         others=[(row.id, row.name) for row in session.scalars(like.limit(MOST_LISTED))],
         **(_for_dry_run(session, user, design, loaded.menu) if isinstance(loaded, MenuDesign) else {}),
     )

@@ -9,6 +9,7 @@ from sqlalchemy import delete, select
 from app.accounts.access import Admin, Analyst, CurrentUser, VisibleStudy, visible_studies
 from app.audit.log import audit
 from app.database import commit_and_scrub
+from app.fieldwork.surveys import require_closed
 from app.imports.unconfirmed import drop_uploads_of_study
 from app.imports.waves import lock_study
 from app.studies.formats import Currency, Locale
@@ -64,10 +65,11 @@ def change_study(_: Analyst, study: VisibleStudy, changes: StudyChanges) -> Stud
 
 @router.delete("/{study_id}", status_code=204)
 def delete_study(session: Db, _: Admin, study: VisibleStudy, response: Response) -> None:
-    """With its answers, uploaded files, fits, scenarios and jobs, and unconfirmed uploads of its respondents.
+    """With its answers, uploaded files, fits, scenarios, jobs and survey, and unconfirmed uploads of its respondents.
 
     The answer is 202 if copies stay in SQLite's log until a running backup ends.
     """
+    require_closed(session, study.id)
     audit(session, "study.deleted", study)
     drop_uploads_of_study(session, lock_study(session, study.id).id)
     session.execute(delete(StudyRow).filter_by(id=study.id))

@@ -10,6 +10,7 @@ from app.settings import MEGABYTE, Settings
 from app.web.errors import error_response
 
 MAX_BODY_MB = 4
+RESPONDENTS_API, MAX_RESPONDENT_MB = "/api/s/", 0.25
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
@@ -53,7 +54,7 @@ class Guard:
     async def _answerer(self, request: Request) -> ASGIApp:
         if request.method not in ("GET", "HEAD", "OPTIONS") and is_cross_site(request):
             return error_response(request, 403, "Requests from other sites are refused.")
-        limit = MAX_BODY_MB
+        limit = MAX_RESPONDENT_MB if request.url.path.startswith(RESPONDENTS_API) else MAX_BODY_MB
         if request.headers.get("content-type", "").startswith("multipart/form-data"):
             # FastAPI stores a whole upload before it runs a route's checks, so the sender is checked here first.
             user = await sender_of(request)
@@ -64,4 +65,4 @@ class Guard:
         length = request.headers.get("content-length", "")
         if length.isdecimal() and int(length) > limit * MEGABYTE:
             return error_response(request, 413, f"This request is larger than the limit of {limit} MB.")
-        return RequestBodyLimitMiddleware(self.app, limit * MEGABYTE)
+        return RequestBodyLimitMiddleware(self.app, int(limit * MEGABYTE))

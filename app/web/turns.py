@@ -13,9 +13,10 @@ from app.accounts.access import sender_of
 from app.web.pacing import right_of_way
 from menusim.core.running import current_host
 
-# What-ifs have turns of their own, so they never wait for other requests. 40 threads run the routes of both.
+# What-ifs and respondents have turns of their own, so they never wait for other requests. 40 threads run all routes.
 MAX_AT_ONCE, MAX_AT_ONCE_OF_CALLER = 24, 4
 MAX_WHAT_IFS, MAX_WHAT_IFS_OF_CALLER = 12, 2
+MAX_RESPONDENTS = 4
 # More what-ifs than these only fight over the interpreter's lock, and all end later.
 MAX_IN_FRONT = 2
 # A what-if that takes longer, as one with a new calibration may, then gives way like any other work.
@@ -37,6 +38,11 @@ async def take_turn(request: Request) -> AsyncIterator[None]:
     """A turn starts once the body has arrived and ends before the answer is sent, so a slow client holds none."""
     is_what_if = IN_TURN[0] in request.scope["route"].dependencies
     async with (_what_if_turn if is_what_if else _ordinary_turn)(request):
+        yield
+
+
+async def take_respondents_turn() -> AsyncIterator[None]:
+    async with _turns("respondents", MAX_RESPONDENTS):
         yield
 
 

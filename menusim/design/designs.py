@@ -7,7 +7,7 @@ import numpy as np
 
 from menusim.core.arrays import Array, Bools, Floats, Ints
 from menusim.design.spec import MenuSpec, ProfileSpec
-from menusim.study.attributes import Coding
+from menusim.study.attributes import Coding, DesignRules
 from menusim.study.menu import Menu
 
 # In a design file, an attribute that a task leaves out.
@@ -29,6 +29,9 @@ class Questionnaire:
         """Each task's number within its version, from 1."""
         return np.asarray(np.arange(len(self.versions)) - np.searchsorted(self.versions, self.versions) + 1)
 
+    def rows_of(self, version: int) -> Ints:
+        return np.flatnonzero(self.versions == version)
+
     @property
     def version_count(self) -> int:
         return int(self.versions[-1])
@@ -47,6 +50,10 @@ class ProfileDesign:
     shown: Bools  # [task, concept]: false for the padding of a task with fewer concepts than others
     cut_short: bool = False  # by the time limit
 
+    @property
+    def rules(self) -> DesignRules:
+        return DesignRules(prohibitions=self.spec.prohibitions, interactions=self.spec.interactions)
+
 
 @dataclass(frozen=True, eq=False)
 class MenuDesign:
@@ -54,6 +61,7 @@ class MenuDesign:
     menu: Menu
     questionnaire: Questionnaire
     prices: Floats  # [task, item]: NaN where an item is not shown
+    features: Floats | None = None  # [task, feature, item] as in `MenuTasks`, if the menu has any
 
 
 Design = ProfileDesign | MenuDesign

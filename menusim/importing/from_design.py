@@ -9,7 +9,6 @@ from menusim.design.writing import design_sheets
 from menusim.importing.files import Role
 from menusim.importing.mapping import Mapping
 from menusim.importing.origins import decisions_in
-from menusim.study.attributes import DesignRules
 from menusim.tables.sheets import Sheet, csv_bytes
 from menusim.tables.sources import File, Source
 
@@ -33,7 +32,7 @@ def with_design(files: Sources, mapping: Mapping, design: Design) -> tuple[Sourc
         "level_codes": False,
         "holdout_tasks": tuple(map(str, sorted(held_out))),
         "none": spec.none_option,
-        "design_rules": DesignRules(prohibitions=spec.prohibitions, interactions=spec.interactions),
+        "design_rules": design.rules,
     }
     return files | own, Mapping(**settled | decisions_in(mapping).model_dump(exclude_unset=True))
 

@@ -47,7 +47,7 @@ _MEASURE_WORD = re.compile(
 )
 
 
-def _is_address(text: str) -> bool:
+def is_address(text: str) -> bool:
     if "@" in text:
         return bool(_EMAIL.search(text))
     if text.count(".") != 3 and text.count(":") < 2:
@@ -71,7 +71,7 @@ def personal_columns(table: Table, id_column: int | None) -> dict[int, str]:
     """Why each is personal. Without `id_column`, a row is a person. That column is listed only if it needs hashing."""
     people = np.arange(len(table)) if id_column is None else table.codes[:, id_column]
     count = int(np.count_nonzero(np.bincount(people)))
-    addresses = np.array([isinstance(value, str) and _is_address(value) for value in table.values])
+    addresses = np.array([isinstance(value, str) and is_address(value) for value in table.values])
     has_addresses = addresses.any()
 
     def reason(column: int) -> str | None:

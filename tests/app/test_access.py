@@ -17,7 +17,10 @@ NEEDS = {
     """,
     "a secret": """
         GET /setup/{secret}, POST /setup/{secret}, GET /password/{secret}, POST /password/{secret},
-        GET /shared/{secret}
+        GET /shared/{secret},
+        GET /s/{survey_id}/{secret}, GET /s/{survey_id}/{secret}/pictures/{digest},
+        POST /api/s/{survey_id}/{secret}/resume, POST /api/s/{survey_id}/{secret}/start,
+        PUT /api/s/{survey_id}/{secret}/answers/{task}
     """,
     "an account": """
         GET /, GET /account, GET /jobs, GET /studies,
@@ -69,7 +72,10 @@ NEEDS = {
         GET ~/designs/{design_id}/spec, GET ~/designs/{design_id}/evaluation, GET ~/designs/{design_id}/precision,
         GET ~/designs/{design_id}/comparison, GET ~/designs/{design_id}/tasks, GET ~/designs/{design_id}/file,
         GET ~/designs/{design_id}/simulated-answers.csv, POST ~/designs/{design_id}/simulated-answers.csv,
-        GET ~/designs/{design_id}/labels.xlsx, POST ~/designs/{design_id}/dry-run
+        GET ~/designs/{design_id}/labels.xlsx, POST ~/designs/{design_id}/dry-run,
+        GET /surveys, GET /surveys/{survey_id}, GET /surveys/{survey_id}/preview, GET ~/surveys,
+        GET ~/surveys/{survey_id}, GET ~/surveys/{survey_id}/setup, GET ~/surveys/{survey_id}/subjects,
+        GET ~/surveys/{survey_id}/tally
     """,
     "admin": """
         GET /users, GET /audit, GET /imports/new, GET /imports/{import_id}/preview, GET /metrics,
@@ -84,7 +90,10 @@ NEEDS = {
         POST ~/imports/{import_id}/check, GET ~/imports/{import_id}/check, GET ~/imports/{import_id}/problems.csv,
         GET /studies/{study_id}/rules, POST ~/studies/{study_id}/menu/rules/check, PUT ~/studies/{study_id}/menu/rules,
         GET ~/studies/{study_id}/waves, DELETE ~/studies/{study_id}/waves,
-        GET ~/studies/{study_id}/archive, POST ~/archives
+        GET ~/studies/{study_id}/archive, POST ~/archives,
+        GET /surveys/{survey_id}/setup, POST ~/designs/{design_id}/surveys, PATCH ~/surveys/{survey_id},
+        DELETE ~/surveys/{survey_id}, PUT ~/surveys/{survey_id}/pictures, DELETE ~/surveys/{survey_id}/pictures,
+        GET ~/surveys/{survey_id}/answers.csv, POST ~/surveys/{survey_id}/study, POST ~/surveys/{survey_id}/erasures
     """,
 }
 NEED_OF = {route.strip().replace("~", "/api/v1"): need for need, text in NEEDS.items() for route in text.split(",")}

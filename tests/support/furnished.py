@@ -9,6 +9,7 @@ from menusim.importing.writing import write_study
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.study.menu import Menu
+from tests.support.respondents import Respondent
 from tests.support.site import small_study
 from tests.support.surveys import as_file, survey
 
@@ -44,6 +45,8 @@ def furnish(site, name="Café", study=None, spec=LOGIT):
     site.run_jobs()
     if not admin.get(f"/api/v1/fits/{fit}").json()["published"]:
         _made(admin, f"/fits/{fit}/publish")
+    _made(admin, f"/fits/{fit}/calibrations", data={"name": name, "price_scale": 1.5})
+    site.run_jobs()
     scenario = {"name": name, "content": {}}
     link = _made(site.viewer, f"/fits/{fit}/links", json=scenario)
     return SimpleNamespace(
@@ -51,6 +54,7 @@ def furnish(site, name="Café", study=None, spec=LOGIT):
         fit_id=fit,
         comparison_id=comparison,
         scenario_id=_made(site.viewer, f"/studies/{study}/scenarios", json=scenario)["id"],
+        calibration_id=admin.get(f"/api/v1/fits/{fit}/calibrations").json()["items"][0]["id"],
         link_id=link["id"],
         link_secret=link["url"].rpartition("/")[2],
         upload_id=admin.get(f"/api/v1/studies/{study}/uploads").json()["items"][0]["id"],
@@ -60,7 +64,7 @@ def furnish(site, name="Café", study=None, spec=LOGIT):
 
 
 def furnish_pick_one(site, name="Phones", text=str):
-    """A pick-one study with its fit, and a design. `text` changes each name that a user would choose."""
+    """A pick-one study with its fit, and a design in the field. `text` changes each name that a user would choose."""
     renamed = {"brand": text("brand"), "region": text("region")}
     rows = [
         {renamed.get(key, key): text(value) if key in (*renamed, "respondent") else value for key, value in row.items()}
@@ -75,7 +79,10 @@ def furnish_pick_one(site, name="Phones", text=str):
     design = _made(site.admin, "/designs", json={"name": name, "spec": spec})["id"]
     site.run_jobs()
     _made(site.admin, f"/fits/{fit}/publish")
-    return SimpleNamespace(study_id=study, fit_id=fit, design_id=design)
+    question = {"name": text("age"), "text": text("Age?"), "choices": [text("Young"), text("Old")]}
+    hosted = _made(site.admin, f"/designs/{design}/surveys", json={"words": {"title": name}, "questions": [question]})
+    Respondent(site.anonymous, hosted["url"]).complete({question["name"]: text("Old")})
+    return SimpleNamespace(study_id=study, fit_id=fit, design_id=design, survey_id=hosted["id"], digest="none", task=1)
 
 
 def renamed_study(text):

@@ -1,15 +1,15 @@
-// The dialog that deletes respondents.
+// The dialog that deletes respondents, from a study or from a survey.
 import { api } from "../api.js";
 import { find, goTo } from "../dom.js";
 import { onSubmit } from "../forms.js";
 
 const form = find("#erasure");
-const study = `/studies/${form.dataset.study}`;
 
 onSubmit(form, async ({ respondents }) => {
-  const ids = respondents.split("\n").filter((line) => line.trim());
-  const erased = await api("POST", `/api/v1${study}/erasures`, { respondents: ids });
-  if (erased.is_complete) return goTo(`${study}/fits`);
+  const erased = await api("POST", form.dataset.url, {
+    respondents: respondents.split("\n").filter((id) => id.trim()),
+  });
+  if (erased.is_complete) return goTo(form.dataset.next);
   [form.hidden, find("#erasure-incomplete").hidden] = [true, false];
-  form.closest("dialog").addEventListener("close", () => goTo(`${study}/fits`));
+  form.closest("dialog").addEventListener("close", () => goTo(form.dataset.next));
 });
