@@ -104,7 +104,12 @@ def compare(
 
 
 def generate_design(
-    spec: Source | None = None, menu: Source | None = None, *, run: Run | None = None, **options: Any
+    spec: Source | None = None,
+    menu: Source | None = None,
+    discounts: Source | None = None,
+    *,
+    run: Run | None = None,
+    **options: Any,
 ) -> Design:
-    """From a spec file, a menu file or both. The options are the spec's keys, and replace those in the file."""
-    return generate(parse_spec(spec_data(spec, menu) | options), run)
+    """From a spec file, a menu's files or both. The options are the spec's keys, and replace those in the file."""
+    return generate(parse_spec(spec_data(spec, menu, discounts) | options), run)

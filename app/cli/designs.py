@@ -26,6 +26,7 @@ EarlierFit = Annotated[Path | None, typer.Option(help="For a menu: a basket fit,
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
 AsJson = Annotated[bool, typer.Option("--json", help="One JSON object.")]
 MenuFile = Annotated[Path | None, typer.Option(help="A menu file, which supplies the items of a price design.")]
+DiscountsFile = Annotated[Path | None, typer.Option(help="The menu's discounts, with a row for each.")]
 
 
 def design(
@@ -33,6 +34,7 @@ def design(
     out: Annotated[Path | None, typer.Option(help="A .csv or .xlsx file.", show_default="standard output")] = None,
     seed: Annotated[int | None, typer.Option(help="Replaces the spec's seed.")] = None,
     menu: MenuFile = None,
+    discounts: DiscountsFile = None,
     layout: Annotated[
         Literal["standard", "sawtooth", "qualtrics", "codes"], typer.Option(help="Codes is for menus.")
     ] = "standard",
@@ -47,11 +49,11 @@ def design(
     from menusim.tables.sheets import save_sheets, write_csv
 
     options = {name: value for name, value in {"seed": seed, "time_limit": time_limit}.items() if value is not None}
-    wanted = parse_spec(spec_data(spec, menu) | options, spec.name)
+    wanted = parse_spec(spec_data(spec, menu, discounts) | options, spec.name)
     check_layout(wanted.kind, layout)
     labels = out.with_name(f"{out.stem}-labels.xlsx") if out and out.suffix.lower() != ".xlsx" else None
     for file in filter(None, (out, labels)):
-        check_output(file, spec, menu)
+        check_output(file, spec, menu, discounts)
     with _naming(spec), progress_bar(threads) as run:
         result = generate(wanted, run.part(0, 0.9))
         evaluation = evaluate(result, run.part(0.9, 1))
@@ -80,6 +82,7 @@ def evaluate_design(
     design: DesignFile,
     spec: Annotated[Path | None, typer.Option(help="Its attributes, prior and rules.")] = None,
     menu: MenuFile = None,
+    discounts: DiscountsFile = None,
     against: Annotated[Path | None, typer.Option(help="Another design, for the relative efficiency.")] = None,
     respondents: Annotated[int, typer.Option(min=1, max=10**7, help="For the standard errors.")] = 300,
     target: Annotated[float | None, typer.Option(min=1e-4, max=1000, help="The largest standard error wanted.")] = None,
@@ -93,7 +96,7 @@ def evaluate_design(
     from menusim.design.preview import tasks_of_version
     from menusim.design.reading import design_from
 
-    read = _read(design, spec, menu)
+    read = _read(design, spec, menu, discounts)
     if preview is not None:
         for task in tasks_of_version(read, preview):
             _print_task(task)
@@ -115,6 +118,7 @@ def simulate_answers(
     design: DesignFile,
     spec: SpecWithPrior,
     menu: MenuFile = None,
+    discounts: DiscountsFile = None,
     fit: EarlierFit = None,
     respondents: Annotated[int, typer.Option(min=2, max=20_000)] = 300,
     seed: Seed = 0,
@@ -124,7 +128,7 @@ def simulate_answers(
     from menusim.models.fit_file import load_fit
     from menusim.tables.sheets import write_csv
 
-    read = _read(design, spec, menu)
+    read = _read(design, spec, menu, discounts)
     earlier = load_fit(fit) if fit else None
     write_csv(answers.simulate_answers(read, fit=earlier, respondents=respondents, seed=seed), sys.stdout)
 
@@ -133,6 +137,7 @@ def dry_run(
     design: DesignFile,
     spec: SpecWithPrior,
     menu: MenuFile = None,
+    discounts: DiscountsFile = None,
     fit: EarlierFit = None,
     rise: Annotated[float, typer.Option(min=0.01, max=0.5, help="As a fraction of the base price.")] = 0.1,
     target: Annotated[float, typer.Option(min=0.001, max=0.5, help="The widest margin for all prices.")] = 0.02,
@@ -146,7 +151,7 @@ def dry_run(
     from menusim.evaluation.dry_run import precision
     from menusim.models.fit_file import load_fit
 
-    read = _read(design, spec, menu)
+    read = _read(design, spec, menu, discounts)
     asked = {"rise": rise, "target": target, "section": section, "item": item, "seed": seed}
     with progress_bar(threads) as run:
         found = precision.dry_run(read, load_fit(fit) if fit else None, run=run, **asked)
@@ -169,11 +174,11 @@ def dry_run(
     text.notes(found.notes, err=False)
 
 
-def _read(design: Path, spec: Path | None, menu: Path | None) -> "Design":
+def _read(design: Path, spec: Path | None, menu: Path | None, discounts: Path | None) -> "Design":
     from menusim.design.reading import read_design
 
     with _naming(spec or design):
-        return read_design(design, spec, menu)
+        return read_design(design, spec, menu, discounts)
 
 
 @contextmanager
@@ -206,7 +211,9 @@ def _print_details(evaluation: "Evaluation", precision: "Precision") -> None:
 def _print_task(task: "DesignTask") -> None:
     text.heading(f"Task {task.task}{' (holdout)' * task.holdout}")
     if task.offers:
-        text.table((), [(each.section, each.item, text.figure(each.price)) for each in task.offers], text_columns=2)
+        names = (", ".join([each.item, *map(": ".join, each.features.items())]) for each in task.offers)
+        rows = [[each.section, name, text.figure(each.price)] for each, name in zip(task.offers, names, strict=True)]
+        text.table((), rows, text_columns=2)
         return
     none = ["None of these"] * task.none_option
     header = ["", *(f"Option {number + 1}" for number in range(len(task.profiles))), *none]

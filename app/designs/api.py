@@ -74,8 +74,8 @@ class Comparison(BaseModel):
     relative_efficiency: float = Field(description="At 0.8, this design needs 1 / 0.8 times the other's respondents")
 
 
-def _spec_data(spec: UploadFile | None, menu: UploadFile | None) -> dict[str, Any]:
-    return spec_data(uploaded_file(spec, "spec") if spec else None, uploaded_file(menu, "menu") if menu else None)
+def _spec_data(**files: UploadFile | None) -> dict[str, Any]:
+    return spec_data(**{role: uploaded_file(file, role) if file else None for role, file in files.items()})
 
 
 @router.post("/designs", status_code=202)
@@ -92,11 +92,12 @@ def upload_design(
     design: UploadFile,
     spec: UploadFile | None = None,
     menu: UploadFile | None = None,
+    discounts: UploadFile | None = None,
     name: Annotated[Name | None, Form()] = None,
 ) -> DesignView:
     """Stores a design that was made elsewhere, and queues its evaluation under the spec's prior and rules."""
     file = uploaded_file(design, "Design")
-    read = design_from(file, _spec_data(spec, menu))
+    read = design_from(file, _spec_data(spec=spec, menu=menu, discounts=discounts))
     name = name or PurePath(file.name).stem.strip() or "Design"
     return DesignView.model_validate(store.queue_design(session, user, name, read.spec, read))
 
@@ -109,11 +110,13 @@ def check_design_spec(wanted: Wanted) -> Parameters:
 
 
 @router.post("/design-specs/read")
-def read_design_spec_files(spec: UploadFile | None = None, menu: UploadFile | None = None) -> DesignSpec:
-    """A TOML or JSON spec, a menu file, or both, as the spec that `POST /designs` takes."""
+def read_design_spec_files(
+    spec: UploadFile | None = None, menu: UploadFile | None = None, discounts: UploadFile | None = None
+) -> DesignSpec:
+    """A TOML or JSON spec, a menu file, or both, with any discounts file, as the spec that `POST /designs` takes."""
     if not (spec or menu):
         raise InputError("Choose a spec file or a menu file.")
-    return parse_spec(({} if spec else USUAL_MENU_SIZES) | _spec_data(spec, menu))
+    return parse_spec(({} if spec else USUAL_MENU_SIZES) | _spec_data(spec=spec, menu=menu, discounts=discounts))
 
 
 @router.get("/designs")

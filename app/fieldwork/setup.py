@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from app.fieldwork.links import Parameter, Redirects
-from app.fieldwork.words import Line, Words
+from app.fieldwork.words import LONGEST_LINE, Line, Words
 from app.studies.formats import DEFAULT_CURRENCY, DEFAULT_LOCALE, NUMBER_FORMATS, Currency
 from app.web.dependencies import Body, Name
 from menusim.core.errors import refusal
@@ -14,6 +14,7 @@ from menusim.core.names import header_key, position_of, quoted
 from menusim.design.designs import Design, MenuDesign
 from menusim.importing.interview_columns import RESERVED
 from menusim.study.waves import WAVE
+from menusim.tables.sources import cell_text
 
 MAX_INTERVIEWS = 200_000
 
@@ -94,12 +95,23 @@ def subjects_of(design: Design) -> Iterator[Subject]:
         yield from (Subject("level", level, attribute.name) for level in attribute.levels)
 
 
+def with_descriptions(setup: Setup, design: Design) -> Setup:
+    """A menu file's column `description` gives the first captions."""
+    cells = {
+        Subject("item", each.item).key: Caption(description=cell_text(cell)[:LONGEST_LINE])
+        for each in (design.spec.items if isinstance(design, MenuDesign) else ())
+        for column, cell in each.features.items()
+        if header_key(column) == "description" and cell_text(cell).strip()
+    }
+    return setup.model_copy(update={"captions": cells | setup.captions})
+
+
 def check_setup(setup: Setup, design: Design) -> None:
     subjects = {each.key: each for each in subjects_of(design)}
     for key in setup.captions.keys() - subjects.keys():
         known = list(subjects)[position_of(key, subjects, "a subject of the design", "captions")]
         raise refusal(f"Write {quoted(key)} as {quoted(known)}.", "captions")
-    attributes = [each.name for each in subjects.values() if each.kind == "attribute"]
+    attributes = [each.name for each in subjects.values() if each.kind in ("attribute", "feature")]
     taken = {*RESERVED, WAVE, *map(header_key, attributes)}
     names = [(each.name, f"questions.{at}.name") for at, each in enumerate(setup.questions)]
     for name, field in [*names, *((each, "variables") for each in setup.variables)]:

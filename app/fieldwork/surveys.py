@@ -16,7 +16,7 @@ from app.database import now
 from app.designs.rows import DesignRow
 from app.designs.store import load_design
 from app.fieldwork.rows import State, SurveyRow
-from app.fieldwork.setup import Setup, check_setup
+from app.fieldwork.setup import Setup, check_setup, with_descriptions
 from app.web.dependencies import Db, Id, found
 from menusim.core.pseudonyms import new_secret
 from menusim.design.designs import Design
@@ -61,13 +61,13 @@ def _link_secret() -> str:
 
 
 def open_survey(session: Session, design: DesignRow, name: str | None, setup: Setup) -> SurveyRow:
-    check_setup(setup, load_design(design))
+    check_setup(setup, loaded := load_design(design))
     row = SurveyRow(
         design_id=design.id,
         name=name or design.name,
         secret=_link_secret(),
         id_secret=new_secret(),
-        setup=setup.model_dump(mode="json"),
+        setup=with_descriptions(setup, loaded).model_dump(mode="json"),
         spec=design.spec,
         arrays=design.arrays,
     )

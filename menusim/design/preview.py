@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from menusim.core.errors import InputError, Problem
 from menusim.design.designs import Design, MenuDesign
+from menusim.design.menus.features import value_text
 from menusim.study.attributes import ABSENT
 from menusim.study.menu import Discount, Menu
-from menusim.tables.sources import cell_text
 
 
 class ShownItem(BaseModel):
@@ -50,8 +50,8 @@ def _offers(design: MenuDesign, task: int) -> list[ShownItem]:
     menu, prices, offers = design.menu, design.prices[task].tolist(), []
     for at in np.flatnonzero(menu.on_offer(design.prices[task])).tolist():
         item, codes = menu.items[at], () if design.features is None else design.features[task, :, at]
-        values = {each.name: each.value(code) for each, code in zip(menu.features, codes, strict=True)}
-        texts = {name: cell_text(value) for name, value in values.items() if value is not None}
+        pairs = zip(menu.features, codes, strict=True)
+        texts = {each.name: value_text(each, code) for each, code in pairs if not np.isnan(code)}
         offers.append(
             ShownItem(item=item.name, section=item.section, price=prices[at], requires=item.requires, features=texts)
         )

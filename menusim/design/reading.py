@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Ints
+from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.errors import InputError
 from menusim.core.names import header_key, name_key, quoted, suggestion
 from menusim.core.numbers import BLANKS, readings
 from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.feasibility import check_size
+from menusim.design.menus.features import FeaturePlan, feature_column
 from menusim.design.menus.plan import make_menu_plan
 from menusim.design.plan import RESERVED_NAMES, make_plan
 from menusim.design.spec import MAX_CONCEPTS, MAX_LEVELS, MAX_PRICE_LEVELS, MAX_TASKS, MenuSpec, ProfileSpec
 from menusim.design.spec_files import parse_spec, spec_data
 from menusim.design.writing import PRICE_PREFIX
 from menusim.study.attributes import ABSENT, Coded
+from menusim.study.menu import Feature
 from menusim.tables.cells import Cells
 from menusim.tables.sources import Source, open_source
 from menusim.tables.table import Table, read_table
@@ -60,9 +62,11 @@ def design_from(source: Source, spec: SpecData | None = None, spec_file: str | N
     return _profile_design(cells, others, questionnaire, rows, data | sizes, spec_file)
 
 
-def read_design(design: Source, spec: Source | None = None, menu: Source | None = None) -> Design:
-    """A design file, with the spec file and the menu file that say what it was made for."""
-    return design_from(design, spec_data(spec, menu), open_source(spec).name if spec else None)
+def read_design(
+    design: Source, spec: Source | None = None, menu: Source | None = None, discounts: Source | None = None
+) -> Design:
+    """A design file, with the files that say what it was made for."""
+    return design_from(design, spec_data(spec, menu, discounts), open_source(spec).name if spec else None)
 
 
 def _ranks(cells: Cells, column: int | None) -> tuple[Ints, list[float | None]]:
@@ -221,6 +225,34 @@ def _menu_design(
         items.append({"item": name, "section": "Menu", "base_price": levels[len(levels) // 2], "price_levels": tested})
     spec = parse_spec({"items": items} | data, spec_file or table.file)
     assert isinstance(spec, MenuSpec)
-    menu = make_menu_plan(spec).menu
+    menu = (plan := make_menu_plan(spec)).menu
     found = _columns_for(table, list(menu.names), headers, PRICE_PREFIX)
-    return MenuDesign(spec, menu, questionnaire, prices[:, np.searchsorted(list(headers), found)])
+    prices = prices[:, np.searchsorted(list(headers), found)]
+    return MenuDesign(spec, menu, questionnaire, prices, _features(cells, plan.features, rows, prices))
+
+
+def _features(cells: Cells, plan: FeaturePlan, rows: Ints, prices: Floats) -> Floats | None:
+    """[task, feature, item]. Only a feature that the spec varies in an item needs a column for it."""
+    menu, table = plan.menu, cells.table
+    codes = np.tile(menu.base_features, (len(rows), 1, 1))
+    names = [feature_column(menu, *pair) for pair in plan.varied]
+    for (at, item), column in zip(plan.varied, _columns_for(table, names, dict(enumerate(table.header))), strict=True):
+        shown, is_needed = ~np.isnan(prices[:, item]), np.zeros(len(table), dtype=bool)
+        is_needed[rows[shown]] = True
+        codes[shown, at, item] = _feature_codes(cells, column, menu.features[at], is_needed)[rows[shown]]
+    cells.check()
+    return codes if menu.features else None
+
+
+def _feature_codes(cells: Cells, column: int, feature: Feature, is_needed: Bools) -> Floats:
+    positions, labels = cells.labels(column)
+    known = {name_key(level): at for at, level in enumerate(feature.levels)}
+    found = [known.get(name_key(label)) for label in labels] if known else _numbers(cells, labels)
+    codes = np.array(found, dtype=float)[positions]
+
+    def unknown(text: str, _: int) -> str:
+        hint = suggestion(text, feature.levels)
+        return f"{quoted(text)} is not a value of {quoted(feature.name)}. Correct it, or add it to the spec.{hint}"
+
+    cells.report(np.isnan(codes) & is_needed, [column], unknown)
+    return np.asarray(codes)

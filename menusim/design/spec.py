@@ -6,7 +6,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from menusim.core.errors import InputError
 from menusim.core.numbers import MAX_PRICE, parse_number
-from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH
+from menusim.study.discount_file import MAX_DISCOUNTS
+from menusim.study.menu import MAX_ITEMS, MAX_NAME_LENGTH, MAX_QUANTITY
 from menusim.tables.sources import cell_text
 
 MAX_ATTRIBUTES = 40
@@ -17,6 +18,7 @@ MAX_TASKS = 20_000
 MAX_TASKS_IN_VERSION = 500
 MAX_DRAWS = 20_000
 MAX_PRICE_LEVELS = 12
+MAX_FEATURES = 12
 
 
 def _is_number(value: object) -> bool:
@@ -52,6 +54,7 @@ Deviation = Annotated[float, Field(ge=0, le=1e12)]
 Vector = Annotated[tuple[Number, ...], Field(max_length=MAX_PARAMETERS)]
 Deviations = Annotated[tuple[Deviation, ...], Field(max_length=MAX_PARAMETERS)]
 Price = Annotated[float, Field(ge=0, le=MAX_PRICE), BeforeValidator(_typed_number)]
+Names = Annotated[tuple[Label, ...], BeforeValidator(_as_list), Field(max_length=MAX_ITEMS)]
 Degree = Literal["low", "medium", "high"]
 
 
@@ -142,10 +145,28 @@ class ItemSpec(_Value):
     section: Label
     base_price: Price
     price_levels: tuple[Price, ...] = Field((), max_length=MAX_PRICE_LEVELS, description="Empty: base, and ±10%")
-    requires: Label | None = None
+    cost: Price | None = None
+    requires: Annotated[str, Field(max_length=100_000), AfterValidator(_tidy)] | None = Field(
+        None, description="An item, a section, or several joined by |, of which an order needs one"
+    )
+    excludes: Names = ()
+    max_quantity: int = Field(1, ge=1, le=MAX_QUANTITY)
+    ours: bool = True
+    features: dict[str, float | str] = Field({}, description="Base values. Only the spec's `features` are used")
     bundle_of: tuple[Label, ...] = Field((), max_length=MAX_ITEMS, description="A bundle's parts")
     min_picks: int = Field(0, ge=0, le=MAX_ITEMS, description="The fewest items that an order takes from its section")
     max_picks: int | None = Field(None, ge=1, le=MAX_ITEMS, description="The most")
+
+
+class DiscountSpec(_Value):
+    """A row of a discounts file."""
+
+    discount: Label
+    items: Names = ()
+    at_least: int = Field(1, ge=1, le=MAX_ITEMS * MAX_QUANTITY)
+    percent: float = Field(0, ge=0, le=100)
+    amount: Price = 0
+    off: Names = ()
 
 
 Elasticity = Annotated[float, Field(ge=-10, le=0)]
@@ -169,10 +190,19 @@ class MenuPrior(_Value):
 
 
 class MenuSpec(_Sizes):
-    """A price design for a menu study."""
+    """A design of prices, and of features, for a menu study."""
 
     kind: Literal["menu"] = "menu"
     items: tuple[ItemSpec, ...] = Field(min_length=1, max_length=MAX_ITEMS)
+    discounts: tuple[DiscountSpec, ...] = Field((), max_length=MAX_DISCOUNTS)
+    features: dict[Label, Annotated[dict[Label, Labels], Field(min_length=1)] | Labels] = Field(
+        {},
+        max_length=MAX_FEATURES,
+        description="The values to test: by item or section, or as one list for every item that has a base value",
+    )
+    prohibitions: tuple[dict[Label, Labels], ...] = Field(
+        (), max_length=200, description="Values of features, and a 'price', that never meet in an 'item' or in any"
+    )
     ladders: tuple[Annotated[tuple[Label, ...], Field(min_length=2, max_length=MAX_ITEMS)], ...] = Field(
         (), max_length=MAX_ITEMS, description="Lists of items in which each costs more than the one before"
     )

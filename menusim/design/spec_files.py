@@ -2,14 +2,17 @@
 
 import json
 import tomllib
+from dataclasses import asdict
 from typing import Any
 
 from pydantic import ValidationError
 
-from menusim.core.errors import InputError, Problem
+from menusim.core.errors import InputError, Problem, refusal
 from menusim.core.names import quoted, suggestion
 from menusim.core.validation import plain_message
-from menusim.design.spec import Belief, DesignSpec, MenuPrior, MenuSpec, PriorSpec, ProfileSpec
+from menusim.design.menus.plan import make_menu_plan
+from menusim.design.spec import Belief, DesignSpec, ItemSpec, MenuPrior, MenuSpec, PriorSpec, ProfileSpec
+from menusim.study.discount_file import read_discounts
 from menusim.study.menu import Menu
 from menusim.study.menu_file import read_menu
 from menusim.tables.sources import File, Source, open_source
@@ -17,16 +20,27 @@ from menusim.tables.sources import File, Source, open_source
 MAX_SPEC_BYTES = 50 * 2**20
 
 
-def spec_data(spec: Source | None, menu: Source | None = None) -> dict[str, Any]:
-    """The keys of a TOML or JSON file. A menu file supplies the `items`."""
+def spec_data(spec: Source | None, menu: Source | None = None, discounts: Source | None = None) -> dict[str, Any]:
+    """The keys of a TOML or JSON file. A menu file supplies the `items`, and a discounts file the `discounts`."""
     data = _keys(open_source(spec)) if spec else {}
     if menu:
         data["items"] = items_of(read_menu(menu))
+    if discounts:
+        data["discounts"] = _discounts(discounts, data)
     return data
 
 
+def _discounts(file: Source, data: dict[str, Any]) -> list[dict[str, Any]]:
+    if "items" not in data:
+        raise refusal("Discounts belong to a menu. Give the menu too.", "discounts")
+    spec = parse_spec({"items": data["items"], "tasks": 1})
+    assert isinstance(spec, MenuSpec)
+    rows = map(asdict, read_discounts(file, make_menu_plan(spec).menu))
+    return [{"discount": row.pop("name")} | row for row in rows]
+
+
 def items_of(menu: Menu) -> list[dict[str, Any]]:
-    fields = ("section", "base_price", "price_levels", "requires", "bundle_of")
+    fields = [name for name in ItemSpec.model_fields if name not in ("item", "min_picks", "max_picks")]
     limits = {each.section: {"min_picks": each.minimum, "max_picks": each.maximum} for each in menu.limits}
     return [
         {"item": item.name} | {name: getattr(item, name) for name in fields} | limits.pop(item.section, {})

@@ -6,13 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from menusim.core.arrays import Ints
+from menusim.core.arrays import Floats, Ints
 from menusim.core.errors import refusal
 from menusim.core.names import quoted
 from menusim.core.numbers import readings
 from menusim.design.designs import HIDDEN_MARK, Design, MenuDesign, ProfileDesign, Questionnaire
 from menusim.design.findings import Evaluation
+from menusim.design.menus.features import feature_column, value_text
 from menusim.study.attributes import ABSENT
+from menusim.study.menu import Feature
 from menusim.tables.sheets import DECIMAL, Sheet, spreadsheet_text
 from menusim.tables.sources import cell_text
 
@@ -42,7 +44,7 @@ def design_sheets(design: Design, layout: FileLayout = "standard", evaluation: E
     check_layout("menu" if isinstance(design, MenuDesign) else "profiles", layout)
     levels = _levels(design)
     if isinstance(design, MenuDesign):
-        first = _menu_sheet(design, list(levels.values()) if layout == "codes" else None)
+        first = _menu_sheet(design, [levels[name] for name in design.menu.names] if layout == "codes" else None)
     else:
         first = _profile_sheet(design, layout)
     codes = [(name, code, level) for name, own in levels.items() for code, level in enumerate(own, 1)]
@@ -63,7 +65,17 @@ def _levels(design: Design) -> dict[str, list[Any]]:
     if isinstance(design, ProfileDesign):
         return {each.name: list(each.levels) for each in design.coding.attributes}
     prices = zip(design.menu.names, design.prices.T, strict=True)
-    return {name: np.unique(column[~np.isnan(column)]).tolist() for name, column in prices}
+    levels = {name: np.unique(column[~np.isnan(column)]).tolist() for name, column in prices}
+    return levels | {name: list(each.levels) for name, (each, _) in _feature_columns(design).items() if each.levels}
+
+
+def _feature_columns(design: MenuDesign) -> dict[str, tuple[Feature, Floats]]:
+    """For each item that has a feature: its code in each task, which is NaN where the item is not shown."""
+    if design.features is None:
+        return {}
+    menu, codes = design.menu, np.where(np.isnan(design.prices[:, None]), np.nan, design.features)
+    pairs = np.argwhere(~np.isnan(menu.base_features)).tolist()
+    return {feature_column(menu, at, item): (menu.features[at], codes[:, at, item]) for at, item in pairs}
 
 
 def formula_texts(design: Design, layout: FileLayout = "standard") -> list[str]:
@@ -145,8 +157,17 @@ def _menu_sheet(design: MenuDesign, coded_levels: list[list[Any]] | None) -> She
         codes = [np.searchsorted(levels, column) + 1 for levels, column in zip(coded_levels, values.T, strict=True)]
         values, prefix = np.where(np.isnan(values), 0, np.transpose(codes)), "level_"
     starts = np.column_stack(list((before | after).values()))
-    rows = ([*start.tolist(), *row.tolist()] for start, row in zip(starts, values, strict=True))
-    return Sheet("Design", [*before, *after, *(prefix + name for name in design.menu.names)], rows)
+    features = _feature_columns(design)
+    ends = [_feature_cells(feature, codes, coded_levels is not None) for feature, codes in features.values()]
+    rows = ([*start.tolist(), *row.tolist(), *end] for start, row, *end in zip(starts, values, *ends, strict=True))
+    return Sheet("Design", [*before, *after, *(prefix + name for name in design.menu.names), *features], rows)
+
+
+def _feature_cells(feature: Feature, codes: Floats, is_coded: bool) -> list[Any]:
+    """A number needs no code."""
+    if is_coded and feature.levels:
+        return list(np.nan_to_num(codes + 1).astype(int).tolist())
+    return [None if np.isnan(code) else _as_cell(value_text(feature, code)) for code in codes]
 
 
 def _evaluation_sheets(evaluation: Evaluation) -> list[Sheet]:

@@ -18,7 +18,10 @@ from app.studies.store import load_answers
 from menusim.importing.from_design import with_design
 from menusim.importing.mapping import Mapping
 from menusim.importing.reading import read_export
+from menusim.importing.writing import responses_sheet
+from menusim.tables.sheets import csv_bytes
 from menusim.tables.sources import File
+from tests.support import plans
 from tests.support.respondents import Respondent
 from tests.support.site import Site
 
@@ -111,6 +114,22 @@ def test_answers_become_a_study_and_later_ones_a_wave(site):
     variables = survey.collect().respondents.variables
     assert (variables["wave"], variables["region"]) == (("1", "2"), ("North", ""))
     assert len(site.admin.get(f"{survey.api}/answers.csv").text.splitlines()) == 7
+
+
+def test_quantities_and_features_join_in_waves_and_download_as_they_import(sqlite_site):
+    files = {"menu": ("menu.csv", plans.MENU), "discounts": ("discounts.csv", plans.DISCOUNTS)}
+    spec = sqlite_site.admin.post("/api/v1/design-specs/read", files=files).json()
+    survey = Survey(sqlite_site, spec | {"features": plans.FEATURES, "versions": 4})
+    (person := survey.person()).start()
+    wrong = [{}, {"Fast": 1, "SIM card": 5}, {"Rival fibre": 1, "TV": 1}, {"Fast": 1, "TV": 1, "Streaming": 1}]
+    assert {person.answer(1, order=order).status_code for order in wrong} == {422}
+    for cards in (1, 4):
+        survey.person().complete(choose=lambda _, cards=cards: {"order": {"Fast": 1, "SIM card": cards}})
+        hosted = survey.collect()
+    assert hosted.tasks.chosen[:, -1].tolist() == [1] * 12 + [4] * 12
+    answers = File("answers.csv", sqlite_site.admin.get(f"{survey.api}/answers.csv").content)
+    imported = read_export(answers, File(*files["menu"])).study
+    assert csv_bytes(responses_sheet(imported)).splitlines()[1:] == answers.data.splitlines()[1:]
 
 
 def test_an_answer_is_checked_against_its_task(sqlite_site):

@@ -8,6 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.studies.store import load_answers
+from menusim.study.rules import keeps_rules
+from tests.support import plans
 from tests.support.accessibility import assert_accessible
 from tests.support.respondents import Respondent
 
@@ -158,3 +160,86 @@ def test_a_pick_one_preview_in_another_language_stores_nothing(live_site, open_p
         press(page, "Weiter")
     expect(page.locator("main")).to_contain_text("Danke!")
     assert live_site.admin.get("/api/v1/surveys/1/tally").json()["starts"] == 0
+
+
+# Random taps on one order. After each, what it holds, its total, and whether the page would let it be sent.
+WALK = """async ([offers, taps]) => {
+  const { Order } = await import("/static/js/fieldwork/order.js");
+  const order = new Order(JSON.parse(document.getElementById("content").textContent).rules, offers);
+  return taps.map(([item, quantity]) => {
+    if (order.allows(item)) order.set(item, quantity);
+    return [offers.map((each) => order.count(each.item)), order.total, !order.shortSection];
+  });
+}"""
+
+
+def test_features_quantities_and_discounts_from_the_form_to_the_study(live_site, open_page):
+    admin = open_page(live_site.url, live_site)
+    admin.goto("/designs/new?kind=menu")
+    admin.get_by_label("Menu file").set_input_files({"name": "menu.csv", "mimeType": "text/csv", "buffer": plans.MENU})
+    expect(admin.locator("#verdict")).to_contain_text("on 6 items")
+    admin.get_by_text("Features and discounts").click()
+    for data, shown in ((plans.DISCOUNTS.replace(b"Extras", b"Add-ons"), "row 2"), (plans.DISCOUNTS, "900 tasks")):
+        admin.get_by_label("Discounts file").set_input_files({"name": "d.csv", "mimeType": "text/csv", "buffer": data})
+        expect(admin.locator("#verdict")).to_contain_text(shown)
+    for name, owner, values in (
+        ("contract", "Items with that column", "None | 12 months"),
+        ("speed", "Fast", "250|500"),
+    ):
+        press(admin, "Add a feature")
+        admin.get_by_label("Feature", exact=True).last.fill(name)
+        admin.get_by_label("Items that have the feature").last.select_option(label=owner)
+        admin.get_by_label("Values to test").last.fill(values)
+    press(admin, "Add a prohibition")
+    admin.get_by_label("Prohibited value").first.select_option(label="contract: None")
+    admin.get_by_label("Prohibited value").last.select_option(label="speed: 500")
+    admin.reload()
+    expect(admin.locator("#discounts")).to_contain_text("Three or more, Family")
+    assert_accessible(admin)
+    press(admin, "Generate design")
+    expect(admin.get_by_role("row", name="Fast: speed")).to_be_visible()
+    admin.get_by_role("link", name="Edit a copy").click()
+    expect(admin.locator("#verdict")).to_contain_text("900 tasks")
+    admin.get_by_label("Tasks for each respondent").fill("1")
+    admin.get_by_label("End with three holdouts").uncheck()
+    press(admin, "Generate design")
+    press(admin, "Open for fieldwork")
+    link, spec = admin.locator("#link").inner_text(), live_site.admin.get("/api/v1/designs/2/spec").json()
+    assert spec["features"] == {"contract": ["None", "12 months"], "speed": {"Fast": ["250", "500"]}}
+    assert (spec["prohibitions"], len(spec["discounts"])) == ([{"contract": ["None"], "speed": ["500"]}], 2)
+
+    phone, offers = (
+        open_page(live_site.url, **PHONE),
+        live_site.admin.get("/api/v1/designs/2/tasks").json()[0]["offers"],
+    )
+    phone.goto(link)
+    press(phone, "I agree, start")
+    press(phone, "Next")
+    expect(phone.get_by_role("alert")).to_have_text("Plans: Choose 1")
+    expect(phone.get_by_label("I would order nothing")).to_have_count(0)
+    expect(phone.locator(".item").first).to_contain_text("For mail and browsing")
+    expect(phone.locator(".item").nth(1)).to_contain_text(f"speed: {offers[1]['features']['speed']}")
+    for item in ("Fast", "TV"):
+        phone.get_by_role("checkbox", name=item).check()
+    phone.get_by_role("button", name="One more: SIM card").click(click_count=3)
+    press(phone, "One fewer: SIM card")
+    prices = np.array([each["price"] for each in offers])
+    expect(phone.locator(".total strong")).to_have_text(f"${0.9 * prices @ [0, 1, 0, 1, 0, 2] - 3:.2f}")
+    assert_accessible(phone)
+    press(phone, "Next")
+    expect(phone.locator("main")).to_contain_text("Your answers have been saved")
+
+    live_site.admin.post("/api/v1/surveys/1/study")
+    with live_site.database.begin() as session:
+        study = load_answers(session, 1)
+    assert study.tasks.chosen.tolist() == [[0, 1, 0, 1, 0, 2]]
+    assert study.tasks.features[0, 1, 1] == float(offers[1]["features"]["speed"])
+    assert (len(study.menu.discounts), study.menu.items[1].cost) == (2, 12)
+
+    rolls = random.Random(0)
+    taps = [(each.name, rolls.randint(0, each.max_quantity)) for each in rolls.choices(study.menu.items, k=3000)]
+    orders, totals, may_be_sent = map(np.array, zip(*phone.evaluate(WALK, [offers, taps]), strict=True))
+    np.testing.assert_allclose(totals, study.menu.order_prices(prices, orders))
+    np.testing.assert_array_equal(may_be_sent, keeps_rules(study.menu, prices, orders))
+    # Either of our plans goes with TV, streaming or neither, and the rival's with neither. Each has 0 to 4 cards.
+    assert len(np.unique(orders[may_be_sent], axis=0)) == (2 * 3 + 1) * 5

@@ -1,9 +1,9 @@
 """A menu spec with its names resolved, and the refusal of one that no design can satisfy."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,14 @@ from menusim.core.names import name_key, position_of, quoted
 from menusim.core.wording import counted
 from menusim.design.feasibility import check_total
 from menusim.design.menus.bundles import cheaper_bundles
+from menusim.design.menus.features import FeaturePlan, check_features, plan_features
+from menusim.design.menus.features import items_named as items_named
 from menusim.design.plan import refuse_repeats
 from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec
-from menusim.study.menu import Item, Menu, PickLimit
+from menusim.study.discount_file import discount_faults
+from menusim.study.menu import JOINER, Discount, Item, Menu, PickLimit
 from menusim.study.menu_checks import menu_faults
+from menusim.study.references import names_in, spellings
 
 USUAL_STEP = 0.1
 HOLDOUTS = 3
@@ -30,6 +34,7 @@ class MenuPlan:
     menu: Menu  # every item has its price levels, from low to high
     cheaper: Bools  # [item, other]: a ladder puts the item below the other, directly or not
     availability: list[tuple[Ints, float]]  # items that are shown or left out together, and how often they are shown
+    features: FeaturePlan
 
     @property
     def task_count(self) -> int:
@@ -66,7 +71,8 @@ class MenuPlan:
 
 
 def make_menu_plan(spec: MenuSpec) -> MenuPlan:
-    menu = _menu(spec)
+    features = plan_features(spec, _menu(spec))
+    menu = features.menu
     cheaper = np.zeros((len(menu), len(menu)), dtype=bool)
     for ladder in spec.ladders:
         steps = [position_of(name, menu.names, "on the menu", "ladders") for name in ladder]
@@ -74,38 +80,47 @@ def make_menu_plan(spec: MenuSpec) -> MenuPlan:
     for middle in np.flatnonzero(cheaper.any(axis=0)):
         cheaper[cheaper[:, middle]] |= cheaper[middle]
     availability = [(items_named(menu, name, "availability"), share) for name, share in spec.availability.items()]
-    return MenuPlan(spec, menu, cheaper, availability)
-
-
-def items_named(menu: Menu, name: str, field: str) -> Ints:
-    """An item, or the items of a section. An item takes a name that both have."""
-    at = position_of(name, menu.names + menu.sections, "an item or a section", field)
-    return np.array([at]) if at < len(menu) else np.flatnonzero(menu.section_index == at - len(menu))
+    return MenuPlan(spec, menu, cheaper, availability, features)
 
 
 def _menu(spec: MenuSpec) -> Menu:
     names = [each.item for each in spec.items]
     refuse_repeats(names, "{} is on the menu twice. Remove or rename one.", "items")
-    sections: dict[str, str] = {}
-    limits: dict[str, PickLimit] = {}
+    sections = spellings((), (each.section for each in reversed(spec.items)))
+    known, limits = spellings(names, sections.values()), dict[str, PickLimit]()
 
-    def listed(name: str) -> str:
-        return names[position_of(name, names, "on the menu", "items")]
+    def listed(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for text in texts for name in names_in(text, known)))
 
     items = []
     for each in spec.items:
-        section = sections.setdefault(name_key(each.section), each.section)
-        rules: dict[str, Any] = {
-            "requires": each.requires and listed(each.requires),
-            "bundle_of": tuple(dict.fromkeys(map(listed, each.bundle_of))),
-        }
-        items.append(Item(each.item, section, each.base_price, _price_levels(each), **rules))
+        section = sections[name_key(each.section)]
+        items.append(
+            Item(
+                each.item,
+                section,
+                each.base_price,
+                _price_levels(each),
+                each.cost,
+                requires=JOINER.join(listed([each.requires or ""])) or None,
+                bundle_of=listed(each.bundle_of),
+                max_quantity=each.max_quantity,
+                ours=each.ours,
+                excludes=listed(each.excludes),
+            )
+        )
         limit = PickLimit(section, each.min_picks, each.max_picks)
         if limit != PickLimit(section) and limits.setdefault(section, limit) != limit:
             raise refusal(f"The items of {quoted(section)} give it different limits. Give them on one item.", "items")
-    menu = Menu(tuple(items), tuple(limits.values()))
+    discounts = tuple(
+        Discount(each.discount, listed(each.items), each.at_least, each.percent, each.amount, listed(each.off))
+        for each in spec.discounts
+    )
+    menu = Menu(tuple(items), tuple(limits.values()), discounts=discounts)
     for fault in menu_faults(menu)[:1]:
         raise refusal(fault.message, "items")
+    for fault in discount_faults(menu, discounts)[:1]:
+        raise refusal(f"{quoted(discounts[fault.item].name)}: {fault.message}", "discounts")
     return menu
 
 
@@ -119,24 +134,28 @@ def _price_levels(item: ItemSpec) -> tuple[float, ...]:
 
 def check_menu_plan(plan: MenuPlan) -> None:
     spec = plan.spec
-    check_total(spec.tasks + HOLDOUTS * spec.holdouts, spec.versions, min(MAX_TASKS, MAX_PRICES // len(plan.menu)))
-    if plan.level_counts.sum() > MAX_LEVELS_IN_ALL:
-        message = f"The menu has {plan.level_counts.sum():,} price levels, and the limit is {MAX_LEVELS_IN_ALL:,}."
-        raise refusal(f"{message} Test fewer prices.", "items")
+    most = min(MAX_TASKS, MAX_PRICES // (len(plan.menu) * (1 + len(plan.menu.features))))
+    check_total(spec.tasks + HOLDOUTS * spec.holdouts, spec.versions, most)
+    value_counts = [len(plan.features.tested[item][at]) for at, item in plan.features.varied]
+    if (levels := plan.level_counts.sum() + sum(value_counts)) > MAX_LEVELS_IN_ALL:
+        message = f"The menu has {levels:,} prices and values to test, and the limit is {MAX_LEVELS_IN_ALL:,}."
+        raise refusal(f"{message} Test fewer.", "items")
     varying = int((plan.level_counts > 1).sum())
     if not varying:
         raise refusal("No price can vary. Give at least one item two price levels.", "items")
     _check_ladders(plan)
     _check_bundles(plan)
+    check_features(plan.features, plan.with_savings(plan.holdout_prices))
     shares = np.ones(len(plan.menu))
     for items, share in plan.availability:
         shares[items] *= share
     shown = np.array([shares[plan.menu.lineage(item)].prod() for item in range(len(shares))])
-    fewest = max(varying + 1, math.ceil((plan.level_counts / shown).max()))
+    fewest = max(varying + sum(value_counts) - len(value_counts) + 1, math.ceil((plan.level_counts / shown).max()))
     if plan.task_count < fewest:
         raise refusal(
             f"{counted(plan.task_count, 'task')} cannot show every level and separate the effects of "
-            f"{counted(varying, 'price')}. Use at least {math.ceil(fewest / spec.tasks):,} versions, or "
+            f"{counted(varying, 'price')}{' and the features' * bool(value_counts)}. "
+            f"Use at least {math.ceil(fewest / spec.tasks):,} versions, or "
             f"{math.ceil(fewest / spec.versions):,} tasks.",
             "versions",
         )

@@ -14,6 +14,7 @@ from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.running import Run
 from menusim.design.designs import MenuDesign, Questionnaire, with_holdouts
 from menusim.design.menus.bundles import saving_signs
+from menusim.design.menus.dealing import deal_features, holdout_features
 from menusim.design.menus.plan import MenuPlan
 from menusim.design.menus.swaps import PriceCells, trade
 
@@ -43,14 +44,18 @@ def design_prices(plan: MenuPlan, run: Run) -> MenuDesign:
     scores = generator.standard_normal((plan.task_count, len(leaders))) + JOINT_STRENGTH * leans[:, leaders]
     levels = (_even_fractions(scores, size, generator)[:, groups] * plan.level_counts).astype(np.intp)
     grid = _grid(plan, _with_savings(plan, levels), _shown(plan, size, generator), joint, groups, signs)
-    _balance(plan, grid, np.flatnonzero(~joint), size, generator, run)
+    _balance(plan, grid, np.flatnonzero(~joint), size, generator, run.part(0, share := 0.5 if spec.features else 1))
 
     items = np.arange(len(plan.menu))
     prices = np.where(grid.shown, plan.prices[items, grid.levels], np.nan)
     prices = prices[generator.permuted(np.arange(len(prices)).reshape(spec.versions, -1), axis=1).ravel()]
     holdouts = plan.with_savings(plan.holdout_prices)
     questionnaire = Questionnaire.regular(spec.versions, spec.tasks, len(holdouts))
-    return MenuDesign(spec, plan.menu, questionnaire, with_holdouts(prices, holdouts, spec.versions))
+    features = None
+    if spec.features:
+        dealt = deal_features(plan.features, prices, spec.versions, generator, run.part(share, 1))
+        features = with_holdouts(dealt, holdout_features(plan.features, holdouts), spec.versions)
+    return MenuDesign(spec, plan.menu, questionnaire, with_holdouts(prices, holdouts, spec.versions), features)
 
 
 def _with_savings(plan: MenuPlan, levels: Ints) -> Ints:
@@ -82,8 +87,9 @@ def _shown(plan: MenuPlan, size: int, generator: np.random.Generator) -> Bools:
     for items, share in plan.availability:
         shown[:, items] &= _even_fractions(generator.random((plan.task_count, 1)), size, generator) < share
     shown = plan.menu.on_offer(np.where(shown, 0.0, np.nan))
+    lineages = [each for each in map(plan.menu.lineage, range(len(plan.menu))) if not plan.menu.required[each[-1]]]
     for task in np.flatnonzero(~shown.any(axis=1)):
-        shown[task, plan.menu.lineage(int(generator.integers(len(plan.menu))))] = True
+        shown[task, lineages[generator.integers(len(lineages))]] = True
     return shown
 
 

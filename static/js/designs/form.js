@@ -8,9 +8,10 @@ const PAUSE_MILLISECONDS = 400;
 export const form = find("#new-design");
 const verdict = find("#verdict");
 
-export function readFile(name, file) {
+/** Files, by their roles, as a spec. */
+export function readFiles(files) {
   const body = new FormData();
-  body.append(name, file);
+  for (const [role, file] of Object.entries(files)) body.append(role, file);
   return api("POST", "/api/v1/design-specs/read", body);
 }
 
@@ -79,7 +80,7 @@ export async function startForm({ kind, read, fill, describe, outline, rebuild }
     await goTo(`/designs/${(await api("POST", "/api/v1/designs", { name, spec: read() })).id}`);
   });
   onSubmit(find("#load form"), async () => {
-    load(await readFile("spec", find("#load [type=file]").files[0]));
+    load(await readFiles({ spec: find("#load [type=file]").files[0] }));
     find("#load").close();
   });
   if (restored) changed();

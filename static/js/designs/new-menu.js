@@ -1,7 +1,9 @@
-// The form for a menu's price design.
+// The form for a menu's design.
 import { ApiError, refusal } from "../api.js";
 import { el, find } from "../dom.js";
-import { changed, fillSettings, form, readFile, settings, startForm } from "./form.js";
+import { featureFields } from "./features.js";
+import { changed, fillSettings, form, readFiles, settings, startForm } from "./form.js";
+import { splitLevels } from "./names.js";
 import { pickList, refreshPicks } from "./picks.js";
 
 const SETTINGS = ["tasks", "versions", "joint_share", "seed", "holdouts", "bundles_save"];
@@ -16,6 +18,17 @@ const ladders = pickList("ladders", {
   grows: true,
   options: () => rows.map(({ item }) => [item.item, item.item]),
 });
+const itemsToTest = () => rows.map(({ item, levels }) => ({ ...item, price_levels: splitLevels(levels.value) }));
+const features = featureFields(itemsToTest);
+/** Their `list`, or the `fault` of a file that gave none. */
+let discounts = { list: [] };
+
+function fillDiscounts(given) {
+  discounts = given;
+  find("#discounts").hidden = !(given.list.length || given.fault);
+  find("#discounts span").textContent = given.list.map(({ discount }) => discount).join(", ");
+  if (given.list.length) find("#discounts").closest("details").open = true;
+}
 
 /** An item takes the name where a section has the same one. */
 function shareField(name, availability) {
@@ -65,14 +78,12 @@ function fillItems(items, from, availability = {}) {
 
 function read() {
   if (!rows.length) throw refusal([{ message: source.fault ?? "Choose a menu file.", field: "menu" }]);
-  const levelsIn = (field) =>
-    field.value
-      .split("|")
-      .map((level) => level.trim())
-      .filter(Boolean);
+  if (discounts.fault) throw refusal([{ message: discounts.fault, field: "discounts" }]);
   return {
     ...settings(SETTINGS),
-    items: rows.map(({ item, levels }) => ({ ...item, price_levels: levelsIn(levels) })),
+    ...features.read(),
+    items: itemsToTest(),
+    discounts: discounts.list,
     availability: Object.fromEntries(
       [...shares].filter(([, field]) => field.value).map(([name, field]) => [name, field.valueAsNumber / 100]),
     ),
@@ -86,6 +97,8 @@ function fill(spec) {
   form.elements.menu.value = "";
   fillItems(spec.items, { prior: spec.prior }, spec.availability);
   ladders.fill(spec.ladders);
+  features.fill(spec);
+  fillDiscounts({ list: spec.discounts });
 }
 
 function faultOf(file, { problems, message }) {
@@ -98,7 +111,7 @@ form.elements.menu.addEventListener("change", async ({ target }) => {
   const [file] = target.files;
   if (!file) return;
   fillItems([], {});
-  const { items, error } = await readFile("menu", file).catch((error) => ({ items: [], error }));
+  const { items, error } = await readFiles({ menu: file }).catch((error) => ({ items: [], error }));
   if (error && !(error instanceof ApiError)) throw error;
   if (target.files[0] !== file) return;
   fillItems(items, error ? { fault: faultOf(file, error) } : { file: file.name });
@@ -107,11 +120,40 @@ form.elements.menu.addEventListener("change", async ({ target }) => {
   changed();
 });
 
-const outline = () => ({ items: rows.map(({ item }) => item), source, ladders: ladders.outline() });
+form.elements.discounts.addEventListener("change", async ({ target }) => {
+  const [file] = target.files;
+  if (!file) return;
+  const spec = new Blob([JSON.stringify({ items: rows.map(({ item }) => item), tasks: 1 })]);
+  try {
+    if (!rows.length) throw refusal([{ message: "Choose the menu file first." }]);
+    fillDiscounts({ list: (await readFiles({ spec, discounts: file })).discounts });
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    fillDiscounts({ list: [], fault: faultOf(file, error) });
+    target.value = "";
+  }
+  changed();
+});
+
+find("#discounts button").addEventListener("click", () => {
+  form.elements.discounts.value = "";
+  fillDiscounts({ list: [] });
+  changed();
+});
+
+const outline = () => ({
+  items: rows.map(({ item }) => item),
+  source,
+  discounts,
+  ladders: ladders.outline(),
+  ...features.outline(),
+});
 
 function rebuild(draft) {
   fillItems(draft.items, draft.source);
   ladders.fill(draft.ladders);
+  features.rebuild(draft);
+  fillDiscounts(draft.discounts);
 }
 
 const describe = (items, { tasks, versions }) =>
