@@ -9,6 +9,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.audit.log import audit
+from app.fieldwork.collecting import forget_variables
 from app.fits.rows import FitRow
 from app.fits.store import delete_fit_variables
 from app.imports.reading import saved_mapping
@@ -49,6 +50,7 @@ def delete_variables(session: Session, study_id: int, names: Sequence[str]) -> N
     fits = session.scalars(select(FitRow).filter_by(study_id=study_id)).all()
     keys = set(map(name_key, names))
     _check_unused(session, study_id, fits, keys)
+    forget_variables(session, study_id, keys)
     people = answers.respondents.without_variables(names)
     for row in session.scalars(select(ImportRow).filter_by(study_id=study_id, confirmed=True)).all():
         _delete_columns(session, row, names, list(people.variables))

@@ -1,4 +1,4 @@
-"""From complete interviews to a study, and the way out again for a respondent who asks to be forgotten."""
+"""From complete interviews to a study, and the way out again for respondents and variables."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -14,7 +14,9 @@ from app.imports.uploads import keep_id_secret
 from app.imports.waves import add_wave, lock_study, waves_with
 from app.studies.rows import StudyRow
 from app.studies.store import store_study
-from menusim.core.wording import counted
+from menusim.core.errors import refusal
+from menusim.core.names import name_key, quoted
+from menusim.core.wording import counted, listed
 from menusim.design.answers import Answer, Interview, study_of
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy
@@ -76,3 +78,18 @@ def delete_interviews(session: Session, surveys: ColumnElement[bool], respondent
         delete(InterviewRow).where(*which).returning(InterviewRow.respondent, InterviewRow.collected)
     )
     return {row.respondent: row.collected for row in rows}
+
+
+def forget_variables(session: Session, study_id: int, keys: Collection[str]) -> None:
+    """Takes the variables with these name keys out of the interviews of the study's survey, if it has one."""
+    if (survey := session.scalar(select(SurveyRow).filter_by(study_id=study_id))) is None:
+        return
+    setup = exercise_of(survey).setup
+    asked = [
+        quoted(name) for name in (*setup.variables, *(each.name for each in setup.questions)) if name_key(name) in keys
+    ]
+    if asked and survey.state != "closed":
+        message = f"Nothing was deleted, as the survey still collects {listed(asked)}. Edit it, or close it."
+        raise refusal(message, "variables")
+    for row in session.scalars(select(InterviewRow).filter_by(survey_id=survey.id)):
+        row.variables = {name: value for name, value in row.variables.items() if name_key(name) not in keys}

@@ -292,8 +292,13 @@ def test_erasure_archives_and_backups_cover_interviews(sqlite_site, tmp_path):
     restore(database, backup)
     assert Site(settings, site.app).admin.get(f"{survey.api}/tally").json() == survey.tally()
 
-    assert site.admin.delete("/api/v1/studies/1").status_code == 409
+    def forget_marks():
+        return site.admin.post("/api/v1/studies/1/variables/erasures", json={"variables": ["mark"]}).status_code
+
+    assert (forget_marks(), site.admin.delete("/api/v1/studies/1").status_code) == (422, 409)
     survey.change(state="closed")
+    assert forget_marks() == 204
+    assert "mark" not in site.admin.get(f"{survey.api}/answers.csv").text
     assert (
         site.admin.delete("/api/v1/studies/1").status_code == site.admin.delete("/api/v1/surveys/2").status_code == 204
     )

@@ -11,6 +11,7 @@ from menusim.design.packing import pack_design, unpack_design
 from menusim.design.preview import tasks_of_version
 from menusim.design.reading import design_from
 from menusim.study.menu_file import read_menu
+from menusim.study.rules import keeps_rules
 from menusim.tables.sheets import csv_bytes
 from menusim.tables.sources import File
 from tests.support.plans import DISCOUNTS, FEATURES, MENU
@@ -113,3 +114,12 @@ def test_the_coded_file_and_its_labels_give_the_standard_file():
 def test_refusals(spec, message):
     with pytest.raises(InputError, match=message):
         design_of(**spec)
+
+
+def test_simulated_answers_import_with_the_designs_features_and_keep_its_rules():
+    design = design_of(prohibitions=PROHIBITIONS)
+    answers = File("answers.csv", csv_bytes(menusim.simulate_answers(design, respondents=60)))
+    study = menusim.read_export(answers, **FILES).study
+    assert keeps_rules(design.menu, study.tasks.prices, study.tasks.chosen).all()
+    assert study.tasks.chosen.max() > 1
+    np.testing.assert_array_equal(study.tasks.features[:, 1], design.features[:, 1])

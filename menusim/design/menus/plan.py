@@ -13,8 +13,7 @@ from menusim.core.names import name_key, position_of, quoted
 from menusim.core.wording import counted
 from menusim.design.feasibility import check_total
 from menusim.design.menus.bundles import cheaper_bundles
-from menusim.design.menus.features import FeaturePlan, check_features, plan_features
-from menusim.design.menus.features import items_named as items_named
+from menusim.design.menus.features import FeaturePlan, check_features, items_named, plan_features
 from menusim.design.plan import refuse_repeats
 from menusim.design.spec import MAX_TASKS, ItemSpec, MenuSpec
 from menusim.study.discount_file import discount_faults

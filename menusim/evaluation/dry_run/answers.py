@@ -57,7 +57,7 @@ def simulated_study(design: MenuDesign, customers: Customers, respondents: int, 
         seconds=np.full(len(rows), np.nan),
         prices=design.prices[rows],
         chosen=np.minimum(units, menu.max_quantities.astype(np.uint8)) if menu.has_quantities else units > 0,
-        features=np.tile(menu.base_features, (len(rows), 1, 1)) if menu.features else None,
+        features=None if design.features is None else design.features[rows],
     )
     ids = tuple(map(str, range(1, respondents + 1)))
     return MenuStudy(menu, Respondents(ids, np.zeros(respondents, dtype=bool), np.ones(respondents)), tasks)

@@ -8,7 +8,7 @@ from scipy.special import logit
 from menusim.core.arrays import Bools, Counts, Floats, Ints
 from menusim.core.errors import refusal
 from menusim.core.names import position_of, quoted
-from menusim.design.menus.plan import items_named
+from menusim.design.menus.features import items_named
 from menusim.design.spec import MenuPrior
 from menusim.models.basket.layout import is_add_on
 from menusim.models.basket.plain import plain_predictor

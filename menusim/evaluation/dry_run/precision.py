@@ -92,6 +92,8 @@ def dry_run(design: Design, fit: Fit | None = None, *, run: Run | None = None, *
     notes = []
     if fit is None and not (trial.prior or design.spec.prior or MenuPrior()).shares:
         notes.append("No shares were given, so the items of a section are taken as equally popular.")
+    if design.menu.features:
+        notes.append("The simulated customers choose by price alone, so this does not judge the features' effects.")
     if fixed := np.flatnonzero(~rises[0].raised & (design.menu.base_prices > 0) & design.menu.ours).tolist():
         notes.append(f"No rise includes {listed([quoted(design.menu.names[at]) for at in fixed])}: its price is fixed.")
     needed = max(each.respondents_needed for each in precisions)

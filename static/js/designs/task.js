@@ -41,8 +41,12 @@ function menuTask({ offers }) {
       "label",
       { class: offer.requires ? "check upgrade" : "check" },
       el("input", { type: "checkbox" }),
-      offer.item,
-      Object.entries(offer.features).map((feature) => el("span", { class: "badge" }, feature.join(": "))),
+      el(
+        "span",
+        {},
+        offer.item,
+        Object.entries(offer.features).map((feature) => el("div", { class: "hint" }, feature.join(": "))),
+      ),
       el("span", { class: "push" }, (offer.requires ? "+" : "") + price.format(offer.price)),
     );
   const sections = [...new Set(offers.map((offer) => offer.section))].map((section) =>
