@@ -39,6 +39,7 @@ _QUESTION = re.compile(
 _EMAIL = re.compile(r"[\w.+-]@[\w-]{1,63}(\.[\w-]{1,63}){0,8}\.[^\W\d]{2}")
 _PHONE = re.compile(r"(?=(\D*\d){9,15}\D*$)(\+|\(|0(?!00)|\d{3}[ .-]\d{3}[.-]|\d{3} \d{3} \d{4}$)[\d ()./-]+")
 _FULL_NAME = re.compile(r"[^\W\d_]+([ ,.'\u2019-]+[^\W\d_]+)+\.?|[^\x00-\u024f]+")
+_DIGITS = re.compile(r"[\d.,' \xa0\u202f]+([eE]\+?\d+)?")
 _ID_WORD = re.compile(r"id\b|\bid|resp|record|case|serial|panel|participant|person|subject")
 # Only for amounts that look like codes, as exact five-digit incomes look like postcodes.
 _MEASURE_WORD = re.compile(
@@ -121,14 +122,17 @@ def _is_measure(heading: str, texts: Sequence[str]) -> bool:
         return False
     if _MEASURE_WORD.search(heading.casefold()) or _mostly(lambda text: numbers[text] % 50 == 0, list(numbers)):
         return True
-    digits = [text for text in numbers if text.isdecimal()]
-    lengths = np.bincount([len(text) for text in digits], minlength=1)
-    are_codes = lengths[5:].max(initial=0) >= 0.95 * len(numbers) or lengths[8:].sum() >= MOST * len(numbers)
-    are_padded = any(len(text) > 3 and text.startswith("0") for text in digits)
+    digits = [str(int(value)) for text, value in numbers.items() if _DIGITS.fullmatch(text) and value.is_integer()]
+    lengths = np.bincount([len(text) for text in digits], minlength=9) / len(numbers)
+    are_years = _mostly(lambda text: 1900 <= numbers[text] <= 2100, list(numbers))
+    # A spreadsheet drops the zero that starts some postcodes.
+    are_postcodes = lengths[4:6].max() >= 0.85 and lengths[6:].sum() == 0 and not are_years
+    are_codes = are_postcodes or lengths[5:].max() >= 0.95 or lengths[8:].sum() >= MOST
+    are_padded = any(len(text) > 3 and text.isdecimal() and text.startswith("0") for text in numbers)
     are_serial = len(digits) == len(numbers) >= SMALL_SAMPLE and (
         min(numbers.values()) >= 1000 and np.ptp(list(numbers.values())) == len(numbers) - 1
     )
-    are_places = _mostly(lambda text: re.fullmatch(r"-?[1-9]\d{1,2}[.,]\d{4,}", text), texts)
+    are_places = _mostly(lambda text: re.fullmatch(r"-?[1-9]\d{1,2}\.\d{4,}", str(numbers[text])), list(numbers))
     return not (are_codes or are_padded or are_serial or are_places)
 
 

@@ -174,9 +174,19 @@ def _reading(
             raise mapping_error("A pick-one study has no menu. Leave out the menu file, or change the kind.", "kind")
         labels_in(tables.labels)  # Its faults come first, as they may be why the mapping has gaps.
         refuse_idle_fields(mapping, tables)
+        _refuse_unknown_columns(mapping, tables)
         yield Frame(tables, mapping, secret), Findings()
     except InputError as error:
         raise InputError([_placed(each, tables) for each in error.problems]) from error
+
+
+def _refuse_unknown_columns(mapping: Mapping, tables: Tables) -> None:
+    """A slip in a name that someone typed comes before all that could not be proposed because of it."""
+    origins, files = origins_of(mapping), [each for each in (tables.responses, tables.demographics) if each is not None]
+    for field in ("respondent", "version", "finished", "sample", "weight"):
+        name = getattr(mapping, field)
+        if name and mapping.proposed and origins[field] == "given" and all(each.find(name) is None for each in files):
+            raise InputError(replace(tables.responses.missing(name), field=f"mapping.{field}"))
 
 
 def _placed(problem: Problem, tables: Tables) -> Problem:

@@ -24,7 +24,7 @@ DURATION = ("seconds", "Duration (in seconds)", "Duration__in_seconds_", "sys_El
 QUALTRICS, LIGHTHOUSE, LOGITR = "Qualtrics", "Sawtooth Lighthouse", "cbcTools or logitr"
 
 ITEM_COLUMN = re.compile(r"(price|chosen)([\s_.-]*[_.-][\s_]*)(.+)", re.I)
-AVAILABLE = re.compile(rf"(is[\s_]?)?(av|avl|{'|'.join(SHOWN)})", re.I)
+AVAILABLE = re.compile(rf"(is[\s_]?)?(av|avl|verf(ü|ue)gbar|dispo(nib\w+)?|beschikbaar|{'|'.join(SHOWN)})", re.I)
 BUY_WORD = re.compile(r"buy|purchas|dual|none|kauf|achet|compra", re.I)
 COUNT_WORD = re.compile(
     r"stop|transfer|change|layover|number|count\b|(?<![a-z])(n|no|nr|num)[_.\s]|delay|wait|fee", re.I

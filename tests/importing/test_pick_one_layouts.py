@@ -1,5 +1,7 @@
 """Availability, named alternatives, single tasks, counts, and choices among rival columns."""
 
+from itertools import product
+
 import numpy as np
 import pandas
 import pyreadstat
@@ -7,6 +9,7 @@ import pytest
 
 from menusim.core.errors import InputError
 from menusim.importing.mapping import Mapping
+from menusim.importing.proposing import propose_mapping
 from menusim.importing.reading import open_files, read_export, read_tasks
 from tests.support.choices import CONCEPTS, MODES, PEOPLE, TASKS, Trips, block, columns_file, through_mapping
 from tests.support.layouts import lines_file
@@ -341,3 +344,45 @@ def test_an_accepted_list_of_columns_follows_a_waves_tasks(earlier, later):
     TRIPS.assert_read(export.study, tasks=later)
     assert export.study.tasks.would_buy.tolist() == TRIPS.buys[:, :later].ravel().tolist()
     assert not doubts
+
+
+@pytest.mark.parametrize("third", [{"AV": TRIPS.available | True}, {"wait": TRIPS.fare[::-1] + 100}])
+def test_alternatives_are_told_from_as_many_attributes(third):
+    study = through_mapping(TRIPS.wide("{1}_{0}", MODES, NUMBERS, **third))[0].study
+    TRIPS.assert_read(study)
+    assert study.attributes[0].levels == MODES
+
+
+def test_choices_that_go_on_past_the_design_are_named():
+    responses = TRIPS.interviews(**block("CBC_{}", CHOICES), CBC_5=OTHER_CHOICES[:, 0])
+    assert "seem to go on in 'CBC_5'" in through_mapping(responses, design=TRIPS.design())[1]
+
+
+def test_ticks_beside_prices_make_a_menu_whatever_they_are_called():
+    columns = {"id": np.arange(PEOPLE)}
+    for task, (at, item) in product(range(TASKS), enumerate(("Tea", "Soup", "Cake"))):
+        columns[f"T{task + 1}_price_{item}"] = TRIPS.fare[:, task, at]
+        columns[f"T{task + 1}_wahl_{item}"] = (TRIPS.utility[:, task, at] > -4) * 1
+    tables = open_files(columns_file(columns), None, {}).tables
+    mapping = propose_mapping(tables, Mapping(), None).mapping
+    assert (mapping.kind, mapping.chosen) == ("menu", "T{task}_wahl_{item}")
+
+
+def test_a_mistyped_column_is_named_before_what_follows_from_it():
+    (problem,) = problems_of(TRIPS.long({}), mapping=Mapping(respondent="respondant"))
+    assert "The column 'respondant' is missing" in problem
+
+
+@pytest.mark.parametrize(("label", "nones"), [("Keines davon", 5), ("Hiçbiri", 0)])
+@pytest.mark.parametrize("compression", ["compress", "row_compress"])
+def test_a_user_missing_label_is_none_or_is_named(label, nones, compression, tmp_path):
+    choices = block("choice{}", np.where(np.arange(PEOPLE * TASKS).reshape(PEOPLE, TASKS) < 5, 97, CHOICES))
+    pyreadstat.write_sav(
+        pandas.DataFrame({"id": range(PEOPLE), "version": np.arange(PEOPLE) + 1} | choices),
+        tmp_path / "survey.sav",
+        variable_value_labels={name: {97: label} for name in choices},
+        missing_ranges={name: [{"lo": 97, "hi": 99}] for name in choices},
+        **{compression: True},
+    )
+    export, doubts = through_mapping(tmp_path / "survey.sav", design=TRIPS.design())
+    assert (export.study.tasks.declined.sum(), label in doubts) == (nones, not nones)

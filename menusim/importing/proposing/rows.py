@@ -177,10 +177,23 @@ def _looks_like_menu(draft: Draft) -> bool:
         return max(draft.screens().values(), default=0) == 1
     kinds = [match[1].lower() for name in table.header if (match := ITEM_COLUMN.fullmatch(name))]
     ticks = [name for name in table.header if vocabulary.CHOSEN_WORD.search(name) and name not in prices]
+    ticks = ticks or _ticks_beside(draft, prices)
     has_one_choice = draft.find(vocabulary.CHOSEN) is not None
     return min(kinds.count("price"), kinds.count("chosen")) > 1 or (
         len(prices) > 1 and 3 * len(ticks) > 2 * len(prices) and not has_one_choice
     )
+
+
+def _ticks_beside(draft: Draft, prices: list[str]) -> list[str]:
+    """Numbered columns of yeses and noes that end in the same item's name as one of the prices."""
+
+    def last_word(name: str) -> str:
+        return re.split(r"[\W_]+", name)[-1]
+
+    items = {word for word in map(last_word, prices) if len(word) > 1 and word.isalpha()}
+    names = [name for name in draft.table.header if last_word(name) in items and name not in prices]
+    ticks = [name for name in names if not vocabulary.SHOWN_WORD.search(name) and draft.holds_flags(name)]
+    return ticks if ticks and choice_column(draft) is None and all(re.search(r"\d", name) for name in ticks) else []
 
 
 def _groups(draft: Draft, *names: str) -> Ints:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from menusim.core.names import quoted
 from menusim.importing.mapping import Columns
 from menusim.importing.patterns import filled
-from menusim.importing.proposing.families import Family, families, has_gaps
+from menusim.importing.proposing.families import Family, counting, families, has_gaps
 
 # How many questions a task may have, and how many blocks are worth comparing.
 LONGEST_STRIDE, MOST_BLOCKS = 6, 300
@@ -32,6 +32,16 @@ class Block:
     def question(self) -> list[str]:
         """The start of the first name, such as Q and 4."""
         return _TOKEN.findall(self.names[0])[:2]
+
+    def continued_in(self, header: Sequence[str]) -> list[str]:
+        """The further columns of a family that these start, counting from 1."""
+        count = len(self.names)
+        return [
+            name
+            for family in (families(header, ["task"]) if count > 1 else [])
+            if tuple(family.members)[:count] == self.names and family.parts("task")[:count] == counting(count)
+            for name in tuple(family.members)[count:]
+        ]
 
     def is_named(self, word: re.Pattern[str]) -> bool:
         return all(map(word.search, self.names))

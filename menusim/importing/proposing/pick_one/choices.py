@@ -17,7 +17,11 @@ from menusim.importing.proposing.evidence import CLEAR, shown_in
 from menusim.importing.proposing.families import Family
 from menusim.importing.proposing.pick_one.blocks import Block, apart, blocks_in
 
-_NONE = re.compile(r"\b(none|neither|nothing|no choice|opt.?out|would(n't| not))\b", re.I)
+_NONE = re.compile(
+    r"\b(none|neither|nothing|no choice|opt.?out|would(n't| not)|kein\w* (davon|von|diese\w)|aucune? d\w*|ningun[oa]"
+    r"|nenhuma? d\w+|nessun[oa] d\w+|geen van|żad\w+ z)\b",
+    re.I,
+)
 _LAST_WORD = re.compile(r"(?:^|[\s_#]|(?<=[a-z])(?=\d))([A-Za-z]|\d{1,3})$")
 # What a cell holds, besides the number of a concept or of the none option after them.
 UNANSWERED, NO_CHOICE = 0, -1
@@ -78,6 +82,8 @@ def _guess_choice_columns(draft: Draft, concepts: Sequence[str]) -> None:
     doubt = f"{best} {'are' if len(best.names) > 1 else 'is'} taken as the choices"
     doubt += ", as the answers depend on what was shown." if evidence[best] > CLEAR else "."
     doubt += f" It could also be {listed([*map(str, rivals)], 3)}." if rivals else ""
+    if further := [quoted(name) for name in best.continued_in(draft.answers()) if fits([name])]:
+        doubt += f" The choices seem to go on in {listed(further)}, for which the files show no concepts."
     if best.family:
         draft.note_order(best.family)
     draft.set(None if is_sure else doubt, choice=best.columns(frame.task_names))
@@ -131,6 +137,10 @@ def propose_choices(draft: Draft, names: Sequence[str], concepts: Sequence[str])
         doubt = f"The choice is never {count}, so the concepts are taken to be counted from 0."
     elif "0" in numbers - known and draft.mapping.rows != "option":
         doubt = "The choice 0 is taken as unanswered. If it means none of the concepts, map it to none."
+    elif "none" not in choices.values() and (
+        labels := [quoted(each) for each in sorted(missing) if each[:1].isalpha()]
+    ):
+        doubt = f"SPSS marks {listed(labels)} as missing, so that is taken as unanswered. Map a choice of none to none."
     if not any(map(str.isdecimal, known)):
         named = {str(number): name for number, name in enumerate(concepts, 1)}
         counted = {code: code for code in sorted(numbers) if code in named} | choices

@@ -102,14 +102,25 @@ def _shared_words(draft: Draft, choices: Sequence[str]) -> list[str]:
         if choices and all(map(str.isdecimal, choices)) and are_whole(choices, 0, 99)
         else len(choices)
     )
-    sets: Counter[tuple[str, ...]] = Counter()
+    support = defaultdict[tuple[str, ...], float](float)
     for end in _ENDS:
-        words = defaultdict(list)
+        stems = defaultdict[str, dict[str, str]](dict)
         for match in filter(None, map(end.fullmatch, filter(draft.may_be_about_tasks, draft.unclaimed()))):
-            words[match["stem"]].append(match["word"])
-        sets.update(tuple(each) for each in words.values() if not any(map(vocabulary.PRICE_WORD.search, each)))
-    fitting = [words for words, _ in sets.most_common() if len(words) > 1 and count - 1 <= len(words) <= count + 1]
-    return list(min(fitting, key=lambda words: len(words) != count, default=()))
+            stems[match["stem"]][match["word"]] = match[0]
+        for columns in stems.values():
+            if len(columns) > 1 and abs(len(columns) - count) <= 1 and not any(map(_names_an_attribute, columns)):
+                support[tuple(columns)] += 1 + _likeness(draft, list(columns.values()))
+    return list(max(support, key=lambda words: (len(words) == count, support[words]), default=()))
+
+
+def _names_an_attribute(word: str) -> bool:
+    return bool(vocabulary.PRICE_WORD.search(word) or vocabulary.AVAILABLE.fullmatch(word))
+
+
+def _likeness(draft: Draft, names: Sequence[str]) -> float:
+    """From 0 to 1. An attribute has like values for each concept, and a concept's attributes do not."""
+    values = [set(draft.texts(name)) for name in names]
+    return 1 - len(set().union(*values)) / max(sum(map(len, values)), 1)
 
 
 def _by_name(patterns: Sequence[str]) -> dict[str, str]:
