@@ -21,6 +21,7 @@ from menusim.importing.mapping import Mapping
 from menusim.importing.reading import Files, open_files, read_export
 from menusim.models.fit import Fit
 from menusim.models.fitting import fit_study, spec_for
+from menusim.models.menu_limits import with_limit_notes
 from menusim.study.menu import Menu
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
@@ -39,7 +40,7 @@ def _warn(notes: Iterable[str]) -> None:
 
 def read_study(responses: Source, menu: Source | Menu | None = None, **options: Any) -> MenuStudy | PickOneStudy:
     """Without a menu, a pick-one study. The options are those of `read_export`."""
-    export = read_export(responses, menu, **options)
+    export = with_limit_notes(read_export(responses, menu, **options))
     _warn(export.notes)
     return export.study
 

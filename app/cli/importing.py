@@ -38,6 +38,7 @@ def convert(
     """Write an export in the layout that needs no mapping. For a menu study without --menu, propose a menu."""
     from menusim.importing.reading import read_unattended
     from menusim.importing.writing import study_sheets
+    from menusim.models.menu_limits import with_limit_notes
     from menusim.tables.problems import problem_sheet
     from menusim.tables.sheets import save_sheets
 
@@ -48,7 +49,7 @@ def convert(
             check_output(problems, responses, menu, context=context)
             save_sheets(problems, [problem_sheet(error.problems)])
         raise
-    text.notes(export.notes)
+    text.notes(with_limit_notes(export).notes)
     sheets = study_sheets(export.study)
     for path, sheet in zip(_new_files(out, list(sheets)), sheets.values(), strict=True):
         save_sheets(path, [sheet])

@@ -132,8 +132,9 @@ def files_of(context: typer.Context, responses: Path, menu: Path | Menu | None, 
 def export_of(context: typer.Context, responses: Path, menu: Path | Menu | None, mark: DecimalMark | None) -> Export:
     """Reads the study, and prints what was left out or assumed."""
     from menusim.importing.reading import read_unattended
+    from menusim.models.menu_limits import with_limit_notes
 
-    export = read_unattended(files_of(context, responses, menu, mark))
+    export = with_limit_notes(read_unattended(files_of(context, responses, menu, mark)))
     text.notes(export.notes)
     return export
 

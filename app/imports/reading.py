@@ -21,6 +21,7 @@ from menusim.importing.from_design import with_design
 from menusim.importing.mapping import Mapping
 from menusim.importing.proposing import propose_mapping, with_origins
 from menusim.importing.reading import Export, Files, menu_in, open_files, read_mapped
+from menusim.models.menu_limits import with_limit_notes
 from menusim.study.menu import Menu
 from menusim.tables.sources import File, Source
 
@@ -68,7 +69,7 @@ def check_sources(session: Session, sources: Sources) -> Check:
 
 
 def understand(session: Session, sources: Sources, read: Callable[[Files], Export]) -> Understood:
-    export = with_files(session, sources, read)
+    export = with_limit_notes(with_files(session, sources, read))
     waves = waves_with(session, sources.study_id, export.study, sources.secret) if sources.study_id else None
     return Understood(export, preview_of(export, waves))
 

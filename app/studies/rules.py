@@ -17,6 +17,7 @@ from app.web.dependencies import Body, Db
 from app.web.rendering import render
 from menusim.core.errors import InputError, Problem
 from menusim.core.names import position_of
+from menusim.models.menu_limits import limit_notes
 from menusim.study.discount_file import MAX_DISCOUNTS, discount_faults
 from menusim.study.menu import JOINER, MAX_ITEMS, Discount, Menu, PickLimit
 from menusim.study.menu_checks import menu_faults
@@ -157,6 +158,6 @@ def _edited(menu: Menu, rules: Rules) -> Menu:
         Problem(each.message, field=f"discounts.{each.item}.{each.column}")
         for each in discount_faults(menu, menu.discounts)
     ]
-    if problems:
+    if problems := problems or [*map(Problem, limit_notes(menu))]:
         raise InputError(problems)
     return menu

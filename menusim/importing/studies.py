@@ -28,8 +28,8 @@ from menusim.importing.pick_one.tasks import pick_one_tasks
 from menusim.importing.vocabulary import VERSION, VERSION_WORD
 from menusim.study.discount_file import discounts_from
 from menusim.study.pick_one.study import PickOneStudy
-from menusim.study.rules import with_parts_beside
-from menusim.study.study import MenuStudy
+from menusim.study.rules import with_parts_beside, without_idle_rivals
+from menusim.study.study import MenuStudy, MenuTasks
 
 # A weight that differs within more of the tasks than this is the product's, not the respondent's.
 MOST_TASKS_WITH_SLIPS = 0.2
@@ -64,13 +64,26 @@ def read_menu_study(frame: Frame, findings: Findings, items: ItemNames, answers:
     )
     if frame.tables.discounts is not None:
         menu = replace(menu, discounts=discounts_from(frame.tables.discounts, menu, mark))
-    menu = with_parts_beside(menu, tasks.ordered)
+    menu = _as_ordered(menu, tasks, findings) if answers else menu
+    return Reading(MenuStudy(menu, respondents, tasks), interviews.row_numbers)
+
+
+def _as_ordered(given: Menu, tasks: MenuTasks, findings: Findings) -> Menu:
+    """Settles by the answers what a menu file leaves open."""
+    menu = without_idle_rivals(with_parts_beside(given, tasks.ordered), tasks.ordered)
     if bundles := [quoted(item.name) for item in menu.items if item.beside]:
         findings.notes.append(
             f"Some orders hold {listed(bundles)} and one of its parts, so such orders are allowed. "
             "To count them as errors, name the parts in the bundle's 'excludes'."
         )
-    return Reading(MenuStudy(menu, respondents, tasks), interviews.row_numbers)
+    if narrowed := [
+        quoted(new.name) for new, old in zip(menu.items, given.items, strict=True) if new.requires != old.requires
+    ]:
+        findings.notes.append(
+            f"Nobody ordered {listed(narrowed)} with only a rival's item, so each is taken to require one of ours. "
+            "If a rival's will do, name it in 'requires'."
+        )
+    return menu
 
 
 def read_pick_one_study(frame: Frame, findings: Findings, fitted: Fitted | None = None) -> Reading:

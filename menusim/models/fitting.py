@@ -12,7 +12,6 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.names import quoted
 from menusim.core.running import Run
 from menusim.core.wording import listed
-from menusim.models.abilities import refuse_needs
 from menusim.models.agreement import check_agreement, disagreement_warnings
 from menusim.models.families import default_model, family, kind_of
 from menusim.models.fit import MODEL_REVISION, Estimate, Fit, SurveyedMenu
@@ -84,8 +83,6 @@ def _fitted_part(study: StudyOfKind, spec: Spec) -> StudyOfKind:
     if study.kind != kind_of(spec):
         message = f"The model '{spec.model}' does not fit a {study.kind} study. Choose '{default_model(study.kind)}'."
         raise InputError(Problem(message, field="model"))
-    if isinstance(study, MenuStudy):
-        refuse_needs(study.menu, spec.model)
     fitted = study.for_estimation()
     if len(fitted.respondents) < 2:
         raise InputError(

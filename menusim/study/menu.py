@@ -181,6 +181,11 @@ class Menu:
         return tuple(sorted(pairs))
 
     @cached_property
+    def has_cross_rules(self) -> bool:
+        """Whether an item excludes another, or requires any of several."""
+        return any(item.excludes for item in self.items) or any(len(options) > 1 for options in self.required)
+
+    @cached_property
     def is_pick(self) -> Bools:
         """Whether each item counts towards its section's limit."""
         sections = self.section_index

@@ -110,7 +110,7 @@ def _limit_faults(menu: Menu) -> Iterator[MenuFault]:
 
 
 def _impossible_orders(menu: Menu) -> Iterator[MenuFault]:
-    if not any(item.excludes or len(options) > 1 for item, options in zip(menu.items, menu.required, strict=True)):
+    if not menu.has_cross_rules:
         return
     orderable = orderable_items(menu)
     if not orderable.any():

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from menusim.core.arrays import Bools, Counts, Floats, Ints
-from menusim.study.menu import Item, Menu
+from menusim.study.menu import JOINER, Item, Menu
 
 if TYPE_CHECKING:
     from menusim.study.study import MenuStudy
+
+# A combination that should have been ordered this often, and never was, was not on offer.
+EXPECTED_ORDERS = 5
 
 RuleKind = Literal["not_shown", "requires", "excludes", "bundle", "max_quantity", "min_picks", "max_picks"]
 
@@ -91,6 +94,29 @@ def with_parts_beside(menu: Menu, ordered: Bools) -> Menu:
         return replace(item, beside=beside)
 
     return replace(menu, items=tuple(settled(at, item) for at, item in enumerate(menu.items)))
+
+
+def without_idle_rivals(menu: Menu, ordered: Bools) -> Menu:
+    """An item of ours that requires a section no longer accepts its rivals, if these orders never let one stand in.
+
+    A rival's plan often shares a section with ours only so that one pick limit covers them all.
+    """
+
+    def settled(item: Item, options: tuple[int, ...], holds: Bools) -> Item:
+        ours = [at for at in options if menu.ours[at]]
+        names_a_rival = any(
+            name in menu.position and not menu.ours[menu.position[name]] for name in menu.requirement(item)
+        )
+        if not item.ours or len(ours) in (0, len(options)) or names_a_rival:
+            return item
+        with_ours = ordered[:, ours].any(axis=1)
+        with_rivals = ordered[:, list(options)].any(axis=1) & ~with_ours
+        expected = with_rivals.sum() * (holds & with_ours).sum() / max(with_ours.sum(), 1)
+        if (holds & with_rivals).any() or expected < EXPECTED_ORDERS:
+            return item
+        return replace(item, requires=JOINER.join(menu.names[at] for at in ours))
+
+    return replace(menu, items=tuple(map(settled, menu.items, menu.required, ordered.T))) if menu.has_rivals else menu
 
 
 def broken_tasks(study: MenuStudy, breaks: Sequence[RuleBreak]) -> Bools:

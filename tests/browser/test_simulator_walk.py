@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.simulator_page import (
+    BROADBAND,
     CAFE,
     PASTE,
     PHONES,
@@ -127,7 +128,7 @@ class Walk:
         expect(self.page.locator("#save[aria-busy]")).to_have_count(0)
         expect(self.page.locator("#unsaved")).to_be_hidden()
         assert self.forecast(saved_contents(self.site, self.study)["Walk"]) == forecast
-        rows = [row for row in exported_rows(self.page) if "None" not in row.values()]
+        rows = [row for row in exported_rows(self.page) if "None" not in row.values() and row["share"]]
         offers = forecast[f"{self.noun}s"]
         assert {row["scenario"] for row in rows} == {"Walk"}
         for measure in ("share", "revenue"):
@@ -169,6 +170,30 @@ class MenuWalk(Walk):
         }
 
 
+class ConfiguratorWalk(MenuWalk):
+    study = BROADBAND
+
+    def any_price(self):
+        return f"{self.random.uniform(10, 40):.2f}"
+
+    def move_level(self):
+        self.any_of("#menu select:enabled").select_option(index=self.random.randrange(3))
+
+    def move_fee(self):
+        self.type_into(self.any_of("#menu .term input:enabled"), str(self.random.randrange(70)))
+
+    def move_discount(self):
+        self.type_into(self.any_of("#discounts input"), str(self.random.randrange(1, 5)))
+
+    def fields_of(self, forecast):
+        (discount,) = forecast["changed_discounts"] or [{"at_least": 3, "percent": 10}]
+        features = {
+            f"{name} of {each['item']}": value for each in forecast["items"] for name, value in each["features"].items()
+        }
+        terms = {"At least of Three or more": discount["at_least"], "% off of Three or more": discount["percent"]}
+        return super().fields_of(forecast) | features | terms
+
+
 class MarketWalk(Walk):
     study, route, noun = PHONES, "market", "product"
 
@@ -205,7 +230,7 @@ class MarketWalk(Walk):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("kind", [MenuWalk, MarketWalk])
+@pytest.mark.parametrize("kind", [MenuWalk, ConfiguratorWalk, MarketWalk])
 def test_a_random_walk_finds_no_disagreement(kind, seed, visit, shared_site):
     page, random = visit(simulator_of(kind.study)), Random(seed)
     walk = kind(page, shared_site, random)

@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from menusim.core.errors import InputError
+from menusim.evaluation.prediction import prediction_columns, prediction_sheet
+from menusim.forecast.calibration import KnownSales, calibrate
 from menusim.forecast.scenario_file import read_price_lists
 from menusim.forecast.sheets import item_sheet, scenario_sheet
+from menusim.forecast.simulator import Simulator
 from menusim.forecast.what_if import simulate
 from menusim.forecast.worth import feature_worths
 from menusim.models.fitting import fit_study
@@ -16,6 +20,7 @@ from menusim.optimisation.prices import optimise
 from menusim.study.demo_configurator import configurator_study
 from menusim.tables.sheets import csv_bytes
 from menusim.tables.sources import File
+from tests.support.configurator import STUDY, configurator_fit
 
 PLANS = ("Basic 50", "Fast 250", "Gigabit")
 
@@ -85,3 +90,46 @@ def test_the_optimiser_leaves_the_rival_and_the_features_and_moves_two_prices_as
     assert forecast["Fast 250"].price != 35
     assert forecast.totals.revenue.change > 0
     assert forecast.totals.our_share.value >= 0.99 * forecast.totals.our_share.base - 1e-6
+
+
+def test_revenue_is_what_simulated_orders_pay_after_discounts():
+    fit, prices = (
+        configurator_fit(),
+        {"Gigabit": {"contract": "Monthly"}, "Three or more": {"percent": 25, "at_least": 2}},
+    )
+    simulator = Simulator(fit).thinned(4)
+    forecast, scenario, menu = simulate(simulator, prices, customers=1), simulator.scenario(prices), fit.menu
+    everyone = dict.fromkeys(range(4), np.arange(len(fit.respondents)))
+    units = fit.predictor.in_scenario(scenario).simulated_units(
+        everyone, scenario.prices, 150, np.random.default_rng(0)
+    )
+    paid = menu.order_prices(scenario.prices, units * menu.ours, scenario.discounts)
+    assert forecast.totals.revenue.value == pytest.approx(paid.mean(), rel=0.02)
+    assert forecast.totals.discounts.value == pytest.approx(
+        (units @ (scenario.prices * menu.ours) - paid).mean(), rel=0.03
+    )
+    assert [each.share.value for each in forecast.items] == pytest.approx((units > 0).mean(axis=0), abs=0.01)
+    assert [each.units.value for each in forecast.items] == pytest.approx(units.mean(axis=0), abs=0.015)
+    sheet = csv_bytes(item_sheet({"a": forecast}))
+    assert simulate(simulator, read_price_lists(File("s.csv", sheet), fit)["a"], customers=1) == forecast
+    with pytest.raises(InputError, match="cannot be 120%"):
+        simulate(fit, {"Three or more": {"percent": 120}})
+
+
+@pytest.mark.parametrize(
+    ("known", "measure"), [({"Wi-Fi booster": 0.3, "TV": 0.2}, "share"), ({"Wi-Fi booster": 9, "TV": 3}, "units")]
+)
+def test_known_shares_count_buyers_and_known_units_count_units(known, measure):
+    fit = configurator_fit()
+    calibration = calibrate(fit, KnownSales(known, "orders" if measure == "share" else "mix"))
+    forecast = simulate(Simulator(fit, calibration=calibration))
+    booster, tv = (getattr(forecast[name], measure).value for name in known)
+    assert booster / tv == pytest.approx(known["Wi-Fi booster"] / known["TV"], rel=0.01)
+
+
+def test_predictions_end_with_units():
+    study, fit = STUDY.keep_tasks(STUDY.tasks.respondent < 3), configurator_fit()
+    columns = prediction_columns(fit, study)
+    assert prediction_sheet(study, columns).header[-2:] == ("probability", "units")
+    more = (columns["units"] - columns["probability"]).max(axis=0) > 1e-4
+    assert more.tolist() == (fit.menu.max_quantities > 1).tolist()

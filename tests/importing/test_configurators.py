@@ -153,6 +153,14 @@ def test_a_wave_brings_a_new_level_and_quantities():
     assert answers(join_waves(first, second)) == answers(first) + answers(second)
 
 
+def test_a_required_section_means_our_items_where_no_rival_ever_stood_in(tmp_path):
+    responses, menu = write_study(STUDY, tmp_path)
+    menu.write_text(menu.read_text("utf-8").replace("Basic 50|Fast 250|Gigabit", "Plans"), "utf-8")
+    export = read_export(responses, menu)
+    assert export.study.menu.required == STUDY.menu.required
+    assert "taken to require one of ours" in export.notes[0]
+
+
 def test_the_pizza_survey_is_read(reference_data):
     study = read_export(reference_data / "pizza/responses.csv", reference_data / "pizza/menu.csv").study
     assert (study.tasks.features.shape, study.tasks.chosen.max()) == ((170 * 12, 5, 6), 12)

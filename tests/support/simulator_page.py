@@ -13,12 +13,13 @@ from app.studies.rows import ItemRow, StudyRow
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.study.menu import Menu
+from tests.support import configurator
 from tests.support.furnished import LOGIT
 from tests.support.site import small_study
 from tests.support.surveys import study_of, varied_fit, varied_rows
 
 # Each study's id is that of its published fit too.
-CAFE, PHONES, GERMAN_CAFE, YEN_CAFE = 1, 2, 3, 4
+CAFE, PHONES, GERMAN_CAFE, YEN_CAFE, BROADBAND = 1, 2, 3, 4, 5
 PASTE = """(field, text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text", text);
@@ -41,6 +42,7 @@ def add_studies(site, basket_fit):
         (study_of(varied_rows()), varied_fit()),
         (small_study(), basket_fit),
         (yen, fit_study(yen, Spec(**LOGIT))),
+        (configurator.STUDY, configurator.configurator_fit()),
     ):
         site.add_fit(study_id := site.add_study(study), fit)
         site.grant(study_id)

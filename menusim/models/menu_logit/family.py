@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from menusim.core.errors import refusal
 from menusim.core.names import quoted
 from menusim.core.running import Run
 from menusim.core.wording import listed
@@ -21,6 +22,9 @@ from menusim.study.study import MenuStudy
 
 
 def check(study: MenuStudy, spec: Spec) -> None:
+    needs = {"quantities": study.menu.has_quantities, "discounts": study.menu.discounts}
+    if lacking := ", or ".join(name for name, is_needed in needs.items() if is_needed):
+        raise refusal(f"The model '{spec.model}' cannot hold {lacking}. Choose the model 'basket'.", "model")
     code_covariates(study.respondents, spec.covariates)
     check_model(compile_model(study, spec), study, spec)
 
@@ -39,10 +43,7 @@ def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
 
 def _rules_not_held(menu: Menu, spec: Spec) -> list[str]:
     """Only EA chooses among whole orders, which keep every rule."""
-    is_tied = any(
-        item.excludes or len(options) > 1 or any(menu.ours[each] != item.ours for each in options)
-        for item, options in zip(menu.items, menu.required, strict=True)
-    )
+    is_tied = menu.has_cross_rules or bool((menu.ours != menu.ours[menu.parents])[menu.parents >= 0].any())
     has_limits = menu.has_rivals and spec.model == "sce" and bool(menu.limits)
     message = (
         "This model forecasts parts of the menu separately, so its orders can break the rules on what items require "

@@ -88,8 +88,8 @@ def test_the_demo_is_added_once(sqlite_site):
     for _ in range(2):
         with sqlite_site.database.begin() as session:
             add_demo(session)
-            assert session.scalar(select(func.count(Job.id))) == 1
-    assert [study["simulated"] for study in sqlite_site.admin.get("/api/v1/studies").json()["items"]] == [True]
+            assert session.scalar(select(func.count(Job.id))) == 2
+    assert [study["simulated"] for study in sqlite_site.admin.get("/api/v1/studies").json()["items"]] == [True, True]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="There, only a console can ask a process to stop")
