@@ -27,6 +27,7 @@ from menusim.importing.pick_one.concepts import concepts_of
 from menusim.importing.pick_one.tasks import pick_one_tasks
 from menusim.importing.vocabulary import VERSION, VERSION_WORD
 from menusim.study.discount_file import discounts_from
+from menusim.study.menu import Menu
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.rules import with_parts_beside, without_idle_rivals
 from menusim.study.study import MenuStudy, MenuTasks
