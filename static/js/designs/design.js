@@ -1,7 +1,7 @@
 // A finished design's page: the preview, the precision and the comparison.
 import { api } from "../api.js";
 import { el, find } from "../dom.js";
-import { formValues, onSubmit } from "../forms.js";
+import { clearFieldError, formValues, onSubmit, setFieldError } from "../forms.js";
 import { showFailure } from "../notices.js";
 import { drawTask } from "./task.js";
 
@@ -14,6 +14,10 @@ let place = 0;
 function follow(fields, path, show) {
   let pending;
   function ask() {
+    for (const field of fields.elements ?? [fields]) {
+      if (field.validity.valid) clearFieldError(field);
+      else setFieldError(field, field.validationMessage);
+    }
     if (!fields.checkValidity()) return;
     pending?.abort();
     pending = new AbortController();
@@ -21,6 +25,7 @@ function follow(fields, path, show) {
     api("GET", url + path(), undefined, { signal }).then(show, (error) => signal.aborted || showFailure(error));
   }
   fields.addEventListener("input", ask);
+  fields.addEventListener("submit", (event) => event.preventDefault());
   ask();
 }
 
