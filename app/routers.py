@@ -31,6 +31,7 @@ import app.simulator.exports
 import app.simulator.markets
 import app.simulator.pages
 import app.simulator.searches
+import app.simulator.spreadsheets
 import app.studies.analysis
 import app.studies.api
 import app.studies.pages
@@ -74,6 +75,7 @@ API: list[APIRouter] = [
     app.scenarios.links.router,
     app.simulator.exports.router,
     app.simulator.searches.router,
+    app.simulator.spreadsheets.router,
     app.studies.api.router,
     app.studies.analysis.router,
     app.studies.rules.router,

@@ -22,6 +22,7 @@ from app.cli import (
     report,
     serve,
     simulate,
+    spreadsheet,
     users,
 )
 from app.cli.options import ExportCommand, SelectionCommand, SpecCommand
@@ -53,6 +54,7 @@ cli.command()(insights.next_design)
 cli.command()(simulate.simulate)
 cli.command()(optimize.optimize)
 cli.command()(calibrate.calibrate)
+cli.command()(spreadsheet.spreadsheet)
 cli.command()(designs.design)
 cli.command()(designs.evaluate_design)
 cli.command()(designs.dry_run)

@@ -22,7 +22,7 @@ export function withDefaults(defaults, given) {
  * `content` is what a scenario saves, and edits of it can be undone. `view` is the rest, such as the open tab. Neither
  * is ever changed in place. `admit(content)` makes content that comes from outside fit for the page.
  */
-export function createStore(defaults, admit = (content) => content) {
+export function createStore(defaults, admit = (given) => withDefaults(defaults.content, given)) {
   const listeners = [];
   let { content, view } = defaults;
   let past = [],
@@ -72,7 +72,7 @@ export function createStore(defaults, admit = (content) => content) {
     },
     /** Starts afresh, with nothing to undo. */
     open(given, changesOfView) {
-      [content, past, future, lastGesture] = [admit(withDefaults(defaults.content, given)), [], [], undefined];
+      [content, past, future, lastGesture] = [admit(given), [], [], undefined];
       store.look(changesOfView);
     },
   };

@@ -42,6 +42,7 @@ NEEDS = {
         GET ~/fits/{fit_id}/market, POST ~/fits/{fit_id}/market, POST ~/fits/{fit_id}/market/sensitivity,
         POST ~/fits/{fit_id}/market/split, POST ~/fits/{fit_id}/market/search,
         POST ~/fits/{fit_id}/market/export.{format},
+        POST ~/fits/{fit_id}/simulate/spreadsheet, POST ~/fits/{fit_id}/market/spreadsheet,
         GET ~/studies/{study_id}/scenarios, POST ~/studies/{study_id}/scenarios, GET ~/scenarios/{scenario_id},
         PATCH ~/scenarios/{scenario_id}, DELETE ~/scenarios/{scenario_id}, POST ~/scenarios/{scenario_id}/duplicate,
         POST ~/fits/{fit_id}/links, GET ~/studies/{study_id}/links, DELETE ~/links/{link_id}

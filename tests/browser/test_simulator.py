@@ -152,7 +152,7 @@ def test_editing_by_keyboard_and_paste_with_bad_input(visit):
     page.get_by_label("Sales of Latte").fill("30 %")
     press(page, "Apply")
     expect(page.locator("tr[data-item=Latte] .value")).to_have_text(re.compile(r"30,0\s%"))
-    expect(page.locator("#verdict")).to_contain_text("Calibrated")
+    expect(page.locator("#verdict")).to_contain_text("Sales levels calibrated")
     press(page, "Segment: Everyone")
     page.get_by_label("50 or over").check()
     press(page, "Apply")

@@ -1,5 +1,8 @@
 """Learning from a till's sales in a real browser."""
 
+import io
+
+import openpyxl
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
@@ -42,3 +45,8 @@ def test_an_analyst_learns_and_publishes_a_calibration_and_a_viewer_opens_with_i
     viewer.get_by_label("Scale of the price response").fill("1,5")
     viewer.get_by_role("button", name="Apply", exact=True).click()
     expect(viewer.locator("#verdict")).to_contain_text("Price response set by hand")
+    viewer.get_by_role("button", name="Share", exact=True).click()
+    with viewer.expect_download() as download:
+        viewer.get_by_role("button", name="Download spreadsheet").click()
+    book = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))
+    assert "Price response set by hand" in book["Simulator"]["A2"].value

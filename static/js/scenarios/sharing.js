@@ -2,7 +2,17 @@
 import { api } from "../api.js";
 import { el, find, findAll } from "../dom.js";
 import { clearErrors, onSubmit, whileBusy } from "../forms.js";
-import { acceptedContent, admitted, asBase, askFit, offers, saveExport, setup, state } from "../simulator/context.js";
+import {
+  acceptedContent,
+  admitted,
+  asBase,
+  askFit,
+  offers,
+  saveExport,
+  saveSpreadsheet,
+  setup,
+  state,
+} from "../simulator/context.js";
 import { compared } from "./compared.js";
 import { isSavedAs, moment, nameOnScreen, rowAction } from "./library.js";
 
@@ -53,6 +63,7 @@ async function open() {
   const content = await acceptedContent("shared"),
     name = nameOnScreen();
   form.reset();
+  find("#spreadsheet-form").reset();
   clearErrors(find("#share-dialog"));
   issued.hidden = true;
   form.elements.name.value = name;
@@ -70,6 +81,7 @@ onSubmit(form, async (values) => {
   find("input", issued).select();
   await listLinks();
 });
+onSubmit(find("#spreadsheet-form"), (values) => saveSpreadsheet({ ...state.content, ...values }));
 for (const button of findAll("[data-export]")) {
   const save = () => saveExport(button.dataset.export, exported());
   button.addEventListener("click", () => whileBusy(button, save));

@@ -56,8 +56,9 @@ export const askFit = (path, body, options) =>
 /** Posts to the forecast's route, or to one below it. */
 export const ask = (path, body, options) => askFit(offers.route + path, body, options);
 
-export const saveExport = (extension, body) =>
-  followingFit(state, () => saveFile("POST", `${fitUrl}/${offers.route}/export.${extension}`, body));
+const save = (path, body) => followingFit(state, () => saveFile("POST", `${fitUrl}/${offers.route}/${path}`, body));
+export const saveExport = (extension, body) => save(`export.${extension}`, body);
+export const saveSpreadsheet = (body) => save("spreadsheet", body);
 
 const notDone = (action, reason) => refusal([{ message: `Not ${action}. ${reason}` }]);
 
