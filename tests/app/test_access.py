@@ -82,6 +82,7 @@ NEEDS = {
         GET /users, GET /audit, GET /imports/new, GET /imports/{import_id}/preview, GET /metrics,
         GET ~/users, POST ~/users, GET ~/users/{user_id}, PATCH ~/users/{user_id}, DELETE ~/users/{user_id},
         POST ~/users/{user_id}/password-reset, GET ~/audit,
+        GET ~/studies/{study_id}/variables, POST ~/studies/{study_id}/variables/erasures,
         GET ~/imports, POST ~/imports, POST ~/imports/outline, POST ~/imports/problems.csv,
         GET ~/imports/templates/{layout}.zip, GET ~/imports/{import_id}, DELETE ~/imports/{import_id},
         GET ~/imports/{import_id}/mapping.json, POST ~/imports/{import_id}/confirm,

@@ -75,7 +75,7 @@ def test_an_untidy_file_reads_as_the_clean_one_and_is_accounted_for():
         first | {"sales": first["sales"] + 3},
         *rows[1:],
         rows[5],
-        first | {"sales": -3},
+        first | {"sales": -3, "store": "s0."},
         first | {"item": "Gift card", "price": "n/a"},
         first | {"store": "Total"},
     ]

@@ -38,7 +38,7 @@ def occasions_in(table: Table, rows: Ints, offers: Ints, taken: Collection[int |
     of_row: Ints = np.zeros(len(rows), dtype=np.intp)
     cells, used = len(np.unique(offers)), list[int]()
     for column in others:
-        finer = _joined(of_row, table.codes[rows, column])
+        finer = _joined(of_row, _first_spellings(table, rows, column))
         finer_cells = int(_joined(finer, offers).max()) + 1
         is_named = bool(_TIME.search(titles[column]) or _PLACE.search(titles[column]))
         before, after = cells / (of_row.max() + 1), finer_cells / (finer.max() + 1)
@@ -62,6 +62,15 @@ def occasions_in(table: Table, rows: Ints, offers: Ints, taken: Collection[int |
     return Occasions(np.argsort(order)[of_row], stores[order], periods[order], names, note)
 
 
+def _first_spellings(table: Table, rows: Ints, column: int) -> Ints:
+    """The cells' codes, with one for all the ways of writing a name."""
+    codes, first = table.codes[rows, column], dict[str, int]()
+    lookup = np.zeros(len(table.values), dtype=np.intp)
+    for code in np.flatnonzero(np.bincount(codes)).tolist():
+        lookup[code] = first.setdefault(name_key(table.text(code)).rstrip("."), code)
+    return np.asarray(lookup[codes])
+
+
 def _joined(groups: Ints, codes: Ints) -> Ints:
     return np.unique(groups * (int(codes.max()) + 1) + codes, return_inverse=True)[1]
 
@@ -69,7 +78,8 @@ def _joined(groups: Ints, codes: Ints) -> Ints:
 def _labelled(table: Table, rows: Ints, columns: Sequence[int]) -> tuple[Ints, tuple[str, ...]]:
     """Each row's place among the labels. They are in the order of their numbers, or else in that of the file."""
     columns = sorted(columns, key=lambda column: "year" not in name_key(table.header[column]))
-    labels = [tuple(table.cell(row, column) for column in columns) for row in rows.tolist()]
+    codes = [_first_spellings(table, rows, column) for column in columns]
+    labels = [tuple(table.text(each[at]) for each in codes) for at in range(len(rows))]
     distinct = list(dict.fromkeys(labels[at] for at in np.argsort(rows)))
     numbers = {label: [int(part) for part in re.findall(r"\d{1,9}", " ".join(label))] for label in distinct}
     # 03/04/2026 could be in either month.
