@@ -27,10 +27,14 @@ def inspect(
     from pydantic_core import to_json
 
     from menusim.importing.reading import read_unattended
+    from menusim.models.menu_limits import with_limit_notes
     from menusim.study.overview import Overview
     from menusim.study.selection_preview import preview_selection
 
-    selection, reading = selection_of(context), read_unattended(files_of(context, responses, menu, decimal_mark))
+    selection, reading = (
+        selection_of(context),
+        with_limit_notes(read_unattended(files_of(context, responses, menu, decimal_mark))),
+    )
     study, notes = reading.study, reading.notes
     overview = study.overview(notes, reading.rows)
     undecided = overview.needs_rule_policy and not selection.rule_breaks

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from menusim.core.arrays import Floats
 from menusim.core.errors import InputError
 from menusim.core.names import quoted
 from menusim.core.numbers import BLANKS, DecimalMark
-from menusim.forecast.terms import DISCOUNT_TERMS, Terms, discounts_in, features_in
+from menusim.forecast.terms import DISCOUNT_TERMS, PRICE, Terms, discounts_in, features_in
 from menusim.study.menu import Menu
 from menusim.study.menu_file import menu_positions
 from menusim.study.pick_one.study import MAX_NUMBER
@@ -24,9 +25,10 @@ def terms_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None) -> di
         {each.name for each in menu.features if each.levels},
     )
     keys = [*(each.name for each in menu.features), *(DISCOUNT_TERMS if menu.discounts else ())]
+    is_off = np.isnan(cells.prices(table.require(PRICE))[:, 0])
     found: dict[str, Terms] = {}
     for key, column in ((key, column) for key in keys if (column := table.find(key)) is not None):
-        numbers = None if key in is_text else cells.numbers([column], MAX_NUMBER, signed=True)[:, 0]
+        numbers = None if key in is_text else _numbers(cells, key, column)
         for row in np.flatnonzero(table.codes[:, column]).tolist():
             text, name = table.cell(row, column), subjects[positions[row]]
             if text.casefold() in BLANKS:
@@ -38,8 +40,19 @@ def terms_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None) -> di
                 cells.problems.append(table.problem(message, row, column))
             elif message := _fault(menu, {name: entry if positions[row] >= len(menu) else {key: value}}):
                 cells.problems.append(table.problem(message, row, column))
+            elif positions[row] < len(menu) and is_off[row] and _changes(menu, {name: {key: value}}):
+                message = f"An empty price takes {quoted(name)} off the menu. To change its {quoted(key)}, give its price too."
+                cells.problems.append(table.problem(message, row, column))
     cells.check()
     return found
+
+
+def _numbers(cells: Cells, key: str, column: int) -> Floats:
+    return cells.percents(column) if key == "percent" else cells.numbers([column], MAX_NUMBER, signed=True)[:, 0]
+
+
+def _changes(menu: Menu, terms: Terms) -> bool:
+    return not np.array_equal(features_in(menu, terms, ""), menu.base_features, equal_nan=True)
 
 
 def _fault(menu: Menu, terms: Terms) -> str:

@@ -29,8 +29,9 @@ def discounts_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None = 
     cells, known = Cells(table, decimal_mark), spellings(menu.names, menu.sections)
 
     def numbers(name: str) -> list[float]:
-        column = table.find(name)
-        return [np.nan] * len(table) if column is None else list(cells.numbers([column])[:, 0].tolist())
+        if (column := table.find(name)) is None:
+            return [np.nan] * len(table)
+        return list((cells.percents(column) if name == "percent" else cells.numbers([column])[:, 0]).tolist())
 
     least, percents, amounts = map(numbers, ("at_least", "percent", "amount"))
     cells.check()
@@ -49,7 +50,7 @@ def discounts_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None = 
         if np.isnan(percents[row]) and np.isnan(amounts[row]):
             message = "The discount has no size. Enter a 'percent' or an 'amount'."
             cells.problems.append(table.problem(message, row, table.find("percent")))
-        elif 0 < discount.percent < 1:
+        elif 0 < discount.percent < 1 and not table.cell(row, table.find("percent")).endswith("%"):
             # A spreadsheet keeps a cell that shows 10% as 0.1.
             message = f"This is under 1%. For {100 * discount.percent:g}%, enter {100 * discount.percent:g}."
             cells.problems.append(table.problem(message, row, table.find("percent")))

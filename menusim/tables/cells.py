@@ -90,6 +90,12 @@ class Cells:
         """[row, column]: NaN where an item is not on offer."""
         return self.numbers(columns, words=PRICES_IN_WORDS)
 
+    def percents(self, column: int) -> Floats:
+        """[row]: numbers of per cent, written with or without the sign."""
+        signed = [text for text in self.labels(column)[1] if text.endswith("%")]
+        amounts = {text.casefold(): readings(text[:-1].strip()).under(self.decimal_mark) for text in signed}
+        return self.numbers([column], words={text: each for text, each in amounts.items() if each is not None})[:, 0]
+
     def numbers(
         self,
         columns: Columns,

@@ -76,6 +76,7 @@ def test_a_scenario_file_sets_features_and_an_export_is_one(ea_fit):
     for cells, message in (
         ("Gigabit,48,6 months,", "row 2, column 'Contract': Nobody saw '6 months'"),
         ("TV,9,Monthly,", "had no 'contract'"),
+        ("Gigabit,,Monthly,", "give its price too"),
     ):
         with pytest.raises(InputError, match=message):
             read_price_lists(File("s.csv", f"{text.splitlines()[0]}\na,{cells}".encode()), ea_fit)

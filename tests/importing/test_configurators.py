@@ -134,7 +134,7 @@ def test_faulty_rules_are_refused(rows, message):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("Big,Tea,2,110,,", "row 2, column 'percent': A discount cannot be 110%"),
+        ("Big,Tea,2,110%,,", "row 2, column 'percent': A discount cannot be 110%"),
         ("Big,Tee,2,10,,", "column 'items': 'Tee' is not on the menu"),
         ("Big,Drinks,4,10,,", "from 1 to 3"),
         ("Big,Tea,2,10,1,", "both a percent and an amount"),
