@@ -41,7 +41,7 @@ def terms_from(table: Table, menu: Menu, decimal_mark: DecimalMark | None) -> di
             elif message := _fault(menu, {name: entry if positions[row] >= len(menu) else {key: value}}):
                 cells.problems.append(table.problem(message, row, column))
             elif positions[row] < len(menu) and is_off[row] and _changes(menu, {name: {key: value}}):
-                message = f"An empty price takes {quoted(name)} off the menu. To change its {quoted(key)}, give its price too."
+                message = f"An empty price takes {quoted(name)} off the menu. To change it, give its price too."
                 cells.problems.append(table.problem(message, row, column))
     cells.check()
     return found

@@ -24,7 +24,12 @@ let withName;
 const reference = (scenario) => (scenario ? { id: scenario.id, name: scenario.name, version: scenario.version } : null);
 const openName = () => state.view.scenario?.name ?? UNTITLED;
 const stored = () => saved.find(({ id }) => id === state.view.scenario?.id);
-const isUnsaved = () => !same(state.content, admitted(stored()?.content));
+// The server fills in what a calibration left out, which is no change.
+const stated = ({ calibration, ...content }) => ({
+  ...content,
+  calibration: calibration && Object.fromEntries(Object.entries(calibration).filter(([, value]) => value !== null)),
+});
+const isUnsaved = () => !same(stated(state.content), stated(admitted(stored()?.content)));
 
 /** Whether the screen shows exactly this saved scenario. */
 export const isSavedAs = (scenario) => scenario === stored() && !isUnsaved();
