@@ -22,6 +22,9 @@ LogDensity = Callable[[Floats, Floats], float]
 STEPS_IN_ITERATION = 8
 # Time is in units of each coordinate's deviation given all the others. The slowest directions are about 5 times wider.
 FRICTION, EARLY_FRICTION = 0.2, 1.0
+# With more coordinates than this for each coupled one, priors no longer narrow the slowest directions. Less friction
+# then lets the chain cross them.
+USUAL_SIZE_RATIO, LEAST_FRICTION = 150, 0.06
 FIRST_STEP, LONGEST_STEP = 0.1, 1.0
 # The mean square energy error of a step, for each coordinate.
 TARGET_ERROR = 2e-3
@@ -100,6 +103,7 @@ class LangevinChain:
         """The length of `start` is a multiple of WIDTH. `curvature` is a generous guess at each coordinate's
         precision given the others. The last `coupled` coordinates may be strongly correlated."""
         self._log_density, self._warm_up, self._coupled = log_density, warm_up, slice(len(start) - coupled, None)
+        self._friction = max(FRICTION * min(math.sqrt(USUAL_SIZE_RATIO * coupled / len(start)), 1), LEAST_FRICTION)
         position, momentum, gradient, scales = (aligned_zeros(len(start)) for _ in range(4))
         position[:], scales[:] = start, curvature**-0.5
         stream = new_stream(random)
@@ -147,7 +151,7 @@ class LangevinChain:
         watched = slice(None) if scaling else self._coupled
         # A path that diverges may overflow before it is undone.
         with np.errstate(over="ignore", invalid="ignore"):
-            error, squares = self._travel(EARLY_FRICTION if progress < 0.15 else FRICTION, watched)
+            error, squares = self._travel(EARLY_FRICTION if progress < 0.15 else self._friction, watched)
         state.iteration += 1
         if error is None:
             state.position[:], state.gradient[:], state.log_density = before

@@ -77,6 +77,7 @@ def _own_slope_factors(draws: Sequence[Draw], layout: Layout, study: MenuStudy, 
     errors = OWN_SLOPE_SCALE * np.tan(np.pi * ((np.arange(OWN_SLOPE_POINTS) + 0.5) / OWN_SLOPE_POINTS - 0.5))
     chances = softmax(-np.square(missed[:, None] - modelled[:, None] * errors) / (2 * variances[:, None]), axis=1)
     below = chances.cumsum(axis=1) - chances / 2
-    lower, median, upper = np.transpose([np.interp([TAIL, 0.5, 1 - TAIL], levels, errors) for levels in below])
-    # The mean of so long a tail would follow the answers' noise, so the draws are spread evenly about the median.
-    return np.asarray(1 + median + np.maximum(median - lower, upper - median) * normals / ndtri(1 - TAIL))
+    lower, upper = np.transpose([np.interp([TAIL, 1 - TAIL], levels, errors) for levels in below])
+    # The mean of so long a tail would follow the answers' noise, so a slope moves only as far as it must.
+    centre = np.clip(0.0, lower, upper)
+    return np.asarray(1 + centre + np.maximum(centre - lower, upper - centre) * normals / ndtri(1 - TAIL))

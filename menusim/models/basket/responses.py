@@ -12,9 +12,11 @@ from menusim.models.basket.layout import CURVED_INDICES, Layout, picks_by_nest
 from menusim.models.basket.linear_prior import LinearPrior
 
 # A slope is a log-normal less this, so it can be nothing or a little the wrong way. A typical one is 2 to 10.
-SLOPE_MARGIN = 0.3
+SLOPE_MARGIN = 0.15
 # The budget's strength is a log-normal with this median, less its median.
-BUDGET_SCALE = 0.3
+BUDGET_SCALE = 0.03
+# Traffic and drift are free terms, so they shrink where prices matter little: to half at this mean slope.
+HALFWAY_SLOPE = 2.0
 
 
 class Responses:
@@ -40,7 +42,7 @@ class Responses:
         costs = np.clip(revenues * (orders + 1) / (users + 1), 0.01, 1.0)
 
         self.log_slopes = _log_slopes(prior, layout)
-        self._kinks = _kinks(prior, layout.nests, shared=0.06, own=0.03)
+        self._kinks = _kinks(prior, layout.nests, shared=0.04, own=0.02)
         self._section_kinks = _kinks(prior, np.arange(len(layout.menu.sections)), shared=0.1, own=0.06)
         # log(1 - spill) of each section and the menu, then log(1 - adaptation)
         self.log_losses = _log_losses(prior, layout)
@@ -51,8 +53,8 @@ class Responses:
         self._log_pulls = _log_pulls(prior, np.log(costs) - revenues @ np.log(costs))
         self._budget, self._squeezed = _budget(prior, costs)
         self._traffic = prior.parameters(np.zeros((2, len(layout.menu))))
-        prior.vary(self._traffic[0], 0.2 * layout.traffic_scales, learnt=True)
-        prior.vary(self._traffic[1], 0.6 * layout.traffic_scales, learnt=True)
+        prior.vary(self._traffic[0], 0.25 * layout.traffic_scales, learnt=True)
+        prior.vary(self._traffic[1], 0.7 * layout.traffic_scales, learnt=True)
         self._drifts = _drifts(prior, layout)
 
     def reported(self, parameters: Floats) -> Floats:
@@ -65,9 +67,14 @@ class Responses:
     def _budget_strength(self, parameters: Floats) -> float:
         return float(BUDGET_SCALE * np.expm1(parameters[self._budget]))
 
+    def _room(self, steepness: Floats) -> float:
+        mean = float(self._layout.level_weights @ steepness)
+        return mean / (mean + HALFWAY_SLOPE)
+
     def of(self, parameters: Floats) -> Response:
         steepness, kinks = np.exp(parameters[self.log_slopes]), np.tanh(parameters[self._kinks])
         slopes, kept = steepness - SLOPE_MARGIN, -np.expm1(parameters[self.log_losses])
+        room = self._room(steepness)
         pulls = np.exp(parameters[self._log_pulls])
         pulls[:-1] = pulls[-1] * self._picks_if_any * (pulls[:-1] - 1)
         return single_precision(
@@ -80,8 +87,8 @@ class Responses:
                 np.exp(parameters[self._log_uses]),
                 pulls,
                 self._budget_strength(parameters) * parameters[self._squeezed],
-                parameters[self._traffic],
-                parameters[self._drifts],
+                room * parameters[self._traffic],
+                room * parameters[self._drifts],
             )
         )
 
@@ -90,7 +97,11 @@ class Responses:
         slopes, kinks = response.slopes[:-1], np.tanh(parameters[self._kinks])
         losses, through_level = np.exp(parameters[self.log_losses]), by.slopes[-1] * self._layout.level_weights
         by_slope = by.slopes[:-1] + (losses[-1] - 1) * through_level + kinks * by.kinks
-        out[self.log_slopes] = by_slope * (slopes + SLOPE_MARGIN)
+        steepness = np.exp(parameters[self.log_slopes])
+        room = self._room(steepness)
+        by_room = np.vdot(by.traffic, parameters[self._traffic]) + np.vdot(by.drifts, parameters[self._drifts])
+        by_slope += by_room * (1 - room) ** 2 / HALFWAY_SLOPE * self._layout.level_weights
+        out[self.log_slopes] = by_slope * steepness
         out[self._kinks] = by.kinks * slopes * (1 - kinks**2)
         out[self.log_losses] = losses * np.append(-by.spills, through_level @ slopes)
         out[self.log_losses[:-2]] += by.section_kinks * response.section_kinks
@@ -101,12 +112,12 @@ class Responses:
         strength = self._budget_strength(parameters)
         out[self._budget] = (strength + BUDGET_SCALE) * (by.squeezes @ parameters[self._squeezed])
         out[self._squeezed] = strength * by.squeezes
-        out[self._traffic] = by.traffic
-        out[self._drifts] = by.drifts
+        out[self._traffic] = room * by.traffic
+        out[self._drifts] = room * by.drifts
 
 
 def _log_slopes(prior: LinearPrior, layout: Layout) -> Ints:
-    log_slopes, log_prices = prior.parameters(np.full(len(layout.menu), 0.7)), np.log(layout.relative_prices)
+    log_slopes, log_prices = prior.parameters(np.full(len(layout.menu), 0.6)), np.log(layout.relative_prices)
     prior.vary(log_slopes, 1.0, groups=0)
     prior.vary(log_slopes, 0.25 * (log_prices - log_prices.mean()), groups=0)
     prior.vary(log_slopes, 0.1, groups=layout.menu.section_index, learnt=True, centred=True)
@@ -148,7 +159,7 @@ def _log_pulls(prior: LinearPrior, dearness: Floats) -> Ints:
 def _budget(prior: LinearPrior, costs: Floats) -> tuple[Ints, Ints]:
     """What sets its strength, and the part of that which falls on each nest and on ordering at all."""
     budget = prior.parameters(0.0)
-    prior.vary(budget, 1.0)
+    prior.vary(budget, 1.6)
     # People who are short of money trim their order. The last part makes up for the inclusive value that this loses.
     squeezed = prior.parameters(np.append(np.sqrt(costs) / 2, -0.15))
     prior.vary(squeezed, np.append(np.sqrt(costs) / 8, 0.15))
@@ -160,6 +171,6 @@ def _drifts(prior: LinearPrior, layout: Layout) -> Ints:
     drifts = prior.parameters(np.zeros((layout.nest_count + 1, layout.index_count)))
     # A nest's own index would repeat its slopes and spill, on a ridge that narrows as the study grows.
     own = np.eye(len(drifts))[layout.nests].T @ layout.index_weights.T > 0
-    prior.vary(drifts[:, :-CURVED_INDICES][~own], 0.2, learnt=True)
+    prior.vary(drifts[:, :-CURVED_INDICES][~own], 0.25, learnt=True)
     prior.vary(drifts[:, -CURVED_INDICES:], 0.5, groups=np.arange(CURVED_INDICES))
     return drifts
