@@ -1,7 +1,7 @@
 """Simulated markets whose people decide in unlike ways, none of them the basket model's. Their truth is known."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -53,11 +53,12 @@ class SimulatedMarket(ABC):
         shared = 0.5 * self.appeal + 0.7 * random.normal(size=(count, 3)) @ self.styles
         return np.asarray(shared + random.normal(size=(count, len(self.prices))))
 
-    def study(self, people: int = 600, tasks: int = 10) -> MenuStudy:
+    def study(self, people: int = 600, tasks: int = 10, hidden: Sequence[int] = ()) -> MenuStudy:
         random = np.random.default_rng([self.seed, 1])
         crowd, shape = self.crowd(people, random), (people, tasks, len(self.prices))
         prices = (self.prices * random.choice(PRICE_STEPS, shape)).round(2)
         prices[random.random(shape) > self.shown] = np.nan
+        prices[..., list(hidden)] = np.nan
         chosen = np.stack([crowd(np.nan_to_num(each, nan=OUT_OF_REACH), random) for each in prices.swapaxes(0, 1)], 1)
         rows = people * tasks
         return MenuStudy(

@@ -46,6 +46,8 @@ from .models.sheets import utility_sheet as utility_sheet
 from .models.spec import Spec as Spec
 from .optimisation.assortment import best_reach as best_reach
 from .optimisation.assortment import best_to_drop as best_to_drop
+from .optimisation.bundles import best_bundles as best_bundles
+from .optimisation.goal import BundleGoal as BundleGoal
 from .optimisation.goal import DropGoal as DropGoal
 from .optimisation.goal import PriceGoal as PriceGoal
 from .optimisation.goal import ReachGoal as ReachGoal

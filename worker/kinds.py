@@ -1,6 +1,7 @@
 """The code for each kind of job, as `module:function`. A function takes a `Work`, and is imported on first use."""
 
 KINDS: dict[str, str] = {
+    "best-bundles": "worker.searches:find_bundles",
     "best-drop": "worker.searches:find_drop",
     "best-prices": "worker.searches:find_prices",
     "best-reach": "worker.searches:find_reach",

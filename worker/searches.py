@@ -4,11 +4,12 @@ from typing import cast
 from pydantic_core import to_jsonable_python
 
 from app.fits.rows import FitRow
-from app.simulator.searches import DropSearch, PriceSearch, ReachSearch, Search
+from app.simulator.searches import BundleSearch, DropSearch, PriceSearch, ReachSearch, Search
 from app.simulator.subjects import MenuSubject, subject_of
 from menusim.core.errors import InputError
 from menusim.forecast.simulator import Simulator
 from menusim.optimisation.assortment import best_reach, best_to_drop
+from menusim.optimisation.bundles import best_bundles
 from menusim.optimisation.prices import optimise
 from worker.work import Work
 
@@ -26,6 +27,11 @@ def find_drop(work: Work) -> None:
 def find_reach(work: Work) -> None:
     search = ReachSearch.model_validate(work.parameters["search"])
     _run(work, search, lambda simulator: best_reach(simulator, search, search.start))
+
+
+def find_bundles(work: Work) -> None:
+    search = BundleSearch.model_validate(work.parameters["search"])
+    _run(work, search, lambda simulator: best_bundles(simulator, search, search.start, customers=search.customers))
 
 
 def _run(work: Work, search: Search, find: Callable[[Simulator], object]) -> None:

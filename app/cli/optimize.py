@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from menusim.forecast.prices import Prices
     from menusim.models.fit import Fit
     from menusim.optimisation.assortment import BestDrop, BestReach
+    from menusim.optimisation.bundles import BestBundles
     from menusim.optimisation.prices import BestPrices
 
 
@@ -58,6 +59,9 @@ def optimize(
     ] = None,
     drop: Annotated[int | None, typer.Option(metavar="K", help="Instead, drop the K items that lose least.")] = None,
     reach: Annotated[int | None, typer.Option(metavar="K", help="Instead, list the K items that reach most.")] = None,
+    new_bundles: Annotated[
+        int | None, typer.Option(metavar="K", help="Instead, propose the K new bundles that gain most.")
+    ] = None,
     section: Annotated[str | None, typer.Option(help="With --reach: choose from this section.")] = None,
     customers: Customers = 1000,
     segment: Segments = None,
@@ -71,34 +75,43 @@ def optimize(
     """Print the best prices for a menu, as a scenario file."""
     from pydantic_core import to_json
 
+    from menusim.forecast.offering import assumptions, offering
     from menusim.models.fit_file import load_fit
     from menusim.optimisation.assortment import best_reach, best_to_drop
-    from menusim.optimisation.goal import DropGoal, PriceGoal, ReachGoal
+    from menusim.optimisation.bundles import best_bundles
+    from menusim.optimisation.goal import BundleGoal, DropGoal, PriceGoal, ReachGoal
     from menusim.optimisation.prices import optimise
 
     rules = _rules(bound, ladder, bundle, decimal_mark)
     rules |= {"endings": ending or [], "step": step, "max_average_rise": max_average_rise, "min_orders": min_orders}
     rules |= {} if caution is None else {"caution": caution}
     rules["together"] = [names_in(each) for each in together or ()]
-    searches = [any(rule not in (None, [], {}) for rule in rules.values()), drop is not None, reach is not None]
-    if sum(searches) > 1 or (reach is not None and lock) or (section and reach is None):
-        raise InputError("Ask for one search: prices with their rules, --drop with --lock, or --reach with --section.")
+    without_locks = [reach is not None, new_bundles is not None]
+    searches = [any(rule not in (None, [], {}) for rule in rules.values()), drop is not None, *without_locks]
+    if sum(searches) > 1 or (any(without_locks) and lock) or (section and reach is None):
+        raise InputError(
+            "Ask for one search: prices with their rules, --drop with --lock, --reach with --section, or --new-bundles."
+        )
     result = load_fit(fit)
     if result.kind == "pick-one":
         raise InputError("This is a fit of a pick-one study. Use 'menusim best-product'.")
     prices = _start(result, start, decimal_mark)
-    found: BestPrices | BestDrop | BestReach
+    found: BestPrices | BestDrop | BestReach | BestBundles
     with progress_bar(threads) as run, _without_solver_output():
         simulator = simulator_of(result, segment, calibrate, sales_are, decimal_mark, run, price_scale=price_scale)
         if reach is not None:
             found = best_reach(simulator, ReachGoal(count=reach, section=section), prices)
+        elif new_bundles is not None:
+            found = best_bundles(
+                simulator, BundleGoal(count=new_bundles, objective=objective), prices, customers=customers
+            )
         elif drop is not None:
             fewer = DropGoal(count=drop, objective=objective, keep=tuple(lock or ()))
             found = best_to_drop(simulator, fewer, prices, customers=customers)
         else:
             goal = PriceGoal(objective=objective, locked=tuple(lock or ()), **rules)
             found = optimise(simulator, goal, prices, customers=customers, frontier=json)
-    text.notes(found.notes)
+    text.notes([*assumptions(offering(result, start=prices).fit), *found.notes])
     if json:
         typer.echo(to_json(found, indent=2))
     else:
@@ -149,14 +162,18 @@ def _start(fit: Fit, path: Path | None, mark: DecimalMark | None) -> Prices:
     return next(iter(scenarios.values()))
 
 
-def _print(found: BestPrices | BestDrop | BestReach) -> None:
-    from menusim.forecast.sheets import scenario_sheet
+def _print(found: BestPrices | BestDrop | BestReach | BestBundles) -> None:
+    from menusim.forecast.sheets import bundle_sheet, scenario_sheet
     from menusim.optimisation.assortment import BestReach
+    from menusim.optimisation.bundles import BestBundles
     from menusim.tables.sheets import Sheet, write_csv
 
     if isinstance(found, BestReach):
         rows = [(each.item, each.reach.value, each.reach.lower, each.reach.upper) for each in found.steps]
         write_csv(Sheet("Reach", ("item", "reach", "lower", "upper"), rows), sys.stdout)
+        return
+    if isinstance(found, BestBundles):
+        write_csv(bundle_sheet({each.item: [each] for each in found.proposals}), sys.stdout)
         return
     gain = found.gain
     typer.echo(

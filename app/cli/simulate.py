@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from menusim.tables.sheets import Sheet
 
 TABLES = {
-    "menu": ("shares", "items", "totals", "orders", "elasticities", "features"),
+    "menu": ("shares", "items", "totals", "orders", "elasticities", "features", "bundles"),
     "pick-one": ("shares", "items", "totals", "sensitivity"),
 }
 BATCHED, SCENARIOS_IN_BATCH = ("shares", "totals"), 100
@@ -51,10 +51,10 @@ def simulate(
     fit: FitFile,
     scenarios: Annotated[Path, typer.Argument(metavar="SCENARIOS", help="A file of scenario, item and price.")],
     table: Annotated[
-        Literal["shares", "items", "totals", "orders", "elasticities", "features", "sensitivity"],
+        Literal["shares", "items", "totals", "orders", "elasticities", "features", "bundles", "sensitivity"],
         typer.Option(
             help="items adds units, revenue, profit and changes. features values each level. "
-            "orders needs a basket fit, "
+            "bundles has what each new one takes and gains. It and orders need a basket fit, "
             "and sensitivity a pick-one fit."
         ),
     ] = "shares",
@@ -102,8 +102,9 @@ def simulate(
         else:
             named = read_price_lists(scenarios, result, decimal_mark)
             before = None if base is None else scenario_named(named, base)
-            of_menus = partial(_menu_table, before, customers, table, [names_in(each) for each in any_of or ()])
-            _note_untested(result, named)
+            has_bundles = _note_doubts(result, named)
+            sets = [names_in(each) for each in any_of or ()]
+            of_menus = partial(_menu_table, before, customers, table, sets, has_bundles)
             _write_as_they_come(view(), named, of_menus, at_once=SCENARIOS_IN_BATCH if table in BATCHED else 1)
 
 
@@ -129,11 +130,22 @@ def _write_as_they_come(
     write_csv(replace(opening, rows=chain(opening.rows, later)), sys.stdout)
 
 
-def _note_untested(fit: Fit, named: Mapping[str, Prices]) -> None:
-    from menusim.forecast.prices import menu_scenario, untested
+def _note_doubts(fit: Fit, named: Mapping[str, Prices]) -> bool:
+    """Prints what is inferred or extrapolated, and tells whether any scenario has a new bundle."""
+    from menusim.forecast.offering import assumptions, offering
+    from menusim.forecast.prices import untested
+    from menusim.forecast.simulator import Simulator
 
-    if outside := [name for name, prices in named.items() if untested(fit, menu_scenario(fit, prices)).any()]:
-        text.notes([f"These scenarios have prices outside the tested range: {listed(outside)}."])
+    simulator, outside, assumed = Simulator(fit), [], dict[str, None]()
+    for name, prices in named.items():
+        view = offering(simulator, prices=prices)
+        assumed |= dict.fromkeys(assumptions(view.fit))
+        if untested(view.fit, view.scenario(prices)).any():
+            outside.append(name)
+    text.notes(
+        [*assumed, *[f"These scenarios have prices outside the tested range: {listed(outside)}."] * bool(outside)]
+    )
+    return bool(assumed)
 
 
 def _menu_table(
@@ -141,6 +153,7 @@ def _menu_table(
     customers: float,
     table: str,
     sets: list[list[str]],
+    has_bundles: bool,
     simulator: Simulator,
     named: dict[str, Prices],
 ) -> Sheet:
@@ -150,10 +163,11 @@ def _menu_table(
     from menusim.forecast.sensitivity import elasticities
     from menusim.forecast.worth import feature_worths
 
-    if table == "items":
-        return sheets.item_sheet(
-            {name: what_if.simulate(simulator, named[name], base=base, customers=customers) for name in named}
-        )
+    if table in ("items", "bundles"):
+        forecasts = {name: what_if.simulate(simulator, named[name], base=base, customers=customers) for name in named}
+        if table == "items":
+            return sheets.item_sheet(forecasts, has_bundles)
+        return sheets.bundle_sheet({name: each.new_bundles for name, each in forecasts.items()})
     if table == "orders":
         return sheets.order_sheet(
             {name: forecast_orders(simulator, named[name], base=base, sets=sets) for name in named}

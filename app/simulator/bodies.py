@@ -16,9 +16,14 @@ MAX_FILTERS = 20
 Label = Annotated[str, StringConstraints(max_length=5 * MAX_NAME_LENGTH)]
 # Strict, or `true` would be a price of 1.
 Amount = Annotated[float, Field(strict=True, ge=0)]
+Parts = Annotated[list[Label], Field(max_length=MAX_ITEMS)]
 Terms = Annotated[
-    dict[Label, StrictFloat | Label | None],
-    Field(max_length=MAX_FEATURES + 1, description="An item's `price` and features, or a discount's terms"),
+    dict[Label, StrictFloat | Label | Parts | None],
+    Field(
+        max_length=MAX_FEATURES + 1,
+        description="An item's `price` and features, a discount's terms, or "
+        "a new bundle's `price`, `bundle_of` and `cost`",
+    ),
 ]
 _TERMS, _PRICE = TypeAdapter[Any](Terms), TypeAdapter[Any](Amount | None)
 

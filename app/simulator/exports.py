@@ -52,15 +52,18 @@ def export_forecast(subject: MenuFit, body: Export, format: Format) -> Response:
     def workbook() -> list[Sheet]:
         simulator = subject.simulator(body)
         tables = [sheets.totals_sheet({name: each.totals for name, each in forecasts.items()}), items]
-        if forecasts_baskets(simulator.market):
+        if any(each.new_bundles for each in forecasts.values()):
+            tables.append(sheets.bundle_sheet({name: each.new_bundles for name, each in forecasts.items()}))
+        if forecasts_baskets(simulator.market) and not any(each.inferred for each in forecasts[body.name].items):
             tables.append(sheets.order_sheet({body.name: forecast_orders(simulator, body.prices, base=body.base)}))
         if simulator.menu.features:
             tables.append(sheets.worth_sheet({body.name: feature_worths(simulator, body.prices)}))
         return tables
 
-    return _download(
-        subject, f"{subject.study.name} {body.name}.{format}", forecasts[body.name].source, items, workbook
+    source = forecasts[body.name].source.warning(
+        *(text for each in forecasts.values() for text in each.source.warnings)
     )
+    return _download(subject, f"{subject.study.name} {body.name}.{format}", source, items, workbook)
 
 
 @router.post("/market/export.{format}", response_class=Response)

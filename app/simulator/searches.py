@@ -16,7 +16,8 @@ from app.simulator.bodies import PriceList, Setting
 from app.simulator.subjects import MenuFit, Subject
 from app.web.dependencies import Db
 from menusim.optimisation.assortment import droppable, reachable
-from menusim.optimisation.goal import DropGoal, PriceGoal, ReachGoal
+from menusim.optimisation.bundles import check_bundle_goal
+from menusim.optimisation.goal import BundleGoal, DropGoal, PriceGoal, ReachGoal
 from menusim.optimisation.prices import check_goal
 
 router = APIRouter(prefix="/fits/{fit_id}/optimize", tags=["optimiser"])
@@ -31,6 +32,10 @@ class PriceSearch(Search, PriceGoal):
 
 
 class DropSearch(Search, DropGoal):
+    pass
+
+
+class BundleSearch(Search, BundleGoal):
     pass
 
 
@@ -57,6 +62,13 @@ def search_reach(session: Db, user: CurrentUser, subject: MenuFit, body: ReachSe
     """The job's result has the items of which the most customers order at least one."""
     reachable(subject.simulator(body), body, body.start)
     return _queued(session, user, subject, body, "best-reach", "Items with the widest reach")
+
+
+@router.post("/bundles", status_code=202)
+def search_bundles(session: Db, user: CurrentUser, subject: MenuFit, body: BundleSearch) -> JobView:
+    """The job's result has the new bundles that would gain most, each at its best price. Needs a basket fit."""
+    check_bundle_goal(subject.simulator(body), body, body.start)
+    return _queued(session, user, subject, body, "best-bundles", "New bundles")
 
 
 def _queued(session: Session, user: User, subject: Subject, body: Search, kind: str, title: str) -> JobView:

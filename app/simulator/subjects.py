@@ -22,6 +22,7 @@ from app.web.dependencies import Db, Id
 from menusim.core.numbers import DecimalMark
 from menusim.core.running import Run
 from menusim.forecast.calibration import KnownSales
+from menusim.forecast.new_bundles import without_bundle_costs
 from menusim.forecast.pick_one.market import MarketResult, ProductMarket, simulate_market
 from menusim.forecast.pick_one.products import check_names
 from menusim.forecast.prices import check_items, check_price_list
@@ -107,7 +108,8 @@ class MenuSubject(Subject):
         return simulate(simulator, asked.prices, base=asked.base, customers=asked.customers, base_name=asked.base_name)
 
     def forecast_without_costs(self, asked: WhatIf) -> Forecast:
-        return replace(self, costs=dict.fromkeys(self.fit.menu.names)).forecast(asked.model_copy(update={"costs": {}}))
+        bare = {"costs": {}, "prices": without_bundle_costs(asked.prices), "base": without_bundle_costs(asked.base)}
+        return replace(self, costs=dict.fromkeys(self.fit.menu.names)).forecast(asked.model_copy(update=bare))
 
 
 class PickOneSubject(Subject):

@@ -26,7 +26,7 @@ class Ranking(NamedTuple):
 
 
 def forecasts_baskets(market: Market) -> bool:
-    return market.fit.spec.model == "basket"
+    return market.fit.spec.model == "basket" and not market.fit.inferred
 
 
 def _predictor(market: Market) -> "BasketPredictor":

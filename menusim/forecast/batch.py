@@ -1,14 +1,18 @@
 """Many scenarios at once, each with less detail than a what-if."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from menusim.core.errors import InputError
 from menusim.core.names import quoted
 from menusim.core.running import give_way
-from menusim.forecast.figures import Sales, Totals, totals
+from menusim.forecast.figures import Sales, Totals, matched, totals
+from menusim.forecast.new_bundles import new_bundles
+from menusim.forecast.offering import offering, parts_by_name
 from menusim.forecast.prices import Prices, named_prices, untested
 from menusim.forecast.simulator import Simulator, Source, as_simulator
 from menusim.forecast.what_if import CUSTOMERS, check_customers
@@ -38,6 +42,7 @@ class Batch:
     customers: float
     outcomes: tuple[Outcome, ...]
     source: Source
+    inferred: tuple[str, ...] = ()  # the new bundles, which end `items`. Each has no price where a scenario lacks it
 
 
 def simulate_many(
@@ -49,27 +54,49 @@ def simulate_many(
 ) -> Batch:
     """Checks every scenario before it forecasts any."""
     simulator = as_simulator(subject)
-    fit = simulator.fit
     check_customers(customers)
-    checked = [_named_scenario(simulator, name, prices) for name, prices in scenarios.items()]
-    before = simulator.sales(simulator.scenario(base, "base"))
+    # Scenarios may give one name to different bundles, so only those with the same ones are forecast together.
+    alike: dict[Hashable, list[str]] = {}
+    for name, prices in scenarios.items():
+        with _naming(name) as field:
+            alike.setdefault(tuple(parts_by_name(simulator.fit, new_bundles({field: prices})).items()), []).append(name)
+    views = [offering(simulator, prices=scenarios[names[0]]) for names in alike.values()]
+    checked = [
+        {name: _named_scenario(view, name, scenarios[name]) for name in names}
+        for view, names in zip(views, alike.values(), strict=True)
+    ]
+    of_base = offering(simulator, base=base)
+    before = of_base.sales(of_base.scenario(base, "base"))
+    inferred = tuple(dict.fromkeys(name for view in views for name in view.fit.inferred))
+    items, outcomes = (*simulator.menu.names, *inferred), dict[str, Outcome]()
+    for view, named in zip(views, checked, strict=True):
+        results = view.map(partial(_summary, view.fit, items, before, customers), list(named.values()))
+        outcomes |= {name: Outcome(name, *rest) for name, rest in zip(named, results, strict=True)}
+    source = simulator.source.warning(*(text for view in (*views, of_base) for text in view.fit.warnings))
+    return Batch(items, customers, tuple(outcomes[name] for name in scenarios), source, inferred)
 
-    def summarise(sales: Sales) -> tuple[Totals, list[float | None], list[float], list[float], list[float], list[str]]:
-        shares = sales.buyers
-        value, lower, upper = np.round([shares.value, *shares.interval()], SHARE_DECIMALS).tolist()
-        outside = [fit.menu.names[index] for index in np.flatnonzero(untested(fit, sales.scenario))]
-        prices = list(named_prices(fit.menu, sales.prices).values())
-        return totals(sales, before, customers), prices, value, lower, upper, outside
 
-    results = zip(scenarios, simulator.map(summarise, checked), strict=True)
-    return Batch(fit.menu.names, customers, tuple(Outcome(name, *rest) for name, rest in results), simulator.source)
+def _summary(
+    fit: Fit, items: tuple[str, ...], before: Sales, customers: float, sales: Sales
+) -> tuple[Totals, list[float | None], list[float], list[float], list[float], list[str]]:
+    shares = matched(sales.buyers, fit.menu.names, items)
+    value, lower, upper = np.round([shares.value, *shares.interval()], SHARE_DECIMALS).tolist()
+    outside = [fit.menu.names[index] for index in np.flatnonzero(untested(fit, sales.scenario))]
+    prices = list(map(named_prices(fit.menu, sales.prices).get, items))
+    return totals(sales, before, customers), prices, value, lower, upper, outside
 
 
 def _named_scenario(simulator: Simulator, name: str, prices: Prices) -> Scenario:
-    """A problem names its scenario."""
+    with _naming(name) as field:
+        return simulator.scenario(prices, field)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[str]:
+    """Gives a scenario's field, and makes each problem name the scenario."""
     give_way()
     try:
-        return simulator.scenario(prices, f"scenarios.{name}")
+        yield f"scenarios.{name}"
     except InputError as error:
         named = [replace(each, message=f"Scenario {quoted(name)}: {each.message}") for each in error.problems]
         raise InputError(named) from error

@@ -11,11 +11,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from menusim.core.arrays import Floats
 from menusim.core.errors import refusal
 from menusim.core.names import name_key
+from menusim.core.normals import even_normals
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import pick_one_predictor
 from menusim.models.scenario import Scenario
@@ -23,8 +23,6 @@ from menusim.models.scenario import Scenario
 LOWEST_SCALE, HIGHEST_SCALE = 0.05, 10.0
 # The one section of a pick-one market.
 ALL_PRODUCTS = "All products"
-# Each run of twice this many draws covers a scale's distribution evenly.
-PAIRS_IN_RUN = 12
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Rescaling:
         scales = np.tile([*response.sections.values(), response.together, response.scale], (self._draws + 1, 1))
         if response.covariance and self._draws > 1:
             variances, axes = np.linalg.eigh(response.covariance)
-            scales[:-1, :-1] += _even_normals(self._draws, len(axes)) * np.sqrt(np.maximum(variances, 0)) @ axes.T
+            scales[:-1, :-1] += even_normals(self._draws, len(axes)) * np.sqrt(np.maximum(variances, 0)) @ axes.T
         return scales
 
     def _terms(self, name: str, price: float) -> tuple[str | None, float]:
@@ -115,12 +113,3 @@ class Rescaling:
             return Perceived(replace(scenario, attributes=attributes), by_real_prices)
 
         return in_draw
-
-
-def _even_normals(count: int, width: int) -> Floats:
-    """[count, width]: standard normals in opposite pairs, and stratified, since a forecast uses few draws."""
-    random, runs = np.random.default_rng(0), -(-count // (2 * PAIRS_IN_RUN))
-    sizes = ndtri(0.5 + (np.arange(PAIRS_IN_RUN) + 0.5) / (2 * PAIRS_IN_RUN))
-    halves = random.permuted(np.tile(sizes[:, None], (runs, 1, width)), axis=1).reshape(-1, width)
-    halves *= random.choice([-1, 1], halves.shape)
-    return np.stack([halves, -halves], axis=1).reshape(-1, width)[:count]

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats
-from menusim.core.errors import PROBLEMS_IN_MESSAGE, InputError, Problem
+from menusim.core.errors import PROBLEMS_IN_MESSAGE, InputError, Problem, refusal
 from menusim.core.names import quoted, suggestion
 from menusim.core.numbers import MAX_PRICE
+from menusim.forecast.new_bundles import named_parts, new_bundles, without_new_bundles
 from menusim.forecast.terms import changed_terms, discounts_in, features_in, prices_in, untested_features, with_terms
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
 from menusim.study.menu import Menu
 
-# Items left out stay at their base price, and None takes an item off the menu. For features and discounts, see `terms`.
+# Items left out stay at their base price, and None takes an item off the menu.
+# For the other entries that a price list may have, see `terms` and `new_bundles`.
 Prices = Mapping[str, Any]
 
 # A price this many times the dearest tested one is a slip of the hand.
@@ -65,6 +67,9 @@ def _fault(amount: object, highest: float) -> str | None:
 
 
 def price_array(fit: Fit, prices: Prices | None, field: str = "prices") -> Floats:
+    for place, name, _ in new_bundles({field: prices}):
+        if name not in fit.inferred:
+            raise refusal(f"This cannot be worked out with a new bundle. Take {quoted(name)} out first.", place)
     prices = prices_in(fit.menu, prices or {})
     array = with_upgrades_off(fit.menu, amounts_by_item(fit, fit.base_prices, prices, field))
     if priced := [name for name in fit.unshown if prices.get(name) is not None]:
@@ -89,6 +94,8 @@ def menu_scenario(
     """`field` is where a request holds the prices."""
     array, costs = price_array(fit, prices, field), cost_array(fit, {}) if costs is None else costs
     menu, given = fit.menu, prices or {}
+    if own := {name: cost for _, name, each in new_bundles({field: given}) if (cost := each.get("cost")) is not None}:
+        costs = amounts_by_item(fit, costs, own, field, "cost")
     features, discounts = features_in(menu, given, field), discounts_in(menu, given, field)
     return Scenario(menu.names, ~np.isnan(array), array, costs, menu.ours, features, discounts=discounts, menu=menu)
 
@@ -100,7 +107,9 @@ def described(menu: Menu, scenario: Scenario) -> dict[str, Any]:
 
 def check_price_list(menu: Menu, prices: Prices, field: str) -> None:
     """What can be checked of a price list without a fit."""
-    check_items(menu, prices_in(menu, prices), field, keyed=True)
+    for place, name, bundle in new_bundles({field: prices}):
+        named_parts(menu, name, bundle, place)
+    check_items(menu, prices_in(menu, without_new_bundles(prices)), field, keyed=True)
     features_in(menu, prices, field)
     discounts_in(menu, prices, field)
 

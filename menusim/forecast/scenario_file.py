@@ -5,10 +5,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from menusim.core.arrays import Floats
+from menusim.core.arrays import Floats, Ints
 from menusim.core.errors import InputError
 from menusim.core.names import quoted
 from menusim.core.numbers import DecimalMark
+from menusim.forecast.bundle_rows import split_off_bundles
 from menusim.forecast.pick_one.products import Lineup
 from menusim.forecast.pick_one.scenarios import read_lineups
 from menusim.forecast.prices import Prices, highest_price, named_prices, never_shown
@@ -54,9 +55,23 @@ def read_any_scenarios(
 
 def read_price_lists(source: Source, fit: Fit, decimal_mark: DecimalMark | None = None) -> Mapping[str, Prices]:
     table = read_table(source, COLUMNS)
-    arrays = _prices(table, fit.menu, decimal_mark, highest_price(fit), fit.unshown)
-    names, terms = list(arrays), terms_from(table, fit.menu, decimal_mark)
-    return OnDemand(names, lambda at: with_terms(named_prices(fit.menu, arrays[names[at]]), terms.get(names[at], {})))
+    names = _scenario_labels(Cells(table))[1]
+    bundles, table = split_off_bundles(table, fit, decimal_mark)
+    arrays = _prices(table, fit.menu, decimal_mark, highest_price(fit), fit.unshown) if len(table) else {}
+    terms = terms_from(table, fit.menu, decimal_mark) if len(table) else {}
+
+    def price_list(at: int) -> Prices:
+        prices = named_prices(fit.menu, arrays.get(names[at], fit.base_prices))
+        return with_terms(prices, terms.get(names[at], {})) | bundles.get(names[at], {})
+
+    return OnDemand(names, price_list)
+
+
+def _scenario_labels(cells: Cells) -> tuple[Ints, list[str]]:
+    scenarios, names = cells.labels(cells.table.require(*COLUMNS)[0], required=True)
+    if len(names) > MAX_SCENARIOS:
+        raise InputError(cells.table.problem(f"There are more than {MAX_SCENARIOS:,} scenarios. Split the file."))
+    return scenarios, names
 
 
 def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None = None) -> Mapping[str, Floats]:
@@ -69,9 +84,7 @@ def _prices(
 ) -> Mapping[str, Floats]:
     cells = Cells(table, decimal_mark)
     scenario_column, item_column, price_column = table.require(*COLUMNS)
-    scenarios, names = cells.labels(scenario_column, required=True)
-    if len(names) > MAX_SCENARIOS:
-        raise InputError(table.problem(f"There are more than {MAX_SCENARIOS:,} scenarios. Split the file."))
+    scenarios, names = _scenario_labels(cells)
     items, given = menu_positions(cells, item_column, menu, with_discounts=True), cells.prices([price_column])[:, 0]
     cells.check()
     is_item, width = items < len(menu), len(menu) + len(menu.discounts)

@@ -9,8 +9,9 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.names import quoted, suggestion
 from menusim.forecast.figures import SMALLEST_SHARE, Figure, Sales, Totals, figures, totals
 from menusim.forecast.market import Uncertain
+from menusim.forecast.offering import offering
 from menusim.forecast.prices import Prices, check_items, extrapolated
-from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.simulator import Simulator, Source
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
 
@@ -63,7 +64,7 @@ def price_curve(
     customers: float = CUSTOMERS,
 ) -> Curve:
     """Moves one item's price, or all of a section's by the same percentage, while the others stay."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, prices=prices)
     fit = simulator.fit
     check_customers(customers)
     if (item is None) == (section is None):
@@ -129,7 +130,7 @@ def _steps(lowest: float, highest: float, current: float, scale: float, floor: f
 
 def elasticities(subject: Fit | Simulator, prices: Prices | None = None, *, section: str | None = None) -> Elasticities:
     """For the prices of one section, or of the whole menu. Items that are off the menu are left out."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, prices=prices)
     scenario = simulator.scenario(prices)
     start = scenario.prices
     offered, priced = (

@@ -1,10 +1,11 @@
 """Forecasts as tables, for CSV and Excel."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from menusim.forecast.batch import Batch
+from menusim.forecast.bundle_effects import BundleEffect
 from menusim.forecast.figures import Figure, Totals
 from menusim.forecast.orders import Orders
 from menusim.forecast.prices import Prices
@@ -14,6 +15,7 @@ from menusim.forecast.source import describe_segment
 from menusim.forecast.terms import DISCOUNT_TERMS, PRICE
 from menusim.forecast.what_if import Forecast
 from menusim.forecast.worth import Worths
+from menusim.study.menu import JOINER
 from menusim.tables.sheets import DECIMAL, MONEY, Sheet
 
 PARTS = ("value", "lower", "upper", "base", "change", "change_lower", "change_upper")
@@ -37,8 +39,12 @@ def scenario_sheet(scenarios: Mapping[str, Prices]) -> Sheet:
         for item, entry in prices.items()
     ]
     columns = dict.fromkeys([PRICE, *(key for *_, entry in entries for key in entry)])
-    rows = [(name, item, *map(entry.get, columns)) for name, item, entry in entries]
+    rows = [(name, item, *(_cell(entry.get(column)) for column in columns)) for name, item, entry in entries]
     return Sheet("Scenarios", ("scenario", "item", *columns), rows, {PRICE: MONEY})
+
+
+def _cell(term: object) -> object:
+    return JOINER.join(term) if isinstance(term, list | tuple) else term
 
 
 def share_sheet(batch: Batch) -> Sheet:
@@ -46,6 +52,7 @@ def share_sheet(batch: Batch) -> Sheet:
         (each.scenario, *row)
         for each in batch.outcomes
         for row in zip(batch.items, each.prices, each.shares, each.lower, each.upper, strict=True)
+        if row[1] is not None or row[0] not in batch.inferred
     )
     formats = {"price": MONEY} | dict.fromkeys(("share", "lower", "upper"), SHARE)
     return Sheet("Shares", ("scenario", "item", *formats), rows, formats)
@@ -61,12 +68,16 @@ def totals_sheet(totals: Mapping[str, Totals]) -> Sheet:
     return Sheet("Totals", ("scenario", "measure", *PARTS, "within_noise"), rows, dict.fromkeys(PARTS, "#,##0.00#"))
 
 
-def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
-    """It is also a scenario file. Rivals and features add columns, and a changed discount adds a row."""
+def item_sheet(forecasts: Mapping[str, Forecast], with_bundles: bool = False) -> Sheet:
+    """It is also a scenario file. Rivals, features and new bundles add columns, and a changed discount adds a row.
+
+    `with_bundles` keeps the bundles' columns for scenarios that are still to come.
+    """
     formats = {"price": MONEY, "base_price": MONEY} | figure_columns(ITEM_FORMATS)
     first = next(iter(forecasts.values()))
     ours = ["ours"] * (not all(each.ours for each in first.items))
     features = dict.fromkeys(name for each in first.items for name in each.features)
+    with_bundles |= any(each.inferred for forecast in forecasts.values() for each in forecast.items)
     terms = DISCOUNT_TERMS if first.totals.discounts else ()
     header = (
         "scenario",
@@ -79,6 +90,7 @@ def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
         "segment",
         *ours,
         *features,
+        *("inferred", "bundle_of") * with_bundles,
     )
     rows: list[tuple[Any, ...]] = []
     for name, forecast in forecasts.items():
@@ -90,6 +102,7 @@ def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
                 describe_segment(forecast.source.segment),
                 *[each.ours] * len(ours),
                 *map(each.features.get, features),
+                *(each.inferred, JOINER.join(each.bundle_of) if each.inferred else None) * with_bundles,
                 *[None] * len(terms),
             )
             for each in forecast.items
@@ -99,6 +112,25 @@ def item_sheet(forecasts: Mapping[str, Forecast]) -> Sheet:
             for each in forecast.changed_discounts
         ]
     return Sheet("Items", (*header, *terms), rows, formats)
+
+
+def bundle_sheet(effects: Mapping[str, Sequence[BundleEffect]]) -> Sheet:
+    """Each change is from the same scenario without the bundle."""
+    units = dict.fromkeys(("parts", "other_bundles", "other_items", "orders"), ITEM_FORMATS["units"])
+    measures = {"share": SHARE, **units, "revenue": MONEY, "profit": MONEY}
+    formats = {PRICE: MONEY} | figure_columns(measures)
+    rows = [
+        (
+            name,
+            each.item,
+            _cell(each.bundle_of),
+            each.price,
+            *(c for m in measures for c in figure_cells(vars(each)[m])),
+        )
+        for name, found in effects.items()
+        for each in found
+    ]
+    return Sheet("New bundles", ("scenario", "item", "bundle_of", *formats), rows, formats)
 
 
 def worth_sheet(worths: Mapping[str, Worths]) -> Sheet:

@@ -137,6 +137,16 @@ class Simulator:
         other._replaced_costs = {name: cost for name, cost in costs.items() if cost != usual.get(name)}
         return other
 
+    def extended(self, key: Hashable, make: Callable[[], Fit], costs: Floats) -> "Simulator":
+        """The same view of a fit whose menu has further items. `key` stands for them, and `costs` are of all items."""
+        draws = tuple(self.market.draws)
+        view = self._views.get(
+            (key, draws),
+            lambda: Simulator(make(), segment=self.segment, calibration=self.calibration).on_draws(draws),
+        ).with_run(self.run)
+        view._costs, view._replaced_costs, view._guard = costs, self._replaced_costs, self._guard
+        return view
+
     def with_run(self, run: Run) -> "Simulator":
         """It shares what this one remembers."""
         market, other = self.market, copy.copy(self)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from menusim.forecast.figures import Figure, Sales, Totals, offer_shares, totals
+from menusim.forecast.offering import offering
 from menusim.forecast.prices import Prices
 from menusim.forecast.segments import BaseSize, base_size
-from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.simulator import Simulator, Source
 from menusim.forecast.source import EVERYONE_ALIKE
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
@@ -59,7 +60,7 @@ def split_by(
     customers: float = CUSTOMERS,
 ) -> Split:
     """Splits the simulator's segment. The groups add up to it, apart from any that are too small to show."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, prices=prices, base=base)
     check_customers(customers)
     groups = tuple(
         GroupForecast(group, size, totals(now, before, customers * size.weighted_share), offer_shares(now, before))

@@ -16,6 +16,7 @@ from menusim.core.errors import InputError, Problem, refusal
 from menusim.core.names import id_key, name_key, position_of, quoted, suggestion
 from menusim.core.numbers import number_text
 from menusim.core.wording import listed
+from menusim.forecast.new_bundles import is_new_bundle
 from menusim.study.discount_file import discount_faults
 from menusim.study.menu import Discount, Menu
 from menusim.tables.sources import cell_text
@@ -42,7 +43,7 @@ def features_in(menu: Menu, given: Mapping[str, Any], field: str) -> Floats:
     """[feature, item]"""
     features = menu.base_features.copy()
     for name, entry in given.items():
-        if isinstance(entry, Mapping) and name in menu.position:
+        if isinstance(entry, Mapping) and name in menu.position and not is_new_bundle(entry):
             for key in (key for key in entry if key != PRICE):
                 place = f"{field}.{name}.{key}"
                 at = position_of(key, (each.name for each in menu.features), "a feature of this menu", place)

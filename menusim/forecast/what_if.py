@@ -6,9 +6,11 @@ import numpy as np
 
 from menusim.core.errors import InputError, Problem
 from menusim.core.numbers import number_text
+from menusim.forecast.bundle_effects import BundleEffect, bundle_effects
 from menusim.forecast.figures import Figure, Sales, Totals, offer_results, totals
+from menusim.forecast.offering import offering
 from menusim.forecast.prices import Prices, named_prices, untested
-from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.simulator import Simulator, Source
 from menusim.forecast.terms import changed_terms, features_of, terms_in_words
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
@@ -31,6 +33,8 @@ class ItemForecast:
     profit: Figure | None
     ours: bool = True
     features: dict[str, float | str] = field(default_factory=dict)
+    inferred: bool = False  # a new bundle, which no respondent saw
+    bundle_of: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Forecast:
     movement: Movement
     source: Source
     changed_discounts: tuple[Discount, ...] = ()
+    new_bundles: tuple[BundleEffect, ...] = ()
 
     def __getitem__(self, name: str) -> ItemForecast:
         return {each.item: each for each in self.items}[name]
@@ -66,7 +71,7 @@ def simulate(
     base_name: str = "",
 ) -> Forecast:
     """In `prices` and `base`, items left out stay at the menu's base price, and None takes an item off the menu."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, prices=prices, base=base)
     check_customers(customers)
     now, before = simulator.sales(simulator.scenario(prices)), simulator.sales(simulator.scenario(base, "base"))
     items, summed = _item_forecasts(simulator.fit, now, before, customers), totals(now, before, customers)
@@ -75,7 +80,8 @@ def simulate(
         facts["Besides prices"] = "; ".join(changes)
     source = simulator.source.stating(facts)
     discounts = tuple(each for each in now.scenario.discounts if each not in simulator.menu.discounts)
-    return Forecast(customers, summed, items, _movement(items, summed), source, discounts)
+    effects = bundle_effects(simulator, now, customers)
+    return Forecast(customers, summed, items, _movement(items, summed), source, discounts, effects)
 
 
 def _changes_of_terms(fit: Fit, scenario: Scenario) -> list[str]:
@@ -114,6 +120,8 @@ def _item_forecasts(fit: Fit, now: Sales, base: Sales, customers: float) -> tupl
             extrapolated=outside[index],
             ours=item.ours,
             features=features_of(fit.menu, now.scenario.attributes, index),
+            inferred=item.name in fit.inferred,
+            bundle_of=item.bundle_of,
             **vars(result),
         )
         for index, (item, result) in enumerate(zip(fit.menu.items, offer_results(now, base, customers), strict=True))

@@ -8,8 +8,9 @@ from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import refusal
 from menusim.forecast.figures import SMALLEST_SHARE
 from menusim.forecast.market import Uncertain
+from menusim.forecast.offering import offering
 from menusim.forecast.prices import Prices, check_items
-from menusim.forecast.simulator import Simulator, Source, as_simulator
+from menusim.forecast.simulator import Simulator, Source
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
 
@@ -46,7 +47,7 @@ class Worths:
 
 def feature_worths(subject: Fit | Simulator, prices: Prices | None = None, *, item: str | None = None) -> Worths:
     """For one item, or for all of ours that have a feature. A number is valued at the ends of its tested range."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, prices=prices)
     menu, scenario = simulator.menu, simulator.scenario(prices)
     if not menu.features:
         raise refusal("This menu has no features besides price.", "item")

@@ -143,6 +143,11 @@ class Fit:
     def unshown(self) -> tuple[str, ...]:
         return self._surveyed.unshown
 
+    @property
+    def inferred(self) -> tuple[str, ...]:
+        """The items that were added to the menu after the survey."""
+        return ()
+
     @cached_property
     def base_prices(self) -> Floats:
         """The menu's, with NaN for an item that no task showed."""

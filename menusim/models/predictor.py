@@ -5,10 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 from menusim.core.arrays import Counts, Floats, Ints
 from menusim.models.scenario import Scenario
 from menusim.study.menu import Discount, Menu
 from menusim.study.study import MenuTasks
+
+DIFFERENCE_STEP = 0.002  # of a price
 
 # For a draw, [row, person] in float32: first the expected units of each offer, and last the chance of taking nothing.
 # Some menus have more rows between them: see `Rows`.
@@ -113,6 +117,12 @@ class MenuPredictor:
     @abstractmethod
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
         """[item]: the derivative of `values @ probabilities(draw, prices) @ weights` by each price."""
+
+    def price_differences(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
+        """As `price_gradient`, measured by raising each price a little."""
+        steps = DIFFERENCE_STEP * np.fmax(prices, 0.1 * np.nanmean(prices) or 1.0)
+        now, *raised = (values @ self.probabilities(draw, at) @ weights for at in (prices, *prices + np.diag(steps)))
+        return np.asarray((np.array(raised) - now) / steps)
 
     @abstractmethod
     def shifted(self, offsets: Floats) -> "MenuPredictor":

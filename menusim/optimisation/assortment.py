@@ -11,10 +11,12 @@ from menusim.core.errors import InputError, Problem
 from menusim.core.wording import counted, listed
 from menusim.forecast.baskets import forecasts_baskets
 from menusim.forecast.figures import Figure, Objective, figures
+from menusim.forecast.new_bundles import with_bundles_of
+from menusim.forecast.offering import offering
 from menusim.forecast.orders import INDEPENDENT, reach
 from menusim.forecast.prices import Prices, check_items, described, price_array, with_upgrades_off
 from menusim.forecast.sensitivity import moved_items
-from menusim.forecast.simulator import Simulator, Source, as_simulator, check_costs
+from menusim.forecast.simulator import Simulator, Source, check_costs
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
 from menusim.models.fit import Fit
 from menusim.optimisation.draws import Halves, Stages, halves
@@ -56,6 +58,7 @@ class BestReach:
 
 def droppable(simulator: Simulator, goal: DropGoal, start: Prices | None) -> list[int]:
     """The candidates. Raises `InputError` if there are too few."""
+    simulator = offering(simulator, start=start)
     menu, prices = simulator.menu, price_array(simulator.fit, start, "start")
     check_costs(simulator.scenario(start, "start"), goal.objective)
     check_items(menu, goal.keep, "keep")
@@ -69,6 +72,7 @@ def droppable(simulator: Simulator, goal: DropGoal, start: Prices | None) -> lis
 
 def reachable(simulator: Simulator, goal: ReachGoal, start: Prices | None) -> list[int]:
     """The candidates. Raises `InputError` if there are too few. An upgrade reaches nobody whom its item does not."""
+    simulator = offering(simulator, start=start)
     among = moved_items(simulator.fit, price_array(simulator.fit, start, "start"), None, goal.section)
     candidates = [item for item in np.flatnonzero(among).tolist() if not among[simulator.menu.lineage(item)[1:]].any()]
     _check_count(goal.count, len(candidates))
@@ -89,7 +93,7 @@ def best_to_drop(
     subject: Fit | Simulator, goal: DropGoal, start: Prices | None = None, *, customers: float = CUSTOMERS
 ) -> BestDrop:
     """An item takes its upgrades with it, and they are not counted."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, start=start)
     check_customers(customers)
     scenario = simulator.scenario(start, "start")
     menu, prices = simulator.menu, scenario.prices
@@ -106,7 +110,7 @@ def best_to_drop(
         return search.map(lambda sales: float(sales.shares.value @ sales.values(sales.margins(goal.objective))), menus)
 
     chosen, draws = _search(simulator, droppable(simulator, goal, start), goal.count, scores, allowed)
-    remaining = described(menu, scenario.at(without(chosen)))
+    remaining = with_bundles_of(start, described(menu, scenario.at(without(chosen))))
     forecast = simulate(draws.evaluation, remaining, base=start, customers=customers)
     upgrades = np.flatnonzero(np.isnan(without(chosen)) & ~np.isnan(prices) & ~_mask(menu, chosen))
     notes = [f"These upgrades go too: {listed([menu.names[item] for item in upgrades])}."] if len(upgrades) else []
@@ -117,7 +121,7 @@ def best_to_drop(
 
 def best_reach(subject: Fit | Simulator, goal: ReachGoal, start: Prices | None = None) -> BestReach:
     """The items of which the most customers order at least one."""
-    simulator = as_simulator(subject)
+    simulator = offering(subject, start=start)
     menu, scenario = simulator.menu, simulator.scenario(start, "start")
 
     def scores(search: Simulator, subsets: list[Subset]) -> list[float]:

@@ -11,6 +11,7 @@ from menusim.study.menu import MAX_ITEMS
 MAX_RULES = 200
 MAX_ENDINGS = 20
 MAX_CHOSEN = 20
+MAX_PROPOSED = 10
 
 Money = Annotated[float, Field(ge=0, le=MAX_PRICE)]
 Names = Annotated[tuple[str, ...], Field(max_length=MAX_ITEMS)]
@@ -68,6 +69,11 @@ class DropGoal(_Value):
     count: int = Field(ge=1, le=MAX_CHOSEN, description="How many items to drop")
     objective: Objective = "revenue"
     keep: Names = Field((), description="Items that must stay")
+
+
+class BundleGoal(_Value):
+    count: int = Field(3, ge=1, le=MAX_PROPOSED, description="How many new bundles to propose")
+    objective: Objective = "revenue"
 
 
 class ReachGoal(_Value):

@@ -69,7 +69,7 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal, menu_endings: bool = Tr
                 fault = f"has a bound that is too high: the limit is {limit:,.0f}"
             elif len(within := _prices_within(lowest, highest, price, goal, coin)):
                 by_default = menu_endings and not goal.endings and not goal.step
-                allowed = _ending_alike(within, price, fit.menu.base_prices, coin) if by_default else within
+                allowed = _ending_alike(within, price, fit.base_prices, coin) if by_default else within
             elif bounds == Bounds() and lowest <= price <= highest:
                 unmoved.append(name)
             else:

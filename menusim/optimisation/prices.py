@@ -11,8 +11,10 @@ from menusim.core.arrays import Floats
 from menusim.core.errors import InputError
 from menusim.core.wording import listed
 from menusim.forecast.figures import Figure, Objective, Sales, Totals, totals
+from menusim.forecast.new_bundles import with_bundles_of
+from menusim.forecast.offering import offering
 from menusim.forecast.prices import Prices, described
-from menusim.forecast.simulator import Simulator, as_simulator
+from menusim.forecast.simulator import Simulator
 from menusim.forecast.what_if import CUSTOMERS, Forecast, check_customers, simulate
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
@@ -64,6 +66,7 @@ class BestPrices:
 
 def check_goal(simulator: Simulator, goal: PriceGoal, start: Prices | None = None) -> None:
     """Raises `InputError` for rules that contradict, without the search."""
+    simulator = offering(simulator, start=start)
     _problem(simulator, halves(simulator).search, goal, simulator.scenario(start, "start"))
 
 
@@ -89,7 +92,7 @@ def optimise(
     frontier: bool = True,
 ) -> BestPrices:
     """Items that are off the menu at the start stay off."""
-    simulator, goal = as_simulator(subject), goal or PriceGoal()
+    simulator, goal = offering(subject, start=start), goal or PriceGoal()
     check_customers(customers)
     stages = Stages(simulator.run)
     draws = halves(simulator, stages.run)
@@ -103,7 +106,7 @@ def optimise(
     stages.begin(0.6, "Trading orders against the gain")
     alternatives = _frontier(rough, best.prices, allowed.prices) if frontier else []
     stages.begin(0.95, "Measuring the gain on other draws")
-    prices = described(simulator.menu, problem.on_menu(best.prices))
+    prices = with_bundles_of(start, described(simulator.menu, problem.on_menu(best.prices)))
     forecast = simulate(draws.evaluation, prices, base=start, customers=customers)
     plain: Figure = getattr(forecast.totals, goal.objective)
     allowance = min(customers * problem.optimism(best), MOST_ALLOWANCE * max(plain.change, 0.0))
@@ -112,7 +115,9 @@ def optimise(
         found = totals(sales, before, customers)
         amounts = {goal.objective: allowance, f"{goal.objective}_per_customer": allowance / customers}
         lessened: dict[str, Any] = {name: _less(getattr(found, name), amount) for name, amount in amounts.items()}
-        return FrontierPoint(described(simulator.menu, sales.scenario), replace(found, **lessened))
+        return FrontierPoint(
+            with_bundles_of(start, described(simulator.menu, sales.scenario)), replace(found, **lessened)
+        )
 
     points = draws.evaluation.map(frontier_point, [problem.on_menu(each) for each in alternatives])
     grid, reliable = problem.grid, simulator.fit.spec.model == "basket"

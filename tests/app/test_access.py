@@ -38,6 +38,7 @@ NEEDS = {
         POST ~/fits/{fit_id}/simulate/orders, POST ~/fits/{fit_id}/simulate/curve, POST ~/fits/{fit_id}/simulate/split,
         POST ~/fits/{fit_id}/simulate/elasticities, POST ~/fits/{fit_id}/simulate/export.{format},
         POST ~/fits/{fit_id}/optimize, POST ~/fits/{fit_id}/optimize/drop, POST ~/fits/{fit_id}/optimize/reach,
+        POST ~/fits/{fit_id}/optimize/bundles,
         GET ~/fits/{fit_id}/insights, POST ~/fits/{fit_id}/insights, GET ~/fits/{fit_id}/market/insights.{format},
         GET ~/fits/{fit_id}/market, POST ~/fits/{fit_id}/market, POST ~/fits/{fit_id}/market/sensitivity,
         POST ~/fits/{fit_id}/market/split, POST ~/fits/{fit_id}/market/search,

@@ -95,7 +95,7 @@ def test_a_search_is_out_of_date_when_the_studys_costs_change(visit, shared_site
     price(page, "Latte").fill("4.25")
     tab(page, "Optimise")
     page.get_by_label("Find", exact=True).select_option("drop")
-    page.get_by_label("How many items").fill("1")
+    page.get_by_label("How many").fill("1")
     search(page)
     shared_site.analyst.patch(f"/api/v1/studies/{study}/menu", json={"costs": [{"item": "Latte", "cost": 3.0}]})
     page.evaluate("dispatchEvent(new Event('focus'))")
@@ -174,7 +174,7 @@ def test_a_search_keeps_the_users_choices_and_says_what_it_answered(visit):
     expect(stale).to_be_visible()
 
     page.get_by_label("Find", exact=True).select_option("drop")
-    page.get_by_label("How many items").fill("1")
+    page.get_by_label("How many").fill("1")
     search(page)
     press(page, "Take them off")
     after = content_in_address(page)["prices"]

@@ -17,7 +17,6 @@ from menusim.study.menu import Discount, Menu
 
 Result = TypeVar("Result")
 
-DIFFERENCE_STEP = 0.002  # of a price
 _EVERYONE = np.zeros(0, dtype=np.uint32)
 _NO_ANSWERS = aligned_zeros(0, 0, WIDTH)
 _NO_OBJECTIVE = Objective(np.zeros(0), aligned_zeros(0, WIDTH), aligned_zeros(0, WIDTH), np.zeros(0))
@@ -87,7 +86,8 @@ class BlockPredictor(MenuPredictor):
     def price_gradient(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
         items = len(self._offsets)
         if values[items:-1].any():
-            return self._differences(draw, prices, values, weights)
+            # The kernel has no gradient for the chance of none of ours.
+            return self.price_differences(draw, prices, values, weights)
         objective = Objective(
             np.append(values[:items], values[-1]).astype(float),
             tiled(weights),
@@ -97,12 +97,6 @@ class BlockPredictor(MenuPredictor):
         self._forecast(draw, prices, None, objective=objective)
         by_column = np.bincount(self._columns, objective.gradient, self._layout.width)
         return self._coding.price_gradient(prices, by_column.astype(float))
-
-    def _differences(self, draw: int, prices: Floats, values: Floats, weights: Floats) -> Floats:
-        """The kernel has no gradient for the chance of none of ours."""
-        steps = DIFFERENCE_STEP * np.fmax(prices, 0.1 * np.nanmean(prices) or 1.0)
-        now, *raised = (values @ self.probabilities(draw, at) @ weights for at in (prices, *prices + np.diag(steps)))
-        return np.asarray((np.array(raised) - now) / steps)
 
     def _forecast(
         self,

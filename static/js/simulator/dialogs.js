@@ -11,19 +11,20 @@ const isAboutTheRest = ({ status, problems }, edit) =>
   problems.every(({ field }) => field && !Object.hasOwn(edit, field.split(".")[0]));
 
 /**
- * `fill(form)` shows the store's values as the dialog opens. `read(values)` gives the edit, which is made once the
- * server accepts it. The button with the value "clear" makes the edit `cleared`.
+ * `fill(form, opener)` shows the store's values as the dialog opens. `read(values)` gives the edit, which is made once the
+ * server accepts it. The button with the value "clear" makes the edit `cleared`, which a function may give.
  */
 export function editDialog(id, { fill, read, cleared }) {
   const dialog = document.getElementById(id),
     form = find("form", dialog);
   document.addEventListener("click", ({ target }) => {
-    if (!target.closest(`[data-open=${id}]`)) return;
+    const opener = target.closest(`[data-open=${id}]`);
+    if (!opener) return;
     clearErrors(form);
-    fill(form);
+    fill(form, opener);
   });
   onSubmit(form, async (values, submitter) => {
-    const edit = submitter?.value === "clear" ? cleared : read(values);
+    const edit = submitter?.value === "clear" ? (typeof cleared === "function" ? cleared() : cleared) : read(values);
     await ask("", { ...state.content, ...edit }).catch((error) => {
       if (!isAboutTheRest(error, edit)) throw error;
     });

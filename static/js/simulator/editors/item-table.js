@@ -53,7 +53,7 @@ function arrange() {
     order ?? ((a, b) => sections.indexOf(a.item.section) - sections.indexOf(b.item.section)),
   );
   const opensSection = (row, index) => !order && row.item.section !== ordered[index - 1]?.item.section;
-  table.tBodies[0].replaceChildren(
+  find("#surveyed").replaceChildren(
     ...ordered.flatMap((row, index) =>
       opensSection(row, index) ? [headings.get(row.item.section), row.element] : row.element,
     ),
@@ -75,7 +75,7 @@ function showResults() {
   const style = itemStyle(shownMeasure, forecast, format);
   const largest = Math.max(...forecast.items.map((each) => each[shownMeasure]?.value ?? 0));
   find("#measure-heading").textContent = measure.selectedOptions[0]?.text;
-  for (const each of forecast.items) rows.get(each.item).showResult(each[shownMeasure], style, largest);
+  for (const each of forecast.items) rows.get(each.item)?.showResult(each[shownMeasure], style, largest);
 }
 
 onForecast((answer) => {
@@ -128,7 +128,7 @@ table.addEventListener("paste", (event) => {
   else usePasted(pasted);
 });
 table.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.target.matches(".price")) return;
+  if (event.key !== "Enter" || !event.target.matches("#surveyed .price")) return;
   const open = visibleRows().filter((row) => !row.input.disabled);
   focusPrice(open[open.findIndex((row) => row.input === event.target) + (event.shiftKey ? -1 : 1)]);
 });

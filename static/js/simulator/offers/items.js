@@ -1,14 +1,17 @@
 // What the simulator needs to know about offers that are the items of a menu. offers.js lists the parts.
 import { isObject } from "../../store.js";
+import { isNewBundle, suitsFit } from "../bundles.js";
 import { counted } from "../format.js";
 import { itemStyle, totalKinds } from "../measures.js";
 import { demandChart } from "../panels/demand.js";
 
 const totalsOf = (totals, format) => totalKinds(totals, format).map((kind) => ({ ...kind, figure: totals[kind.key] }));
-const cautions = (isExtrapolated) => (isExtrapolated ? ["Extrapolated"] : []);
+const cautions = (isExtrapolated, isInferred) =>
+  [isInferred && "Inferred", isExtrapolated && "Extrapolated"].filter(Boolean);
 
 /** Whether this fit has a place for an entry that is an object: an item's price and features, or a discount's terms. */
 function areTerms(setup, name, terms) {
+  if (isNewBundle(terms)) return suitsFit(terms, name, setup);
   const item = setup.items.find((each) => each.name === name && each.shown),
     discount = setup.discounts.find((each) => each.name === name);
   const fits = ([key, value]) => {
@@ -46,6 +49,7 @@ function outcome(forecast, format) {
       name: each.item,
       group: each.section,
       isOn: each.price !== null,
+      details: each.inferred && `Inferred from ${each.bundle_of.join(" + ")}`,
       cautions: cautions(each.extrapolated),
       styleOf: (measure) => itemStyle(measure, forecast, format),
     })),
@@ -54,7 +58,7 @@ function outcome(forecast, format) {
 
 async function compare(ask, { customers, segment, calibration, costs }, scenarios, format) {
   const question = { customers, segment, calibration, costs, base: scenarios[0], scenarios: { ...scenarios } };
-  const { items, outcomes, source } = await ask("/batch", question);
+  const { items, inferred, outcomes, source } = await ask("/batch", question);
   const outcomeOf = ({ totals, prices, shares, extrapolated }, column) => ({
     totals: totalsOf(totals, format),
     offers: items.map((name, at) => ({
@@ -63,7 +67,7 @@ async function compare(ask, { customers, segment, calibration, costs }, scenario
       isOn: prices[at] !== null,
       terms: { ...(isObject(scenarios[column][name]) && scenarios[column][name]), price: prices[at] },
       share: { value: shares[at] },
-      cautions: cautions(extrapolated.includes(name)),
+      cautions: cautions(extrapolated.includes(name), inferred.includes(name) && prices[at] !== null),
     })),
   });
   return { outcomes: outcomes.map(outcomeOf), source };

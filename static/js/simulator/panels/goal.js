@@ -1,6 +1,7 @@
 // What the optimiser is asked for. `state.view.goal` holds it as its form shows it.
 import { refusal } from "../../api.js";
 import { own, same, withDefaults } from "../../store.js";
+import { newBundles } from "../bundles.js";
 import { format, state } from "../context.js";
 import { costOf, itemNamed, items, onOffer, priceIn, priceOf, setting, withPrices } from "../editors/prices.js";
 
@@ -75,7 +76,7 @@ function setRules({ task, objective, locked, section, count: typed }, checked) {
   const count = format.parseNumber(typed);
   return {
     count: checked("count", Number.isInteger(count) && count > 0, "Enter a whole number, such as 3.", count),
-    ...(task === "drop" ? { objective, keep: locked } : { section: section || null }),
+    ...{ drop: { objective, keep: locked }, reach: { section: section || null }, bundles: { objective } }[task],
   };
 }
 
@@ -98,17 +99,21 @@ export function searchRequest() {
   return [task === "prices" ? "optimize" : `optimize/${task}`, body];
 }
 
-const taskOf = (result) => (result.steps ? "reach" : result.dropped ? "drop" : "prices");
+const taskOf = (result) => (result.steps ? "reach" : result.proposals ? "bundles" : result.dropped ? "drop" : "prices");
 
 /** The server records a request with its defaults filled in. */
 const holds = (recorded, sent) => Object.entries(sent).every(([key, value]) => same(value, recorded[key]));
 
-/** Whether `result` answers the search as things stand. Taking its advice, the prices `advised`, leaves it so. */
+/** Whether `result` answers the search as things stand. Taking its advice, any price list in `advised`, leaves it so. */
 export function isAnswered(result, advised) {
   const { task, body, problems } = search(),
     { start: now, calibration, ...rules } = body,
     recorded = result.search;
-  const sameStart = same(now, recorded.start) || (startsOnScreen() && same(now, advised));
+  // A search from the base takes a new bundle's price from the screen, where the advice changes it.
+  const taken = startsOnScreen()
+    ? advised
+    : [{ ...recorded.start, ...Object.fromEntries(newBundles(result.prices ?? {})) }];
+  const sameStart = [recorded.start, ...taken].some((prices) => same(now, prices));
   const sameCalibration =
     calibration && recorded.calibration
       ? holds(recorded.calibration, calibration)

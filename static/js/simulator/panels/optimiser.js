@@ -5,9 +5,10 @@ import { el, find } from "../../dom.js";
 import { onSubmit, showErrors } from "../../forms.js";
 import { watchJob } from "../../jobs/watch.js";
 import { showFailure, toast } from "../../notices.js";
+import { newBundles } from "../bundles.js";
 import { sourceMarks } from "../charts.js";
 import { askFit, checkEntries, format, setup, state, styles } from "../context.js";
-import { itemNamed, items, priceIn, priceOf, setPrices, withPrices } from "../editors/prices.js";
+import { itemNamed, items, priceIn, setPrices, withPrices } from "../editors/prices.js";
 import { changeCell, changeInterval, figureTable, valueCell } from "../figures.js";
 import { followCosts } from "../fit.js";
 import { counted, listed, segmentText } from "../format.js";
@@ -16,6 +17,7 @@ import { sentence } from "../totals.js";
 import { changeGoal, goal, goalOf, isAnswered, searchRequest } from "./goal.js";
 import { form } from "./goal-form.js";
 import { openLimits } from "./limits.js";
+import { proposalTable, withProposal } from "./proposals.js";
 
 const MOST_NAMED = 4;
 const box = find("#found"),
@@ -23,17 +25,24 @@ const box = find("#found"),
 let watched = null,
   found;
 
+/** A new bundle is an item that has no base price. */
+const itemOrBundle = (name) => itemNamed.get(name) ?? { name, ours: true, base_price: null };
+
 /** What a result advises, as pairs of an item's name and its price. */
 const adviceOf = ({ dropped, prices = {} }) =>
   dropped?.map((name) => [name, null]) ??
-  items
+  [...items, ...newBundles(prices).map(([name]) => itemOrBundle(name))]
     .filter((item) => item.ours && Object.hasOwn(prices, item.name) && priceIn(prices, item) !== null)
     .map((item) => [item.name, priceIn(prices, item)]);
 
 /** Items that are locked or off the menu stay as the screen has them. */
 function use(result) {
   const { locked } = goal();
-  setPrices(adviceOf(result).filter(([name]) => !locked.includes(name) && priceOf(itemNamed.get(name)) !== null));
+  setPrices(
+    adviceOf(result).filter(
+      ([name]) => !locked.includes(name) && priceIn(state.content.prices, itemOrBundle(name)) !== null,
+    ),
+  );
   toast("The menu is changed. Undo takes that back.");
 }
 
@@ -44,7 +53,7 @@ function basisOf({ start, customers, segment }) {
       ? `${name} off`
       : typeof price === "number"
         ? `${name} at ${format.price(price)}`
-        : `${name} changed`,
+        : `${name} ${price.bundle_of ? "added" : "changed"}`,
   );
   const named =
     terms.length > MOST_NAMED
@@ -160,8 +169,10 @@ function show(result) {
   const notes = result.notes.map((text) => el("p", { class: "muted small" }, text));
   // The first note says why a model's prices are not to be relied on, and goes above them.
   const warning = result.reliable === false ? [el("p", { class: "notice warn" }, notes.shift().textContent)] : [];
-  find("#found-summary").replaceChildren(...warning, ...(result.steps ? [] : [gainOf(result)]), ...notes);
-  find("#found-table").replaceChildren(result.steps ? reachTable(result) : priceTable(result));
+  find("#found-summary").replaceChildren(...warning, ...(result.gain ? [gainOf(result)] : []), ...notes);
+  find("#found-table").replaceChildren(
+    (result.steps ? reachTable : result.proposals ? proposalTable : priceTable)(result),
+  );
   find("#frontier").hidden = !(result.frontier?.length > 1);
   box.hidden = false;
   if (result.frontier) drawFrontier(result);
@@ -183,6 +194,11 @@ async function watch(id) {
 }
 addEventListener("focus", () => followCosts(state, setup));
 
+const advisedBy = (result) =>
+  result.proposals?.map((each) => withProposal(result.search.start, each)) ?? [
+    withPrices(adviceOf(result), result.search.start),
+  ];
+
 onSubmit(form, async () => {
   checkEntries("searched");
   try {
@@ -198,7 +214,6 @@ state.listen(({ view }) => {
     [watched, found, box.hidden] = [view.job, null, true];
     if (Number.isInteger(watched)) watch(watched);
   }
-  const isStale =
-    found && (found.fit !== setup.fit_id || !isAnswered(found, withPrices(adviceOf(found), found.search.start)));
+  const isStale = found && (found.fit !== setup.fit_id || !isAnswered(found, advisedBy(found)));
   find("#found-stale").hidden = !box.toggleAttribute("data-stale", Boolean(isStale));
 });

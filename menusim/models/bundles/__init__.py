@@ -1,0 +1,1 @@
+"""Bundles that were not surveyed, inferred from a basket fit."""

@@ -1,0 +1,38 @@
+// The new bundles that a search proposes.
+import { el } from "../../dom.js";
+import { toast } from "../../notices.js";
+import { bundleStory, gainStyle } from "../bundles.js";
+import { format, state, styles } from "../context.js";
+import { changeCell, figureTable, valueCell } from "../figures.js";
+
+export const withProposal = (prices, { item, price, bundle_of }) => ({ ...prices, [item]: { price, bundle_of } });
+
+function add(proposal) {
+  state.edit({ prices: withProposal(state.content.prices, proposal) });
+  toast("The bundle is on the menu. Undo takes that back.");
+}
+
+export const proposalTable = ({ proposals, objective }) =>
+  figureTable(
+    "New bundles",
+    ["Inferred bundle", "Price", "Share", objective === "profit" ? "Profit" : "Revenue", "Try it"],
+    proposals.map((each) =>
+      el(
+        "tr",
+        {},
+        el("th", { scope: "row", title: bundleStory(each, format) }, each.item),
+        el("td", { class: "num" }, format.price(each.price)),
+        valueCell(each.share, styles.share),
+        changeCell(each[objective], gainStyle(each.revenue, format)),
+        el(
+          "td",
+          { class: "num" },
+          el(
+            "button",
+            { type: "button", class: "small", "aria-label": `Add ${each.item}`, onclick: () => add(each) },
+            "Add",
+          ),
+        ),
+      ),
+    ),
+  );
