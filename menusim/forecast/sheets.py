@@ -101,7 +101,7 @@ def item_sheet(forecasts: Mapping[str, Forecast], with_bundles: bool = False) ->
                 *(each.extrapolated, forecast.source.calibrated, forecast.source.converged),
                 describe_segment(forecast.source.segment),
                 *[each.ours] * len(ours),
-                *map(each.features.get, features),
+                *(None if each.price is None else each.features.get(name) for name in features),
                 *(each.inferred, JOINER.join(each.bundle_of) if each.inferred else None) * with_bundles,
                 *[None] * len(terms),
             )

@@ -110,7 +110,12 @@ def changed_terms(menu: Menu, features: Floats, discounts: tuple[Discount, ...])
 
 
 def with_terms(prices: Mapping[str, float | None], terms: Terms) -> dict[str, Any]:
-    entries = {name: {PRICE: prices[name], **entry} if name in prices else entry for name, entry in terms.items()}
+    """An item that is off the menu needs no features."""
+    entries = {
+        name: {PRICE: prices[name], **entry} if name in prices else entry
+        for name, entry in terms.items()
+        if prices.get(name, 0) is not None
+    }
     return {**prices, **entries}
 
 

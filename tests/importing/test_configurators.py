@@ -99,6 +99,18 @@ def test_features_come_from_a_design_and_a_blank_badge_is_a_level():
     assert [each.features for each in answers(study)] == [{"Tea": {"badge": badge}} for badge in ("Top", "plain")]
 
 
+def test_features_and_quantities_come_from_a_row_for_each_respondent():
+    header = ",".join(
+        f"T{task}_{part}"
+        for task in (1, 2)
+        for part in ("price_Tea", "price_Bun", "chosen_Tea", "chosen_Bun", "size_Tea")
+    )
+    rows = "\n1,2,3,2,0,small,2,4,0,1,large\n2,2.5,3,1,1,large,2.5,3,0,0,small"
+    study = read_export(file(f"respondent,{header}{rows}"), file(MENU)).study
+    assert [each.features["Tea"]["size"] for each in answers(study)] == ["small", "large", "large", "small"]
+    assert (study.tasks.chosen[:, 0].tolist(), study.respondents.variables) == ([2, 0, 1, 0], {})
+
+
 def test_a_feature_that_cannot_be_measured_is_left_out_with_a_note():
     export = read_export(file(ROWS.format(1, 0, "small")), file(MENU))
     assert not export.study.menu.features
