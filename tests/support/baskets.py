@@ -12,6 +12,7 @@ from menusim.models.basket.features import FeatureColumns
 from menusim.models.basket.kernels import Response
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.normaliser import normaliser_of
+from menusim.models.basket.openings import openers
 from menusim.study.menu import Discount, Feature, Item, Menu, PickLimit
 from menusim.study.study import MenuStudy, MenuTasks, Respondents
 
@@ -99,7 +100,7 @@ def random_layout(menu, random):
         bill_rates=random.uniform(0.2, 0.6, items),
         feature_centres=random.random(np.isfinite(entries).sum()),
         feature_rates=random.uniform(0.3, 1, len(columns)),
-        price_weights=columns.priced * random.random(columns.priced.shape),
+        overlap_weights=columns.overlapping * random.random(columns.overlapping.shape),
     )
 
 
@@ -119,6 +120,7 @@ def random_draw(layout, people, random):
         further_levels=random.normal(size=len(inputs.further)),
         further_gains=random.uniform(0.3, 1, len(inputs.further)),
         savings=random.uniform(0, 0.5, inputs.utilities - items - len(inputs.further)),
+        disregards=random.random(len(openers(layout.menu))),
     )
     response = Response._make(each.astype(np.float32) for each in response)
     tastes = random.normal(np.append(np.full(items + 2, -0.5), 3.0), 1.5, (people, items + 3))
@@ -189,16 +191,12 @@ def _utilities(layout, draw, people, prices, features):
     main, tastes = nests[:sections].any(axis=0), untiled(draw.tastes, people).astype(float)
     entries = _entries(menu, menu.base_features if features is None else features)
     entries[np.isfinite(entries)] -= layout.feature_centres
-    likings = tastes[:, len(menu) + 3 + menu.has_quantities :] * layout.feature_rates
+    likings = tastes[:, len(menu) + 3 + menu.has_quantities :] * layout.feature_rates @ np.nan_to_num(entries)
     tastes, (concern, readiness, purse) = tastes[:, : len(menu)], tastes[:, len(menu) : len(menu) + 3].T
 
     known = np.where(offered, prices, layout.centres)
     tested = np.clip(known, layout.lowest, layout.highest)
     level = np.where(offered, np.tanh(2 * (known - layout.centres) / layout.scales), 1) - 1 + layout.shown
-    if len(layout.price_weights):
-        entries = np.vstack([entries, np.zeros(len(menu))])
-        entries[-1, layout.columns.items[-len(layout.price_weights) :]] = layout.price_weights @ level / 2
-    likings = likings @ np.nan_to_num(entries)
     distances = np.hypot((tested - np.clip(menu.base_prices, layout.lowest, layout.highest)) / layout.scales, 0.03)
     pains = (
         response.slopes[:-1] * (tested - layout.centres) / layout.scales
@@ -258,18 +256,33 @@ def _savings(layout, draw, prices, orders, discounts):
     return logs
 
 
-def listed_probabilities(layout, draw, people, prices, features=None, discounts=None):
-    """Every allowed order [order, item], and its probability [order, person]."""
-    menu, inputs, orders = layout.menu, layout.normaliser.inputs, allowed_orders(layout.menu, prices)
+def _log_weights(layout, draw, people, prices, orders, utilities, discounts):
+    menu, inputs = layout.menu, layout.normaliser.inputs
     counts = np.array([(orders[:, _picks(menu, section)] > 0).sum(axis=1) for section in menu.sections]).T
     widths = np.minimum((counts > 0).sum(axis=1), inputs.widest)
     by_occasion = (counts > 0) @ draw.terms[inputs.section_used].T + draw.terms[inputs.width].T[widths]
     repeats = np.pad(draw.terms[inputs.repeats], ((0, 0), (2, 0)))
     by_repeats = repeats[np.arange(len(repeats)), np.minimum(counts, inputs.most_picks)].sum(axis=1)
-    utilities, lean = _utilities(layout, draw, people, prices, features)
     logs = (orders > 0) @ utilities.T + (logsumexp(by_occasion, axis=1) + by_repeats)[:, None]
     logs += _further_units(layout, draw, people, orders, utilities)
-    logs += np.outer(_savings(layout, draw, prices, orders, discounts or menu.discounts), draw.sensitivities(people))
+    return logs + np.outer(_savings(layout, draw, prices, orders, discounts), draw.sensitivities(people))
+
+
+def listed_probabilities(layout, draw, people, prices, features=None, discounts=None):
+    """Every allowed order [order, item], and its probability [order, person]."""
+    menu, orders = layout.menu, allowed_orders(layout.menu, prices)
+    utilities, lean = _utilities(layout, draw, people, prices, features)
+
+    def log_weights(some):
+        return _log_weights(layout, draw, people, prices, some, utilities, discounts or menu.discounts)
+
+    main = np.array([not item.requires for item in menu.items])
+    limits = [each if menu.shared_requirement(each.section) else replace(each, minimum=0) for each in menu.limits]
+    for item, disregard in zip(openers(menu), draw.response.disregards, strict=True):
+        bare, any_order = np.arange(len(menu)) == item, allowed_orders(replace(menu, limits=tuple(limits)), prices)
+        if len(opened := any_order[(any_order == bare)[:, main].all(axis=1)]):
+            utilities[:, item] -= disregard * (logsumexp(log_weights(opened), axis=0) - log_weights(bare[None])[0])
+    logs = log_weights(orders)
     if len(orders) > 1 and not orders[0].any():
         others = logsumexp(logs[1:], axis=0)
         logs[0] = others - float(draw.response.pulls[-1]) * (others - logs[0]) - lean

@@ -1,4 +1,4 @@
-"""The parameters of further units and of discounts, their priors, and the form in which the kernels take them."""
+"""The parameters of further units, discounts and openings: their priors, and their form for the kernels."""
 
 import numpy as np
 from scipy.special import expit
@@ -7,6 +7,7 @@ from menusim.core.arrays import Counts, Floats
 from menusim.models.basket.kernels import Response
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.linear_prior import LinearPrior
+from menusim.models.basket.openings import openers
 
 # The prior's median for the part of a first unit's utility that a further one has too.
 GAIN = 0.6
@@ -19,6 +20,8 @@ class Extras:
         """`utilities` [item] are rough means."""
         menu, inputs = layout.menu, layout.normaliser.inputs
         self.names = ["Response of further units"] * menu.has_quantities + ["Heed of discounts"] * bool(menu.discounts)
+        self._openers = len(openers(menu))
+        self.names += ["Disregard of add-ons"] * bool(self._openers)
 
         counted = [*inputs.further]
         ones, twos = (np.count_nonzero(chosen[:, counted] == units, axis=0) + 1 for units in (1, 2))
@@ -33,9 +36,14 @@ class Extras:
         prior.vary(self._heed, 1.2)
         self._worth = layout.saving_worths
 
+        self._disregard = prior.parameters(np.full(int(bool(self._openers)), 0.3))
+        prior.vary(self._disregard, 0.4)
+
     def reported(self, parameters: Floats) -> Floats:
         """The values that `names` stand for."""
-        return np.append(np.exp(parameters[self._log_gain]), expit(parameters[self._heed]))
+        return np.hstack(
+            [np.exp(parameters[self._log_gain]), expit(parameters[self._heed]), parameters[self._disregard]]
+        )
 
     def added_to(self, response: Response, parameters: Floats) -> Response:
         if not self.names:
@@ -44,6 +52,7 @@ class Extras:
             further_levels=parameters[self._levels].astype(np.float32),
             further_gains=np.exp(parameters[self._log_gain], dtype=np.float32).repeat(len(self._levels)),
             savings=(expit(parameters[self._heed]) * (self._worth @ response.slopes[:-1])).astype(np.float32),
+            disregards=parameters[self._disregard].astype(np.float32).repeat(self._openers),
         )
 
     def pull_back(self, parameters: Floats, response: Response, by: Response, out: Floats) -> None:
@@ -53,5 +62,6 @@ class Extras:
         out[self._levels] = by.further_levels
         out[self._log_gain] = by.further_gains @ response.further_gains
         out[self._heed] = by.savings.sum() * expit(-parameters[self._heed])
+        out[self._disregard] = by.disregards.sum()
         unheeded = self._worth @ response.slopes[:-1]
         by.slopes[:-1] += by.savings / np.where(unheeded == 0, 1.0, unheeded) @ self._worth

@@ -12,35 +12,14 @@ from menusim.study.menu import Menu
 from menusim.study.study import MenuTasks
 
 NUMBER = -1
-# These stand in place of a feature, for the columns in which an item is moved by the prices of others: of the bundles
-# or parts that it overlaps with, and of the add-ons that it opens.
-OVERLAPS, ADD_ONS = -1, -2
-_NAMES = {OVERLAPS: "Switching between bundles and their parts", ADD_ONS: "Disregard of add-ons' prices"}
-
-
-def _both_ways(items: int, pairs: tuple[tuple[int, int], ...]) -> Bools:
-    table = np.zeros((items, items), dtype=bool)
-    for one, other in pairs:
-        table[one, other] = table[other, one] = True
-    return table
-
-
-def _opened_add_ons(menu: Menu) -> Bools:
-    """[main item, add-on] of a configurator, where people may choose a plan before they look at what it opens."""
-    opened = np.zeros((len(menu), len(menu)), dtype=bool)
-    if menu.has_rivals or any(len(options) > 1 for options in menu.required):
-        for add_on, options in enumerate(menu.required):
-            needed = set(options)
-            while further := {option for item in needed for option in menu.required[item]} - needed:
-                needed |= further
-            opened[[item for item in needed if not menu.required[item]], add_on] = True
-    return opened
+# In place of a feature, for the column that holds the prices of the bundles or parts that an item overlaps with.
+OVERLAPS = -1
 
 
 class FeatureColumns:
     """A number or a pair of levels has one column, and any other feature has one for each level.
 
-    An entry is one column of one item. Those that hold other items' prices come last.
+    An entry is one column of one item. Those of the overlaps come last.
     """
 
     def __init__(self, menu: Menu, overlaps: tuple[tuple[int, int], ...] = ()) -> None:
@@ -54,21 +33,22 @@ class FeatureColumns:
         self.names = [name for _, _, name in columns]
         self.of_entry, self.items = np.nonzero(~np.isnan(menu.base_features[self.features]))
         self._cells, self._entry_levels = (self.features[self.of_entry], self.items), self._levels[self.of_entry]
-        # [entry of prices, item]: whose prices it holds.
-        self.priced = np.zeros((0, len(menu)), dtype=bool)
-        for kind, pairs in ((OVERLAPS, _both_ways(len(menu), overlaps)), (ADD_ONS, _opened_add_ons(menu))):
-            if len(items := np.flatnonzero(pairs.any(axis=1))):
-                self.priced = np.vstack([self.priced, pairs[items]])
-                self.items = np.append(self.items, items)
-                self.of_entry = np.append(self.of_entry, np.full(len(items), len(self)))
-                self.features = np.append(self.features, kind)
-                self.names.append(_NAMES[kind])
+        # [overlapping item, item]
+        self.overlapping = np.zeros((0, len(menu)), dtype=bool)
+        if overlaps:
+            pairs, items = np.zeros((len(menu), len(menu)), dtype=bool), np.unique(overlaps)
+            pairs[*np.transpose(overlaps)] = True
+            self.overlapping = (pairs | pairs.T)[items]
+            self.items = np.append(self.items, items)
+            self.of_entry = np.append(self.of_entry, np.full(len(items), len(columns)))
+            self.features = np.append(self.features, OVERLAPS)
+            self.names.append("Switching between bundles and their parts")
 
     def __len__(self) -> int:
         return len(self.names)
 
     def values(self, features: Floats) -> Floats:
-        """[..., entry] but for those of prices, from features [..., feature, item]."""
+        """[..., entry] but for the overlaps, from features [..., feature, item]."""
         codes = features[..., *self._cells]
         return np.where((self._entry_levels == NUMBER) | np.isnan(codes), codes, codes == self._entry_levels)
 
@@ -88,14 +68,6 @@ class FeatureColumns:
                 rates[column] = 0.5 / changes.std() if changes.any() and np.ptp(changes) else 0.0
             rates[np.isin(self.features, unmeasurable)] = 0.0
         return centres, rates
-
-    def price_weights(self, tasks: MenuTasks) -> Floats:
-        """[entry of prices, item]: the item's mean units. An add-on's are those in orders with the entry's item."""
-        first = len(self.items) - len(self.priced)
-        orders = tasks.ordered[:, self.items[first:]] | (self.features[self.of_entry[first:]] == OVERLAPS)
-        return np.asarray(
-            self.priced * (orders.T.astype(np.float32) @ tasks.chosen) / (orders.sum(axis=0)[:, None] + 1)
-        )
 
     def _unmeasurable(self, tasks: MenuTasks) -> Iterator[tuple[int, str]]:
         for at, feature in enumerate(self._menu.features):

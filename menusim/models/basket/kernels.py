@@ -79,6 +79,17 @@ class Response(NamedTuple):
     further_levels: Floats = NOT_NEEDED  # [further item]: a further unit's utility where the first one's is 0
     further_gains: Floats = NOT_NEEDED  # [further item]: and its slope by the first one's
     savings: Floats = NOT_NEEDED  # [saving]: by the money that a discount saves
+    disregards: Floats = NOT_NEEDED  # [opener]: the part of its add-ons' worth that does not count in choosing it
+
+
+class Openings(NamedTuple):
+    """The program's outputs are ONE, then for each item the weights of its orders with any add-ons and with none, and
+    then the entries: those sums' log derivatives that are not always 0."""
+
+    program: Program
+    items: Ints  # [opener]
+    sums: Ints  # [entry]: whose derivative it is
+    rows: Ints  # [entry]: by which utility or, after all of those, which term
 
 
 class Scratch(NamedTuple):
@@ -353,6 +364,32 @@ def _run(program: Program, scratch: Scratch) -> None:
 
 
 @helper
+def _with_results(scratch: Scratch, program: Program) -> Scratch:
+    """The same registers, with room for this program's results."""
+    return Scratch(scratch.logs, scratch.values, _lane_rows(len(program.outputs)), scratch.items, scratch.nests)
+
+
+@helper
+def _opening_sum(opened: Scratch, index: int) -> Lanes:
+    return maximum(load(opened.results, 1 + index), TINY)
+
+
+@helper
+def _add_ons_worth(opened: Scratch, opener: int) -> Lanes:
+    return log(_opening_sum(opened, 2 * opener)) - log(_opening_sum(opened, 2 * opener + 1))
+
+
+@uncounted_kernel
+def _disregard_add_ons(openings: Openings, opened: Scratch, frame: Frame, response: Response, tastes: Floats) -> None:
+    _run(openings.program, opened)
+    for opener in range(len(openings.items)):
+        register = FIRST_INPUT + openings.items[opener]
+        disregarded = response.disregards[opener] * _add_ons_worth(opened, opener)
+        _set_input(opened, register, load(opened.logs, register) - disregarded)
+    _set_further_units(opened, frame, response, tastes)
+
+
+@helper
 def _inclusive_value(scratch: Scratch, log_empty_weight: float) -> Lanes:
     """The log odds of all other orders against the empty one, after a run that left it out."""
     return maximum(load(scratch.results, 0) - log_empty_weight, LOWEST_LOG_ODDS)
@@ -375,6 +412,7 @@ def _new_slopes(response: Response) -> Response:
         _lane_rows(len(response.further_levels)),
         _lane_rows(len(response.further_gains)),
         _lane_rows(len(response.savings)),
+        _lane_rows(len(response.disregards)),
     )
 
 
@@ -441,6 +479,7 @@ def _undo_task(scratch: Scratch, frame: Frame, response: Response, by: Response)
 def forecast(
     program: Program,
     normaliser: Program,
+    openings: Openings,
     frame: Frame,
     response: Response,
     terms: Floats,
@@ -456,11 +495,15 @@ def forecast(
     """
     utilities, outputs = _utility_count(frame, response), len(program.outputs)
     first_term = FIRST_INPUT + program.input_count - len(terms)
-    scratch = _new_scratch(frame, max(program.register_count, normaliser.register_count), outputs)
+    registers = max(program.register_count, normaliser.register_count, openings.program.register_count)
+    scratch = _new_scratch(frame, registers, outputs)
+    opened = _with_results(scratch, openings.program)
     log_empty_weight = _set_terms(scratch, frame, first_term, terms)
     for tile in range(len(tastes)):
         _start_people(scratch, frame, response, tastes[tile])
         _set_task(scratch, frame, response, tastes[tile], offsets[min(tile, len(offsets) - 1)])
+        if len(openings.items):
+            _disregard_add_ons(openings, opened, frame, response, tastes[tile])
         for term in frame.empty_terms:
             _set_input(scratch, first_term + term, spread(LOG_ZERO))
         _run(normaliser, scratch)
@@ -554,9 +597,38 @@ def _undo_extra_utility(
 
 
 @uncounted_kernel
+def _undo_disregard(
+    openings: Openings,
+    opened: Scratch,
+    frame: Frame,
+    response: Response,
+    by: Response,
+    by_terms: Floats,
+    by_general: Floats,
+) -> None:
+    items, utilities, openers = len(frame.items), _utility_count(frame, response), len(openings.items)
+    for opener in range(openers):
+        by_shift = load(opened.items, openings.items[opener], BY_UTILITY)
+        _add(-by_shift * _add_ons_worth(opened, opener), by.disregards, opener)
+    for entry in range(len(openings.rows)):
+        index, row = np.int64(openings.sums[entry]), np.int64(openings.rows[entry])
+        by_worth = -response.disregards[index // 2] * load(opened.items, openings.items[index // 2], BY_UTILITY)
+        mean_count = load(opened.results, 1 + 2 * openers + entry) / _opening_sum(opened, index)
+        by_input = (1.0 - 2.0 * (index % 2)) * by_worth * mean_count
+        if row < items:
+            _add(by_input, opened.items[row], BY_UTILITY)
+        elif row < utilities:
+            _undo_extra_utility(opened, frame, response, row - items, by_input, by, by_general)
+        else:
+            _add(by_input, by_terms, row - utilities)
+
+
+@uncounted_kernel
 def _answer_turn(
     program: Program,
     scratch: Scratch,
+    openings: Openings,
+    opened: Scratch,
     frame: Frame,
     answers: Answers,
     turn: int,
@@ -587,6 +659,8 @@ def _answer_turn(
             _undo_extra_utility(scratch, frame, response, row - items, by_utility, by, by_general)
     for term in range(len(by_terms)):
         _add(by_log_normaliser * load(scratch.results, 1 + utilities + term), by_terms, term)
+    if len(openings.items):
+        _undo_disregard(openings, opened, frame, response, by, by_terms, by_general)
     _add(by_lean * inclusive_value, by.pulls, len(by.pulls) - 1)
     store(by_lean, menu, BY_SHIFT)
     _undo_task(scratch, frame, response, by)
@@ -659,6 +733,7 @@ def _finish_people(
 @kernel
 def log_likelihood(
     program: Program,
+    openings: Openings,
     frame: Frame,
     answers: Answers,
     response: Response,
@@ -672,7 +747,8 @@ def log_likelihood(
     The program's outputs are the normaliser and its log derivatives by the utilities and the terms. `tastes` is
     overwritten with its own gradient. Those by the uses and the savings are by their logarithms.
     """
-    scratch = _new_scratch(frame, program.register_count, len(program.outputs))
+    scratch = _new_scratch(frame, max(program.register_count, openings.program.register_count), len(program.outputs))
+    opened = _with_results(scratch, openings.program)
     log_empty_weight = _set_terms(scratch, frame, FIRST_INPUT + program.input_count - len(terms), terms)
     by, term_lanes = _new_slopes(response), _lane_rows(len(terms))
     by_general = _lane_rows(tastes.shape[1] - len(frame.items))
@@ -682,8 +758,21 @@ def log_likelihood(
         _start_people(scratch, frame, response, own)
         for turn in range(answers.turn_starts[tile], answers.turn_starts[tile + 1]):
             _set_task(scratch, frame, response, own, answers.offsets[turn])
+            if len(openings.items):
+                _disregard_add_ons(openings, opened, frame, response, own)
             result += _answer_turn(
-                program, scratch, frame, answers, turn, response, log_empty_weight, by, term_lanes, by_general
+                program,
+                scratch,
+                openings,
+                opened,
+                frame,
+                answers,
+                turn,
+                response,
+                log_empty_weight,
+                by,
+                term_lanes,
+                by_general,
             )
         _finish_people(scratch, frame, response, own, by, by_general)
         by_readiness += total(load(own, len(frame.items) + READINESS))
@@ -702,6 +791,7 @@ def log_likelihood(
     _add_totals(by.further_levels, by_response.further_levels)
     _add_totals(by.further_gains, by_response.further_gains)
     _add_totals(by.savings, by_response.savings)
+    _add_totals(by.disregards, by_response.disregards)
     return result
 
 

@@ -59,7 +59,7 @@ class Layout:
     bill_rates: Floats  # what one unit of its price adds to the bill, for those who draw on its nest
     feature_centres: Floats = field(default_factory=lambda: np.zeros(0))  # [entry]: its mean in the survey
     feature_rates: Floats = field(default_factory=lambda: np.zeros(0))  # [column]: the offset that one unit makes
-    price_weights: Floats = field(default_factory=lambda: np.zeros(0))  # [entry of prices, item]
+    overlap_weights: Floats = field(default_factory=lambda: np.zeros(0))  # [overlapping item, item]: mean units
 
     @classmethod
     def of(cls, study: MenuStudy) -> "Layout":
@@ -80,7 +80,7 @@ class Layout:
             plain,
             feature_centres=feature_centres,
             feature_rates=feature_rates,
-            price_weights=plain.columns.price_weights(study.tasks),
+            overlap_weights=plain.columns.overlapping * chosen.mean(axis=0),
             revenue_weights=revenues / revenues.sum(),
             mean_distances=(distances.sum(axis=0, where=offered) + ROUNDING) / (times + 1),
             bill_rates=MEAN_BILL * picks_if_any[nests_of(menu)] * (chosen.any(axis=1).sum() + 1) / revenues.sum(),
@@ -179,9 +179,9 @@ class Layout:
         """[..., entry]. `features` is [feature, item] or has the first axis of `prices`, and defaults to the base."""
         values = self.columns.values(self.menu.base_features if features is None else features)
         changes = np.broadcast_to(np.nan_to_num(values - self.feature_centres), (*prices.shape[:-1], values.shape[-1]))
-        if len(self.price_weights):
+        if len(self.overlap_weights):
             dearness = self._saturated(self._offsets_of(prices), self.menu.on_offer(prices))
-            changes = np.concatenate([changes, dearness @ self.price_weights.T], axis=-1)
+            changes = np.concatenate([changes, dearness @ self.overlap_weights.T], axis=-1)
         return np.asarray(np.clip(changes * self.feature_rates[self.columns.of_entry], -WIDEST_FEATURE, WIDEST_FEATURE))
 
     @cached_property
@@ -226,7 +226,7 @@ class Layout:
         items, roots = len(prices), np.sqrt(self.relative_prices)
         by_offset, by_feature = np.split(by_offset, [items + 1 + self.index_count])
         by_dearness = (by_feature * self.feature_rates[self.columns.of_entry])[len(self.feature_centres) :]
-        by_saturated = by_offset[items] * self.level_weights + by_dearness @ self.price_weights
+        by_saturated = by_offset[items] * self.level_weights + by_dearness @ self.overlap_weights
         whole = self._saturated(offsets / roots, offered) @ self.revenue_weights
         by_whole = 2 * whole * by_offset[-2 if whole > 0 else -1]
         by_change = by_offset[items + 1 : -CURVED_INDICES] @ self.index_weights + by_whole * self.revenue_weights

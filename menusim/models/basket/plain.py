@@ -14,6 +14,7 @@ from menusim.models.basket.features import FeatureColumns
 from menusim.models.basket.kernels import Response
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.normaliser import normaliser_of
+from menusim.models.basket.openings import openers
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.study.menu import Menu
 
@@ -38,7 +39,7 @@ def plain_layout(menu: Menu, centres: Floats, shown: Floats, level_weights: Floa
         bill_rates=0 * ones,
         feature_centres=columns.values(menu.base_features),
         feature_rates=np.zeros(len(columns)),
-        price_weights=np.zeros(columns.priced.shape),
+        overlap_weights=np.zeros(columns.overlapping.shape),
     )
 
 
@@ -59,6 +60,7 @@ def plain_draw(layout: Layout, tastes: Floats, slopes: Floats, spills: Floats, t
         further_levels=np.full(counted, FURTHER_LEVEL),
         further_gains=np.full(counted, FURTHER_GAIN),
         savings=HEED * layout.saving_worths @ slopes[:-1],
+        disregards=np.zeros(len(openers(layout.menu))),
     )
     return Draw(
         np.pad(tastes, ((0, 0), (0, layout.taste_count - items - 1), (0, 0))), single_precision(response), terms

@@ -12,6 +12,7 @@ from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.models.basket.draws import Draw
 from menusim.models.basket.kernels import Answers, Response, log_likelihood
 from menusim.models.basket.layout import Layout
+from menusim.models.basket.openings import openings_of
 from menusim.models.basket.priors import population
 from menusim.models.basket.shapes import log_shape_weights, shapes_of
 from menusim.models.basket.tastes import add_loading_slopes, add_products
@@ -36,6 +37,7 @@ class Posterior:
         circuit, root = self.layout.normaliser.build()
         varying = [*circuit.inputs[: inputs.utilities], *circuit.inputs[-inputs.shape_terms :]]
         self._program = circuit.program([root, *circuit.log_derivatives(root, varying)])
+        self._openings = openings_of(self.layout.normaliser)
         self._trait_shape = (tiles_for(self.people), self.population.traits, WIDTH)
         self.personal_size = int(np.prod(self._trait_shape))
         self.size = self.personal_size + WIDTH * tiles_for(self.population.prior.coordinates)
@@ -98,7 +100,15 @@ class Posterior:
         by_response = Response._make(np.zeros(each.shape) for each in response)
         by_term = np.zeros(len(terms))
         value = log_likelihood(
-            self._program, self.layout.frame, self._answers, response, terms, tastes, by_response, by_term
+            self._program,
+            self._openings,
+            self.layout.frame,
+            self._answers,
+            response,
+            terms,
+            tastes,
+            by_response,
+            by_term,
         )
         return value, by_response, by_term
 

@@ -10,7 +10,7 @@ from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.models.basket.circuit import Program
 from menusim.models.basket.discounts import expected_reductions
 from menusim.models.basket.draws import Draw
-from menusim.models.basket.kernels import LOG_ZERO, forecast, offset_gradient
+from menusim.models.basket.kernels import LOG_ZERO, TINY, forecast, offset_gradient
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.questions import questions_of
@@ -93,9 +93,8 @@ class BasketPredictor(MenuPredictor):
         rows = len(program.outputs) + utilities * (self.layout.normaliser.inputs.utilities + 1)
         out = np.empty((rows, len(tastes) * WIDTH), dtype=np.float32)
         logs = terms if extra_logs is None else np.append(terms, extra_logs)
-        forecast(
-            program, self.questions.normaliser, self.layout.frame, response, logs, tastes, self._offsets(prices), out
-        )
+        normaliser, openings = self.questions.normaliser, self.questions.openings
+        forecast(program, normaliser, openings, self.layout.frame, response, logs, tastes, self._offsets(prices), out)
         return out[:, : self.people if people is None else len(people)]
 
     def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:
@@ -162,12 +161,29 @@ class BasketPredictor(MenuPredictor):
             return self._price_differences(draw, prices, values, weights)
         layout, response = self.layout, self._draws[draw].response
         items = len(layout.menu)
-        by_items, by_further, by_lean = np.split(self._value_slopes(draw, prices, values), [items, -1])
-        by_items[layout.frame.further_items] += response.further_gains[:, None] * by_further
+        slopes = self._value_slopes(draw, prices, values)
+
+        def pass_on_further_units() -> None:
+            slopes[layout.frame.further_items] += response.further_gains[:, None] * slopes[items:-1]
+            slopes[items:-1] = 0
+
+        pass_on_further_units()
+        if len(response.disregards):
+            self._pass_on_disregard(draw, prices, slopes)
+            pass_on_further_units()
         gradient = np.zeros(items + 1 + layout.index_count + len(layout.columns.items))
-        offsets, by_utilities = self._offsets(prices)[0], tiled((np.vstack([by_items, by_lean]) * weights).T)
+        offsets, by_utilities = self._offsets(prices)[0], tiled((slopes[[*range(items), -1]] * weights).T)
         offset_gradient(layout.frame, response, self._tastes(draw), offsets, by_utilities, gradient)
         return layout.by_price(prices, gradient)
+
+    def _pass_on_disregard(self, draw: int, prices: Floats, slopes: Floats) -> None:
+        """Adds to the add-ons' slopes what they do through the items that open them."""
+        openings, disregards = self.questions.openings, self._draws[draw].response.disregards
+        sums, derivatives = np.split(self.answer(openings.program, draw, prices)[1:], [2 * len(openings.items)])
+        for index, row, derivative in zip(openings.sums, openings.rows, derivatives, strict=True):
+            if row < len(slopes) - 1:
+                by_worth = -disregards[index // 2] * slopes[openings.items[index // 2]]
+                slopes[row] += by_worth * derivative / np.maximum(sums[index], TINY)
 
     def _value_slopes(self, draw: int, prices: Floats, values: Floats) -> Floats:
         """[utility + 1, person]: the slopes of an order's expected value, with that by the lean towards ordering last.

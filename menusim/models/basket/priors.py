@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from menusim.core.arrays import Counts, Floats, Ints
 from menusim.models.basket.extras import Extras
-from menusim.models.basket.features import ADD_ONS, OVERLAPS
+from menusim.models.basket.features import OVERLAPS
 from menusim.models.basket.kernels import APPETITE, GENERAL_TASTES, PURSE
 from menusim.models.basket.layout import MEAN_BILL, Layout
 from menusim.models.basket.linear_prior import LinearPrior
@@ -16,8 +16,7 @@ from menusim.models.basket.tastes import Links
 
 MOST_FACTORS = 4
 # An item gains about what the bundles or parts that it overlaps with lose, so that taste is a typical price slope.
-# At such a slope a plan would not feel its add-ons' prices at all, and at 0 it feels them fully.
-OVERLAP_SLOPE, DISREGARD = 2.5, 1.0
+OVERLAP_SLOPE = 2.5
 
 
 class _LinkTable:
@@ -138,7 +137,7 @@ def _own_deviations(prior: LinearPrior, layout: Layout) -> Ints:
 def _extra_means(prior: LinearPrior, layout: Layout) -> Ints:
     """Of the appetite, which the further units' own levels stand in for, and of the tastes for features."""
     appetite, features = prior.parameters(np.zeros(int(layout.menu.has_quantities))), layout.columns.features
-    means = prior.parameters(OVERLAP_SLOPE * (features == OVERLAPS) + DISREGARD * (features == ADD_ONS))
+    means = prior.parameters(OVERLAP_SLOPE * (features == OVERLAPS))
     for feature in np.unique(features):
         own = means[features == feature]
         prior.vary(own, 1.0 if len(own) > 1 else 1.5, centred=len(own) > 1)

@@ -9,7 +9,9 @@ import numpy as np
 from menusim.core.arrays import Bools
 from menusim.models.basket.circuit import ONE, ZERO, Circuit, Program
 from menusim.models.basket.discounts import with_discounts
+from menusim.models.basket.kernels import Openings
 from menusim.models.basket.normaliser import normaliser_of
+from menusim.models.basket.openings import openings_of
 from menusim.models.predictor import Rows
 from menusim.study.menu import Menu
 
@@ -46,6 +48,10 @@ class Questions:
     def normaliser(self) -> Program:
         circuit, root, _ = self._circuit()
         return circuit.program([root])
+
+    @cached_property
+    def openings(self) -> Openings:
+        return openings_of(self._normaliser, self._thresholds)
 
     @cached_property
     def shares(self) -> Program:
