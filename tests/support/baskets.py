@@ -119,6 +119,7 @@ def random_draw(layout, people, random):
         drifts=random.normal(size=(nests + 1, layout.index_count)),
         further_levels=random.normal(size=len(inputs.further)),
         further_gains=random.uniform(0.3, 1, len(inputs.further)),
+        further_slopes=random.normal(size=len(inputs.further)),
         savings=random.uniform(0, 0.5, inputs.utilities - items - len(inputs.further)),
         disregards=random.random(len(openers(layout.menu))),
     )
@@ -233,13 +234,15 @@ def _utilities(layout, draw, people, prices, features):
     return utilities + shifts[:, :-1] @ nests + to_all, lean
 
 
-def _further_units(layout, draw, people, orders, utilities):
+def _further_units(layout, draw, people, prices, orders, utilities):
     """[order, person]: what the units after each item's first add to the log weight."""
     logs, response = np.zeros((len(orders), people)), draw.response
+    offsets = (np.clip(np.nan_to_num(prices), layout.lowest, layout.highest) - layout.centres) / layout.scales
     later = np.append([0, 0, 0], draw.terms[layout.normaliser.inputs.later_units].cumsum())
     for at, item in enumerate(np.flatnonzero(layout.menu.max_quantities > 1)):
         appetites, units = untiled(draw.tastes, people)[:, len(layout.menu) + 3], orders[:, item, None].astype(int)
         further = response.further_gains[at] * utilities[:, item] + response.further_levels[at] + appetites
+        further = further - response.further_slopes[at] * offsets[item] * draw.sensitivities(people)
         logs += np.maximum(units - 1, 0) * further + later[units]
     return logs
 
@@ -264,7 +267,7 @@ def _log_weights(layout, draw, people, prices, orders, utilities, discounts):
     repeats = np.pad(draw.terms[inputs.repeats], ((0, 0), (2, 0)))
     by_repeats = repeats[np.arange(len(repeats)), np.minimum(counts, inputs.most_picks)].sum(axis=1)
     logs = (orders > 0) @ utilities.T + (logsumexp(by_occasion, axis=1) + by_repeats)[:, None]
-    logs += _further_units(layout, draw, people, orders, utilities)
+    logs += _further_units(layout, draw, people, prices, orders, utilities)
     return logs + np.outer(_savings(layout, draw, prices, orders, discounts), draw.sensitivities(people))
 
 

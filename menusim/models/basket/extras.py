@@ -19,7 +19,9 @@ class Extras:
     def __init__(self, prior: LinearPrior, layout: Layout, chosen: Counts, utilities: Floats) -> None:
         """`utilities` [item] are rough means."""
         menu, inputs = layout.menu, layout.normaliser.inputs
-        self.names = ["Response of further units"] * menu.has_quantities + ["Heed of discounts"] * bool(menu.discounts)
+        self.names = ["Gain of further units", "Thrift in further units"] * menu.has_quantities + [
+            "Heed of discounts"
+        ] * bool(menu.discounts)
         self._openers = len(openers(menu))
         self.names += ["Disregard of add-ons"] * bool(self._openers)
 
@@ -30,6 +32,9 @@ class Extras:
         prior.vary(self._levels, 0.5)
         self._log_gain = prior.parameters(np.full(int(menu.has_quantities), np.log(GAIN)))
         prior.vary(self._log_gain, 0.5)
+        # The price slope that a further unit has on top of its part of the first one's.
+        self._thrift = prior.parameters(np.zeros(int(menu.has_quantities)))
+        prior.vary(self._thrift, 0.8)
 
         # The log odds of the part of a saving that people treat as a cut in the price.
         self._heed = prior.parameters(np.full(int(bool(menu.discounts)), 0.5))
@@ -42,7 +47,12 @@ class Extras:
     def reported(self, parameters: Floats) -> Floats:
         """The values that `names` stand for."""
         return np.hstack(
-            [np.exp(parameters[self._log_gain]), expit(parameters[self._heed]), parameters[self._disregard]]
+            [
+                np.exp(parameters[self._log_gain]),
+                parameters[self._thrift],
+                expit(parameters[self._heed]),
+                parameters[self._disregard],
+            ]
         )
 
     def added_to(self, response: Response, parameters: Floats) -> Response:
@@ -51,6 +61,7 @@ class Extras:
         return response._replace(
             further_levels=parameters[self._levels].astype(np.float32),
             further_gains=np.exp(parameters[self._log_gain], dtype=np.float32).repeat(len(self._levels)),
+            further_slopes=parameters[self._thrift].astype(np.float32).repeat(len(self._levels)),
             savings=(expit(parameters[self._heed]) * (self._worth @ response.slopes[:-1])).astype(np.float32),
             disregards=parameters[self._disregard].astype(np.float32).repeat(self._openers),
         )
@@ -61,6 +72,7 @@ class Extras:
             return
         out[self._levels] = by.further_levels
         out[self._log_gain] = by.further_gains @ response.further_gains
+        out[self._thrift] = by.further_slopes.sum()
         out[self._heed] = by.savings.sum() * expit(-parameters[self._heed])
         out[self._disregard] = by.disregards.sum()
         unheeded = self._worth @ response.slopes[:-1]

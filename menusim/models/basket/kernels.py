@@ -78,6 +78,7 @@ class Response(NamedTuple):
     drifts: Floats  # [nest + 1, index]: what each price index adds to each nest, then to ordering at all
     further_levels: Floats = NOT_NEEDED  # [further item]: a further unit's utility where the first one's is 0
     further_gains: Floats = NOT_NEEDED  # [further item]: and its slope by the first one's
+    further_slopes: Floats = NOT_NEEDED  # [further item]: by the item's offset, on top of that
     savings: Floats = NOT_NEEDED  # [saving]: by the money that a discount saves
     disregards: Floats = NOT_NEEDED  # [opener]: the part of its add-ons' worth that does not count in choosing it
 
@@ -101,8 +102,8 @@ class Scratch(NamedTuple):
 
 
 # Of an item: its weight at usual prices and in this task, its offset within the tested range and from the reference,
-# and what its features add to its utility.
-USUAL_WEIGHT, WEIGHT, INSIDE, DISTANCE, FEATURES, BY_UTILITY, BY_TASTE, BY_SLOPE, BY_KINK = range(9)
+# what its features add to its utility, and its offset times the sensitivity.
+USUAL_WEIGHT, WEIGHT, INSIDE, DISTANCE, FEATURES, FURTHER_PAIN, BY_UTILITY, BY_TASTE, BY_SLOPE, BY_KINK = range(10)
 ITEM_ROWS = BY_KINK + 1
 # Of a nest or the menu. A task's rows from APPEAL on are followed by the same at usual prices, at USUAL + row.
 APPEAL, BILL, CHANCE, WORTH, USUAL = range(5)
@@ -269,8 +270,11 @@ def _set_features(scratch: Scratch, frame: Frame, tastes: Floats, offsets: Float
 def _set_further_units(scratch: Scratch, frame: Frame, response: Response, tastes: Floats) -> None:
     items = len(frame.items)
     for place in range(len(frame.further_items)):
-        first_unit = maximum(load(scratch.logs, FIRST_INPUT + frame.further_items[place]), LOWEST_LOG_ODDS)
-        level = response.further_levels[place] + load(tastes, items + APPETITE)
+        item = frame.further_items[place]
+        first_unit = maximum(load(scratch.logs, FIRST_INPUT + item), LOWEST_LOG_ODDS)
+        pain = _sensitivity(frame, tastes) * load(scratch.items, item, INSIDE)
+        store(pain, scratch.items, item, FURTHER_PAIN)
+        level = response.further_levels[place] + load(tastes, items + APPETITE) - response.further_slopes[place] * pain
         _set_input(scratch, FIRST_INPUT + items + place, level + response.further_gains[place] * first_unit)
 
 
@@ -411,6 +415,7 @@ def _new_slopes(response: Response) -> Response:
         _lane_rows(response.drifts.size),
         _lane_rows(len(response.further_levels)),
         _lane_rows(len(response.further_gains)),
+        _lane_rows(len(response.further_slopes)),
         _lane_rows(len(response.savings)),
         _lane_rows(len(response.disregards)),
     )
@@ -589,6 +594,9 @@ def _undo_extra_utility(
         _add(by_utility, by_general, APPETITE)
         _add(by_utility, by.further_levels, place)
         _add(by_utility * first_unit, by.further_gains, place)
+        by_slope = -by_utility * load(scratch.items, item, FURTHER_PAIN)
+        _add(by_slope, by.further_slopes, place)
+        _add(by_slope * response.further_slopes[place], by_general, CONCERN)
         _add(by_utility * response.further_gains[place], scratch.items[item], BY_UTILITY)
     else:
         by_logarithm = by_utility * load(scratch.logs, FIRST_INPUT + len(frame.items) + place)
@@ -611,7 +619,7 @@ def _undo_disregard(
         by_shift = load(opened.items, openings.items[opener], BY_UTILITY)
         _add(-by_shift * _add_ons_worth(opened, opener), by.disregards, opener)
     for entry in range(len(openings.rows)):
-        index, row = np.int64(openings.sums[entry]), np.int64(openings.rows[entry])
+        index, row = openings.sums[entry], openings.rows[entry]
         by_worth = -response.disregards[index // 2] * load(opened.items, openings.items[index // 2], BY_UTILITY)
         mean_count = load(opened.results, 1 + 2 * openers + entry) / _opening_sum(opened, index)
         by_input = (1.0 - 2.0 * (index % 2)) * by_worth * mean_count
@@ -790,6 +798,7 @@ def log_likelihood(
     _add_totals(by.drifts, by_response.drifts.reshape(-1))
     _add_totals(by.further_levels, by_response.further_levels)
     _add_totals(by.further_gains, by_response.further_gains)
+    _add_totals(by.further_slopes, by_response.further_slopes)
     _add_totals(by.savings, by_response.savings)
     _add_totals(by.disregards, by_response.disregards)
     return result

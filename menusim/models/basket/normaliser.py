@@ -9,8 +9,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import pairwise
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -102,24 +103,36 @@ class Normaliser:
 
     def _cheapest_plan(self) -> Plan:
         costs = []
-        for order in (self._fewest_waiting(), self._bundles_first()):
-            plan = self._plan(order)
+
+        def weigh(plan: Plan) -> None:
             with suppress(_Entangled):
                 costs.append((len(self._sum(plan, occasions=min(2, self.inputs.occasions))[0].steps), plan))
+
+        weigh(self._plan(self._fewest_waiting()))
+        weigh(by_section := self._plan(self._bundles_first()))
         if not costs:
             raise _Entangled
+        if self.menu.exclusions:
+            weigh(self._factored(by_section))
         return min(costs, key=itemgetter(0))[1]
+
+    def _factored(self, plan: Plan) -> Plan:
+        """The same, with the moves up to each closing of a section as one, which many partial orders can share."""
+        ends = [at + 1 for at, move in enumerate(plan) if cast(partial[object], move).func == self._close]
+        return [partial(self._together, plan[start:end]) for start, end in pairwise([0, *ends, len(plan)])]
+
+    def _together(
+        self, moves: Plan, circuit: Circuit, occasion: int, order: _Partial
+    ) -> Iterator[tuple[_Partial, int]]:
+        for after, node in _follow(moves, circuit, occasion, order._replace(width=0)).items():
+            yield after._replace(width=min(order.width + after.width, self.inputs.widest)), node
 
     def _sum(self, plan: Plan, occasions: int, extra_inputs: int = 0) -> tuple[Circuit, int]:
         inputs = self.inputs
         circuit = Circuit(inputs.count + extra_inputs)
         terms = []
         for occasion in range(occasions):
-            partials = {_Partial(): ONE}
-            for move in plan:
-                partials = _advance(circuit, partials, partial(move, circuit, occasion))
-                if len(partials) > MAX_PARTIAL_ORDERS:
-                    raise _Entangled
+            partials = _follow(plan, circuit, occasion, _Partial())
             terms += [(node, inputs.term(circuit, inputs.width[occasion, p.width])) for p, node in partials.items()]
         return circuit, circuit.sum_of_products(terms)
 
@@ -246,6 +259,15 @@ class Normaliser:
             waiver = self.inputs.utilities + self.inputs.waivers.index((limit.section, picks))
             return circuit.product(weight, circuit.inputs[waiver])
         return weight
+
+
+def _follow(plan: Plan, circuit: Circuit, occasion: int, start: _Partial) -> dict[_Partial, int]:
+    partials = {start: ONE}
+    for move in plan:
+        partials = _advance(circuit, partials, partial(move, circuit, occasion))
+        if len(partials) > MAX_PARTIAL_ORDERS:
+            raise _Entangled
+    return partials
 
 
 def _advance(

@@ -37,6 +37,6 @@ def openings_of(normaliser: Normaliser, thresholds: tuple[int, ...] | None = Non
         sums += [with_add_ons, circuit.replaced(with_add_ons, bare)]
     for at, node in enumerate(sums):
         entries += [(at, row, each) for row, each in enumerate(circuit.log_derivatives(node, varying)) if each != ZERO]
-    of_entry, rows, derivatives = np.array(entries, dtype=np.uint32).reshape(-1, 3).T.copy()
+    of_entry, rows, derivatives = np.array(entries, dtype=np.int64).reshape(-1, 3).T.copy()
     program = circuit.program([ONE, *sums, *derivatives.tolist()])
     return Openings(program, np.array(items, dtype=np.uint32), of_entry, rows)

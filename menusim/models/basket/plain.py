@@ -59,6 +59,7 @@ def plain_draw(layout: Layout, tastes: Floats, slopes: Floats, spills: Floats, t
         drifts=np.zeros((nests + 1, layout.index_count)),
         further_levels=np.full(counted, FURTHER_LEVEL),
         further_gains=np.full(counted, FURTHER_GAIN),
+        further_slopes=np.zeros(counted),
         savings=HEED * layout.saving_worths @ slopes[:-1],
         disregards=np.zeros(len(openers(layout.menu))),
     )

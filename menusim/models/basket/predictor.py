@@ -161,28 +161,31 @@ class BasketPredictor(MenuPredictor):
             return self._price_differences(draw, prices, values, weights)
         layout, response = self.layout, self._draws[draw].response
         items = len(layout.menu)
-        slopes = self._value_slopes(draw, prices, values)
+        slopes, counted = self._value_slopes(draw, prices, values) * weights, layout.frame.further_items
 
-        def pass_on_further_units() -> None:
-            slopes[layout.frame.further_items] += response.further_gains[:, None] * slopes[items:-1]
-            slopes[items:-1] = 0
+        def by_items() -> Floats:
+            result = slopes[:items].copy()
+            result[counted] += response.further_gains[:, None] * slopes[items:-1]
+            return result
 
-        pass_on_further_units()
         if len(response.disregards):
-            self._pass_on_disregard(draw, prices, slopes)
-            pass_on_further_units()
+            self._pass_on_disregard(draw, prices, by_items(), slopes)
         gradient = np.zeros(items + 1 + layout.index_count + len(layout.columns.items))
-        offsets, by_utilities = self._offsets(prices)[0], tiled((slopes[[*range(items), -1]] * weights).T)
+        if len(counted):
+            by_pain = slopes[items:-1] @ self._draws[draw].sensitivities(self.people)
+            tested = (layout.lowest <= prices) & (prices <= layout.highest)
+            gradient[counted] = -response.further_slopes * by_pain * tested[counted]
+        offsets, by_utilities = self._offsets(prices)[0], tiled(np.vstack([by_items(), slopes[-1]]).T)
         offset_gradient(layout.frame, response, self._tastes(draw), offsets, by_utilities, gradient)
         return layout.by_price(prices, gradient)
 
-    def _pass_on_disregard(self, draw: int, prices: Floats, slopes: Floats) -> None:
+    def _pass_on_disregard(self, draw: int, prices: Floats, by_items: Floats, slopes: Floats) -> None:
         """Adds to the add-ons' slopes what they do through the items that open them."""
         openings, disregards = self.questions.openings, self._draws[draw].response.disregards
         sums, derivatives = np.split(self.answer(openings.program, draw, prices)[1:], [2 * len(openings.items)])
         for index, row, derivative in zip(openings.sums, openings.rows, derivatives, strict=True):
             if row < len(slopes) - 1:
-                by_worth = -disregards[index // 2] * slopes[openings.items[index // 2]]
+                by_worth = -disregards[index // 2] * by_items[openings.items[index // 2]]
                 slopes[row] += by_worth * derivative / np.maximum(sums[index], TINY)
 
     def _value_slopes(self, draw: int, prices: Floats, values: Floats) -> Floats:

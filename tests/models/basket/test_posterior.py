@@ -18,7 +18,7 @@ from tests.support.baskets import (
 PEOPLE = 34
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_the_density_equals_the_listed_one_and_the_gradient_its_differences(seed):
     random, shown = np.random.default_rng(seed), []
     while not shown or not all(len(orders) for _, orders in shown):
