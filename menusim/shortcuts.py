@@ -21,7 +21,7 @@ from menusim.importing.mapping import Mapping
 from menusim.importing.reading import Files, open_files, read_export
 from menusim.models.fit import Fit
 from menusim.models.fitting import fit_study, spec_for
-from menusim.models.menu_limits import with_limit_notes
+from menusim.models.menu_limits import with_limit_notes, within_limits
 from menusim.study.menu import Menu
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import Selection
@@ -113,4 +113,4 @@ def generate_design(
     **options: Any,
 ) -> Design:
     """From a spec file, a menu's files or both. The options are the spec's keys, and replace those in the file."""
-    return generate(parse_spec(spec_data(spec, menu, discounts) | options), run)
+    return generate(within_limits(parse_spec(spec_data(spec, menu, discounts) | options)), run)

@@ -46,6 +46,7 @@ def design(
     from menusim.design.generate import generate
     from menusim.design.spec_files import parse_spec, spec_data
     from menusim.design.writing import check_csv, check_layout, design_sheets, formula_texts, labels_sheet
+    from menusim.models.menu_limits import within_limits
     from menusim.tables.sheets import save_sheets, write_csv
 
     options = {name: value for name, value in {"seed": seed, "time_limit": time_limit}.items() if value is not None}
@@ -55,7 +56,7 @@ def design(
     for file in filter(None, (out, labels)):
         check_output(file, spec, menu, discounts)
     with _naming(spec), progress_bar(threads) as run:
-        result = generate(wanted, run.part(0, 0.9))
+        result = generate(within_limits(wanted), run.part(0, 0.9))
         evaluation = evaluate(result, run.part(0.9, 1))
     sheets = design_sheets(result, layout, evaluation)
     if out is None:

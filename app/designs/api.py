@@ -25,6 +25,7 @@ from menusim.design.reading import design_from
 from menusim.design.spec import DesignSpec
 from menusim.design.spec_files import parse_spec, spec_data, spec_model
 from menusim.design.writing import FileLayout, check_csv, design_sheets, labels_sheet
+from menusim.models.menu_limits import within_limits
 
 router = APIRouter(tags=["designs"], dependencies=[Depends(require_analyst)])
 
@@ -81,7 +82,7 @@ def _spec_data(**files: UploadFile | None) -> dict[str, Any]:
 @router.post("/designs", status_code=202)
 def start_design(session: Db, user: Analyst, new: NewDesign) -> DesignView:
     """Queues the search, or refuses a spec that no design can satisfy."""
-    checked_plan(new.spec)
+    checked_plan(within_limits(new.spec))
     return DesignView.model_validate(store.queue_design(session, user, new.name, new.spec))
 
 
@@ -105,7 +106,7 @@ def upload_design(
 @router.post("/design-specs/check")
 def check_design_spec(wanted: Wanted) -> Parameters:
     """Refuses what `POST /designs` would, and starts nothing."""
-    plan = checked_plan(wanted.spec)
+    plan = checked_plan(within_limits(wanted.spec))
     return Parameters(parameters=parameter_names(plan.coding) if isinstance(plan, Plan) else list(plan.menu.names))
 
 
