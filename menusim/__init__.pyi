@@ -30,6 +30,7 @@ from .forecast.sensitivity import elasticities as elasticities
 from .forecast.sensitivity import price_curve as price_curve
 from .forecast.simulator import Simulator as Simulator
 from .forecast.split import split_by as split_by
+from .forecast.spreadsheet.workbook import working_spreadsheet as working_spreadsheet
 from .forecast.till.learning import calibrate_to_till as calibrate_to_till
 from .forecast.till.reading import read_till as read_till
 from .forecast.what_if import simulate as simulate

@@ -6,6 +6,7 @@ import pytest
 import menusim as library
 from menusim import BundleGoal, InputError, KnownSales, PriceGoal, Simulator, best_bundles, optimise, simulate
 from menusim.models.fit_file import save_fit
+from tests.support.configurator import configurator_fit
 from tests.support.furnished import logit_fit
 
 PARTS = ["Cheese toastie", "Americano"]
@@ -45,6 +46,21 @@ def test_it_answers_to_prices_as_a_bundle_should(basket_fit):
     groups = library.split_by(basket_fit, "loyalty card", lunch()).groups
     assert sum(each.shares[-1].value * each.base_size.weighted_share for each in groups) == pytest.approx(usual)
     assert library.price_curve(basket_fit, lunch(), item="Lunch deal").points[0].units.change > 0
+
+
+def test_a_bundle_on_a_menu_with_rivals_quantities_discounts_and_features():
+    fit, deal = configurator_fit(), lunch(42, ["Fast 250", "TV"])
+    forecast = simulate(fit, deal | {"Three or more": {"percent": 20}})
+    bundle, totals = forecast["Lunch deal"], forecast.totals
+    assert bundle.units.value == pytest.approx(1000 * bundle.share.value)
+    assert bundle.revenue.value == pytest.approx(42 * bundle.units.value)
+    plans = sum(forecast[name].share.value for name in ("Basic 50", "Fast 250", "Gigabit", "Lunch deal"))
+    assert totals.our_share.value == pytest.approx(plans, abs=1e-5)
+    assert totals.rival_share.change < 0 < bundle.share.value
+    longer = simulate(fit, deal | {"Fast 250": {"contract": "24 months"}})
+    assert longer["Lunch deal"].share.value < simulate(fit, deal)["Lunch deal"].share.value
+    with pytest.raises(InputError, match="a rival's item"):
+        simulate(fit, lunch(40, ["Rival fibre", "TV"]))
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import xlsxwriter
 
 from menusim.core.errors import InputError
 from menusim.core.numbers import DecimalMark
+from menusim.forecast.offering import offering
 from menusim.forecast.pick_one.market import Contest
 from menusim.forecast.pick_one.products import Lineup, described
 from menusim.forecast.prices import Prices
@@ -72,6 +73,7 @@ def _setting(
     if not isinstance(start, Lineup):
         if simulator.fit.kind == "pick-one":
             raise InputError("Give the products that are on the market.")
+        simulator = offering(simulator, prices=start)
         return simulator, simulator.scenario(start), simulator.source
     contest = Contest(simulator, start, decimal_mark)
     products = {
