@@ -18,7 +18,7 @@ from menusim.forecast.till.surrogate import Surrogate
 # The prior's standard deviations. Spreads are parts of the overall scale, and the data choose among those of sections.
 PRIOR_DEVIATION = 1.0
 SECTION_SPREADS = (0.05, 0.1, 0.2, 0.35)
-TOGETHER_SPREAD = 0.3
+TOGETHER_SPREAD = 0.4
 # The survey's pattern of substitution is never quite the shops', which no amount of sales would show in the errors.
 DOUBT_OF_FORM = 0.05
 # Prices that vary by less than this part, or that leave the scale in more doubt, teach nothing.
@@ -105,29 +105,40 @@ class _Regression:
         return np.asarray((self.panel.till.units - expected) / (expected + TINY))
 
     def solve(self) -> Scales | None:
-        total, scales, inflation = self.information[:-1, :-1].sum(), self.start.values, 1.0
+        information, scales, inflation = self.information, self.start.values, 1.0
+        overall, is_together = self.start.values, 1 - self.start.values
+        total = overall @ information @ overall
         if total * LARGEST_ERROR**2 < 1:
             return None
+        # The evidence on `together` that no section's scale could explain. Its errors are of their own size.
+        apart = np.append(-np.linalg.lstsq(information[:-1, :-1], information[:-1, -1], rcond=1e-6)[0], 1.0)
+        of_apart = max(apart @ information @ apart, TINY)
         for step in range(NEWTON_STEPS):
             self.run.progress((self.count + step) / (self.count + NEWTON_STEPS), "Estimating the price response")
             residuals = self._residuals(scales)
-            score = self.instruments @ residuals.ravel().astype(np.float32)
-            # Until the scales are near their estimates, the residuals overstate the noise.
-            inflation = max(self._score_variance(residuals) / total, 1.0) if step else 1.0
-            evidence = (score + self.information @ scales) / inflation
-            scales, covariance = _posterior(self.information / inflation, evidence, float(np.median(scales[:-1])))
+            evidence = self.instruments @ residuals.ravel().astype(np.float32) + information @ scales
+            inflation = max(self._score_variance(overall, residuals, by_offer=True) / total, 1.0)
+            regained = 1 / max(self._score_variance(apart, residuals, by_offer=False) / of_apart, 1.0) - 1 / inflation
+            if not step:
+                # Until the scales are near their estimates, the residuals overstate the noise.
+                inflation, regained = 1.0, 0.0
+            scales, covariance = _posterior(
+                information / inflation + np.diag(regained * of_apart * is_together),
+                evidence / inflation + regained * (apart @ evidence) * is_together,
+                float(np.median(scales[:-1])),
+            )
             scales[:-1] = np.clip(scales[:-1], LOWEST_SCALE, HIGHEST_SCALE)
         if inflation / total > LARGEST_ERROR**2:
             return None
         return replace(self.start, values=scales, covariance=covariance + DOUBT_OF_FORM**2 * np.outer(scales, scales))
 
-    def _score_variance(self, residuals: Floats) -> float:
-        """The largest of its sandwich estimates, with errors that may go together in any one of these ways."""
+    def _score_variance(self, direction: Floats, residuals: Floats, by_offer: bool) -> float:
+        """The largest sandwich estimate, with errors that are alike in an occasion, store, period or offer."""
         till = self.panel.till
-        parts = self.instruments[:-1].sum(axis=0).reshape(residuals.shape) * residuals
+        parts = (direction.astype(np.float32) @ self.instruments).reshape(residuals.shape) * residuals
         occasions, lost = parts.sum(axis=1), till.known.sum() / self.panel.freedom
-        clusters = np.bincount(till.stores, occasions), np.bincount(till.periods, occasions), parts.sum(axis=0)
-        between = [len(sums) * sums.var(ddof=1) for sums in clusters if len(sums) > 1]
+        clusters = [np.bincount(till.stores, occasions), np.bincount(till.periods, occasions)]
+        between = [len(sums) * sums.var(ddof=1) for sums in clusters + [parts.sum(axis=0)] * by_offer if len(sums) > 1]
         return float(max(lost * (parts**2).sum(), lost * (occasions**2).sum(), *between))
 
 
