@@ -169,17 +169,17 @@ class _Levels:
 
     def __init__(self, market: Market, scenario: Scenario, offers: Ints, till: Till) -> None:
         self.market, self.scenario, self.offers, self.till = market, scenario, offers, till
-        self.no_order = Rows.of(scenario.menu).none_of_ours if scenario.menu else -1
+        self.rows = Rows.of(scenario.menu) if scenario.menu else Rows(len(scenario.names))
         self.surveyed = market.demand(scenario).value
         self.per_order = till.traffic is not None and till.traffic_is == "orders"
 
     @property
     def surveyed_levels(self) -> Floats:
         """For each of the till's customers or orders."""
-        return np.asarray(self.surveyed[self.offers] / (1 - self.surveyed[self.no_order] if self.per_order else 1))
+        return np.asarray(self.surveyed[self.offers] / (1 - self.surveyed[self.rows.none_of_ours] if self.per_order else 1))
 
     def matched(self, price_effects: Floats, response: PriceResponse | None = None) -> tuple[dict[str, float], Floats]:
-        """The offsets and the shares that they reach, once the `price_effects` are taken out of the sales."""
+        """The offsets, and the shares of buyers that they give, once the `price_effects` are out of the sales."""
         till, offers, demand = self.till, self.offers, self.surveyed
         levels, menu = levels_in(till, price_effects), self.market.fit.menu_if_any
         # How many customers order nothing is the model's to say, and moves with the offsets.
@@ -187,16 +187,16 @@ class _Levels:
             if till.traffic is None:
                 target = as_shares(menu, offers, levels, float(demand[offers].sum()))
             else:
-                target = levels * (1 - demand[self.no_order]) if self.per_order else levels
+                target = levels * (1 - demand[self.rows.none_of_ours]) if self.per_order else levels
             fullness = target / (menu.max_quantities[offers] if menu else 1)
             if fullness.max() >= 1:
                 most = quoted(till.offers[fullness.argmax()])
                 raise InputError(f"{most} sold more units than there were {till.traffic_is}. Check both columns.")
             offsets, demand = closest_offsets(self.market, self.scenario, offers, target, response=response)
             check_reached(till.offers, demand[offers], target, ALLOWED_MISS)
-            if 1 - demand[self.no_order] > FULLEST:
+            if 1 - demand[self.rows.none_of_ours] > FULLEST:
                 break
-        return offsets, demand[offers]
+        return offsets, demand[self.rows.buyers][offers]
 
 
 def _response(found: Scales, sections: list[str], references: dict[str, float]) -> PriceResponse:
