@@ -104,18 +104,20 @@ def _check_name(name: str, others: Mapping[str, object]) -> None:
         raise refusal("Another scenario in this export has this name.", "name")
 
 
+def export_facts(subject: Subject) -> dict[str, str]:
+    study, fit = subject.study, subject.row
+    return {
+        "Study": f"{study.name} (simulated data)" if study.simulated else study.name,
+        "Fit": f"{fit.name} (out of date)" if fit.out_of_date else fit.name,
+        "Currency": study.currency,
+    }
+
+
 def _download(
     subject: Subject, name: str, source: Source, table: Sheet, workbook: Callable[[], list[Sheet]]
 ) -> Response:
     """The one `table` as CSV, or the `workbook`. Either says all that its numbers rest on."""
-    study, fit = subject.study, subject.row
-    source = source.stating(
-        {
-            "Study": f"{study.name} (simulated data)" if study.simulated else study.name,
-            "Fit": f"{fit.name} (out of date)" if fit.out_of_date else fit.name,
-            "Currency": study.currency,
-        }
-    )
+    source = source.stating(export_facts(subject))
     if name.endswith(".csv"):
         return download_table([sheets.with_source(table, source)], name)
     return download_table([*workbook(), sheets.about_sheet(source)], name)

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from app.simulator.bodies import WhatIf
+from app.simulator.exports import export_facts
 from app.simulator.subjects import MenuFit, PickOneFit, Subject
 from app.web.dependencies import Body
 from app.web.rendering import download
@@ -44,7 +45,7 @@ def _spreadsheet(
 ) -> Response:
     from menusim.forecast.spreadsheet.workbook import working_spreadsheet  # Its writer is slow to import.
 
-    facts = _facts(subject)
+    facts = export_facts(subject)
     data = working_spreadsheet(
         simulator,
         start,
@@ -55,12 +56,3 @@ def _spreadsheet(
         decimal_mark=subject.decimal_mark,
     )
     return download(data, f"{subject.study.name} simulator.xlsx")
-
-
-def _facts(subject: Subject) -> dict[str, str]:
-    study, fit = subject.study, subject.row
-    return {
-        "Study": f"{study.name} (simulated data)" if study.simulated else study.name,
-        "Fit": f"{fit.name} (out of date)" if fit.out_of_date else fit.name,
-        "Currency": study.currency,
-    }

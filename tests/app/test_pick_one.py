@@ -92,7 +92,14 @@ def test_exports_state_what_their_numbers_rest_on(sqlite_site, published):
     row = next(csv.DictReader(io.StringIO(sqlite_site.viewer.post(f"{export}.csv", json=body).text)))
     about = openpyxl.load_workbook(io.BytesIO(sqlite_site.viewer.post(f"{export}.xlsx", json=body).content))["About"]
     for stated in (row["rests_on"], " | ".join(f"{label}: {text}" for label, text in about.values)):
-        for fact in ("Customers: 250", "from: Today", "region: North", "Switched off", "size M 2", "Known sales: Rival"):
+        for fact in (
+            "Customers: 250",
+            "from: Today",
+            "region: North",
+            "Switched off",
+            "size M 2",
+            "Known sales: Rival",
+        ):
             assert fact in stated
 
 

@@ -176,7 +176,9 @@ class _Levels:
     @property
     def surveyed_levels(self) -> Floats:
         """For each of the till's customers or orders."""
-        return np.asarray(self.surveyed[self.offers] / (1 - self.surveyed[self.rows.none_of_ours] if self.per_order else 1))
+        return np.asarray(
+            self.surveyed[self.offers] / (1 - self.surveyed[self.rows.none_of_ours] if self.per_order else 1)
+        )
 
     def matched(self, price_effects: Floats, response: PriceResponse | None = None) -> tuple[dict[str, float], Floats]:
         """The offsets, and the shares of buyers that they give, once the `price_effects` are out of the sales."""
