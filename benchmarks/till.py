@@ -76,9 +76,7 @@ class Shops:
 
 
 def accuracy(seeds: list[int]) -> None:
-    print(
-        "seed scale customers  learned  together  truth  levels only  calibrated (90% interval)  back-test before, after"
-    )
+    print("seed scale customers  learned  together  truth  levels only  calibrated (90% interval)  back-test errors")
     misses, inside = [], []
     for seed in seeds:
         diner = Diner(items=18, sections=4, price_slope=1.5, seed=seed)
@@ -105,7 +103,8 @@ def accuracy(seeds: list[int]) -> None:
                 assert learned
                 assert test
                 print(
-                    f"{seed:4} {scale:5} {customers is not None!s:>9} {learned.scale:8.2f} {learned.together:+9.2f} {truth:+6.1f}"
+                    f"{seed:4} {scale:5} {customers is not None!s:>9} {learned.scale:8.2f} {learned.together:+9.2f}"
+                    f" {truth:+6.1f}"
                     f" {100 * plain.change / plain.base:+12.1f} {change:+11.1f} ({low:+.1f} to {high:+.1f})"
                     f" {test.error_before:17.1%}, {test.error_after:.1%}",
                     flush=True,
