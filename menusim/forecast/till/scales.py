@@ -107,12 +107,12 @@ class _Regression:
     def solve(self) -> Scales | None:
         information, scales, inflation = self.information, self.start.values, 1.0
         overall, is_together = self.start.values, 1 - self.start.values
-        total = overall @ information @ overall
+        total = float(overall @ information @ overall)
         if total * LARGEST_ERROR**2 < 1:
             return None
         # The evidence on `together` that no section's scale could explain. Its errors are of their own size.
         apart = np.append(-np.linalg.lstsq(information[:-1, :-1], information[:-1, -1], rcond=1e-6)[0], 1.0)
-        of_apart = max(apart @ information @ apart, TINY)
+        of_apart = max(float(apart @ information @ apart), TINY)
         for step in range(NEWTON_STEPS):
             self.run.progress((self.count + step) / (self.count + NEWTON_STEPS), "Estimating the price response")
             residuals = self._residuals(scales)
