@@ -74,14 +74,10 @@ def _scenario_labels(cells: Cells) -> tuple[Ints, list[str]]:
     return scenarios, names
 
 
-def read_scenarios(source: Source, menu: Menu, decimal_mark: DecimalMark | None = None) -> Mapping[str, Floats]:
-    """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
-    return _prices(read_table(source, COLUMNS), menu, decimal_mark, np.inf, ())
-
-
 def _prices(
     table: Table, menu: Menu, decimal_mark: DecimalMark | None, highest: float, unshown: Sequence[str]
 ) -> Mapping[str, Floats]:
+    """Each scenario's price for every item: the base price unless the file has one, and NaN if it is off the menu."""
     cells = Cells(table, decimal_mark)
     scenario_column, item_column, price_column = table.require(*COLUMNS)
     scenarios, names = _scenario_labels(cells)

@@ -199,11 +199,6 @@ class Menu:
         requirements = {self.required[pick] for pick in self.picks(section)}
         return requirements.pop() if len(requirements) == 1 else ()
 
-    def shared_parent(self, section: str) -> int:
-        """The item that every pick of the section requires, or NO_PARENT."""
-        shared = self.shared_requirement(section)
-        return shared[0] if len(shared) == 1 else NO_PARENT
-
     def lineage(self, item: int) -> list[int]:
         """The item, its parent, and so on up."""
         return [] if item == NO_PARENT else [item, *self.lineage(int(self.parents[item]))]

@@ -10,7 +10,7 @@ from sqlalchemy import update
 from app.fits import cache
 from app.fits.rows import FitRow
 from app.studies.rows import ItemRow
-from menusim.forecast.scenario_file import read_scenarios
+from menusim.forecast.scenario_file import read_price_lists
 from menusim.forecast.simulator import Simulator
 from menusim.forecast.what_if import simulate
 
@@ -105,8 +105,8 @@ def test_exports_keep_text_as_text_and_read_back_as_scenarios(cafe, basket_fit, 
     assert "not converged" in str(list(workbook["About"].values))
     for kind, content in files.items():
         (path := tmp_path / f"export.{kind}").write_bytes(content)
-        read = read_scenarios(path, basket_fit.menu)
-        assert (list(read), read["=1+1"][3]) == (["=1+1", "Plain"], 4.25)
+        read = read_price_lists(path, basket_fit)
+        assert (list(read), read["=1+1"]["Latte"]) == (["=1+1", "Plain"], 4.25)
 
 
 def test_the_page_says_when_there_is_no_fit_or_it_is_out_of_date(cafe):

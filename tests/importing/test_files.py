@@ -1,10 +1,12 @@
 """Menus, responses and scenarios in the layouts that need no mapping."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from menusim.core.errors import InputError
-from menusim.forecast.scenario_file import read_scenarios
+from menusim.forecast.scenario_file import read_price_lists
 from menusim.importing.writing import write_study
 from menusim.study.demo import demo_study
 from menusim.study.menu import Item, Menu, PickLimit
@@ -130,12 +132,15 @@ def test_full_width_digits_are_the_same_id():
     assert read_study(lines_file(LONG + "12,1,Tea,2,1\n\uff11\uff12,2,Tea,2,0"), MENU).respondents.ids == ("12",)
 
 
-def test_scenarios():
-    scenarios = read_scenarios(
-        lines_file("Scenario,Item,Price,share\ndear,tea,$2.50,0.1\noff,None,,\ndear,None,5,"), MENU
-    )
-    np.testing.assert_equal(dict(scenarios), {"dear": [2.5, 3, 5], "off": [2, 3, np.nan]})
-    with pytest.raises(InputError, match="row 3, column 'item': 'Tea' has another price in row 2"):
-        read_scenarios(lines_file("scenario,item,price\na,Tea,2\na,Tea,3"), MENU)
+def test_scenarios(basket_fit):
+    read = partial(read_price_lists, fit=basket_fit)
+    scenarios = read(lines_file("Scenario,Item,Price,share\ndear,latte,$4.50,0.1\noff,Cookie,,\ndear,Brownie,5,"))
+    base = {item.name: item.base_price for item in basket_fit.menu.items}
+    assert {name: base | prices for name, prices in scenarios.items()} == {
+        "dear": base | {"Latte": 4.5, "Brownie": 5},
+        "off": base | {"Cookie": None},
+    }
+    with pytest.raises(InputError, match="row 3, column 'item': 'Latte' has another price in row 2"):
+        read(lines_file("scenario,item,price\na,Latte,2\na,Latte,3"))
     with pytest.raises(InputError, match=r"'Tee' is not on the menu. Use the name of an item that was surveyed.$"):
-        read_scenarios(lines_file("scenario,item,price\na,Tee,2"), MENU)
+        read(lines_file("scenario,item,price\na,Tee,2"))
