@@ -32,7 +32,8 @@ def finish(page, site, button="Create study"):
 
 
 def settled(page):
-    expect(page.locator("#wizard")).not_to_have_attribute("aria-busy", "true")
+    # The form is busy first, while it reads the files.
+    expect(page.locator("#files[aria-busy=true], #wizard[aria-busy=true]")).to_have_count(0)
 
 
 def edit(page, label, text):
