@@ -23,14 +23,20 @@ class PlainBasket:
         return np.mean([self._weights @ self._probabilities(draw, offsets) for draw in range(len(self._tastes))], 0)
 
     def _weights_and_lean(self, draw: int, offsets: Floats) -> tuple[Floats, Floats]:
-        """[person, item], and the lean towards ordering [person]. Prices must be within the tested range."""
+        """[person, item], and the lean towards ordering [person]."""
         layout, frame, items = self._layout, self._layout.frame, len(self._menu)
         response = Response._make(self._arrays[name][draw] for name in Response._fields)
-        own, level, indices = offsets[:items], offsets[items], offsets[items + 1 :]
+        own, level, indices = (
+            np.clip(offsets[:items], frame.lowest, frame.highest),
+            offsets[items],
+            offsets[items + 1 :],
+        )
+        beyond = offsets[:items] - own
         tastes, (concern, readiness, purse) = self._tastes[draw][:, :items], self._tastes[draw][:, items:].T
         sections, in_nest = len(response.section_kinks), np.eye(layout.nest_count)[layout.nests]
         pains = response.slopes[:-1] * own + (layout.nests < sections) * response.slopes[-1] * level
         pains += response.kinks * (np.hypot(own - frame.reference, ROUNDING) - frame.mean_distance)
+        pains += np.where(beyond < 0, *response.outer_slopes) * beyond
         weights, usual = np.exp(tastes - np.exp(np.arcsinh(concern))[:, None] * pains), np.exp(tastes) * layout.shown
 
         def worths_and_strain(appeals: Floats, bills: Floats) -> tuple[Floats, Floats]:
