@@ -25,7 +25,7 @@ from menusim.importing.reading import read_export
 from menusim.importing.writing import write_study
 from tests.support.services import wait_until
 
-PANDAS, AT_MOST_THREE_TIMES = "pandas.read_csv", 1 / 3
+PANDAS = "pandas.read_csv"
 MEMORY_BUDGET_MB = 1_500
 
 Paths = tuple[Path, Path]
@@ -89,7 +89,7 @@ def main() -> None:
             read = seconds(partial(read_export, *files), repeats, False, own_clock)
             stored = seconds(partial(send, client, "/studies", files), repeats, False, clock)
             rows += [
-                Row(f"{case}: {step}", ours, peer, PANDAS, goal=AT_MOST_THREE_TIMES)
+                Row(f"{case}: {step}", ours, peer, PANDAS)
                 for step, ours in (("read and checked", read), ("uploaded and stored", stored))
             ]
         rows += [

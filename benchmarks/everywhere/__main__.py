@@ -63,7 +63,7 @@ def time_features(folder: Path, sizes: list[str], seed: int) -> None:
         url = f"http://{address}"
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=url)
         page.context.add_cookies([{"name": SESSION_COOKIE, "value": site.secret("session", "admin"), "url": url}])
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(300_000)
         interfaces = {
             BASELINE: library.steps,
             "Command": commands.steps,

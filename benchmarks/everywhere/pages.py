@@ -78,10 +78,11 @@ def steps(case: Case, page: Page) -> Steps:
     yield "Pick-one: import"
     fit(page, PICK_ONE_CHAINS)
     yield "Pick-one: fit"
-    open_tab(page, "Insights")
+    # Short chains do not converge, so the fit is not published, and only its own page leads to it.
+    press(page, "See what people value", "link")
     settle(page, "#insights")
     yield "Pick-one: insights"
-    open_tab(page, "Simulator")
+    page.goto(page.url.replace("/insights", "/simulator"))
     settle(page, "#simulator")
     yield "Pick-one: market"
     press(page, "Best product", "tab")
