@@ -58,8 +58,8 @@ def together(market: Market, prices: Floats, pairs: Sequence[Sequence[int]]) -> 
 
 def basket_shares(market: Market, prices: Floats, baskets: Bools) -> Uncertain:
     """[basket]: the share of orders that are exactly each of `baskets` [basket, item], which keep the menu's rules."""
-    predictor, perceived = _predictor(market), market.perceived_prices(prices)
-    return market.average(lambda draw: predictor.order_probabilities(perceived(draw), baskets)(draw))
+    chances, perceived = _predictor(market).order_probabilities(baskets), market.perceived_prices(prices)
+    return market.average(lambda draw: chances(draw, perceived(draw)))
 
 
 def likeliest(market: Market, prices: Floats, count: int = 10) -> tuple[Ranking, Ranking]:

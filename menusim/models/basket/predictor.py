@@ -126,12 +126,12 @@ class BasketPredictor(MenuPredictor):
         log_weights += self._log_shape_weights(draw, *shapes_of(self.layout.menu, inputs, ordered))
         return np.asarray(log_weights - log_normalisers)
 
-    def order_probabilities(self, prices: Floats, orders: Bools) -> Callable[[int], Floats]:
-        """Gives [order, person] for a draw: the chance of just these items, in any numbers."""
+    def order_probabilities(self, orders: Bools) -> Callable[[int, Floats], Floats]:
+        """Gives [order, person] for a draw and prices: the chance of just these items, in any numbers."""
         shapes = shapes_of(self.layout.menu, self.layout.normaliser.inputs, orders)
         program = self.questions.exactly(orders)
 
-        def of_draw(draw: int) -> Floats:
+        def of_draw(draw: int, prices: Floats) -> Floats:
             weights = np.exp(self._log_shape_weights(draw, *shapes) * orders.any(axis=1), dtype=np.float32)
             return np.asarray(self.answer(program, draw, prices)[1:] * weights[:, None])
 

@@ -69,7 +69,7 @@ def test_forecasts_equal_the_listed_ones(case):
     predictor, prices, orders, chances = case.predictor, case.prices, case.orders, case.chances
     assert_close(case.merged(predictor.probabilities(0, prices)), case.merged(case.listed_shares(prices)))
     contents, which = np.unique(orders > 0, axis=0, return_inverse=True)
-    assert_close(predictor.order_probabilities(prices, contents)(0), np.eye(len(contents))[which].T @ chances)
+    assert_close(predictor.order_probabilities(contents)(0, prices), np.eye(len(contents))[which].T @ chances)
     sizes = np.count_nonzero(orders, axis=1) == np.arange(10)[:, None]
     assert_close(predictor.answer(predictor.questions.sizes, 0, prices)[1:], sizes @ chances)
     sets = [np.flatnonzero(case.random.random(len(prices)) < 0.4).tolist() for _ in range(4)]
