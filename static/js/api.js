@@ -1,5 +1,5 @@
 // Calls to the REST API, on the signed-in user's cookie.
-import { download } from "./dom.js";
+import { downloadBlob } from "./dom.js";
 
 export const SIGNED_OUT = 401,
   MISSING = 404,
@@ -18,18 +18,26 @@ export class ApiError extends Error {
 /** An error like the API's, for input that the page itself refuses. Each problem has a `message` and maybe a `field`. */
 export const refusal = (problems) => new ApiError(REFUSED, { message: problems[0].message, problems });
 
+/** The error for files, as `[field, file]`, that have changed since they were chosen. */
+export function filesChanged(changed) {
+  const problems = changed.map(([field, { name }]) => ({
+    field,
+    message: `“${name}” has changed on disk since you chose it. Choose it again.`,
+  }));
+  return new ApiError(REFUSED, { code: "file-changed", message: problems[0].message, problems });
+}
+
 /** A browser does not send a file that has changed since it was chosen, and reports that as a failed connection. */
 async function whyNotSent(body) {
-  const problems = [];
+  const changed = [];
   for (const [field, value] of body instanceof FormData ? body : []) {
     if (!(value instanceof File)) continue;
-    const message = `“${value.name}” has changed on disk since you chose it. Choose it again.`;
     await value
       .slice(0, 1)
       .arrayBuffer()
-      .catch(() => problems.push({ field, message }));
+      .catch(() => changed.push([field, value]));
   }
-  if (problems.length) return new ApiError(REFUSED, { code: "file-changed", message: problems[0].message, problems });
+  if (changed.length) return filesChanged(changed);
   return new ApiError(0, { message: "The server cannot be reached. Check your connection and try again." });
 }
 
@@ -80,7 +88,5 @@ export async function saveFile(method, url, body, fallbackName) {
   const file = await response.blob().catch(() => {
     throw new ApiError(0, { message: "The download broke off. Try again." });
   });
-  const address = URL.createObjectURL(file);
-  download(address, name ? decodeURIComponent(name) : fallbackName || response.url.split("/").at(-1));
-  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+  downloadBlob(file, name ? decodeURIComponent(name) : fallbackName || response.url.split("/").at(-1));
 }

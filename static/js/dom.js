@@ -29,3 +29,9 @@ export function goTo(url) {
   else location.reload();
   return new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
 }
+
+export function downloadBlob(blob, name) {
+  const url = URL.createObjectURL(blob);
+  download(url, name);
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}

@@ -1,5 +1,5 @@
 // The chosen files, as a draft on the server: sent once, and checked with one mapping after another.
-import { ApiError, api, MISSING, REFUSED, request } from "../api.js";
+import { ApiError, api, filesChanged, MISSING, REFUSED, request } from "../api.js";
 import { watchJob } from "../jobs/watch.js";
 
 const IMPORTS = "/api/v1/imports";
@@ -8,16 +8,16 @@ const GONE = 410;
 /** Copies of a form's files, by field name. A browser refuses to read a file that has changed since it was chosen. */
 export async function chosenFiles(form) {
   const files = {},
-    problems = [];
+    changed = [];
   for (const [field, file] of new FormData(form)) {
     if (!file.name) continue;
     try {
       files[field] = { name: file.name, buffer: await file.arrayBuffer() };
     } catch {
-      problems.push({ field, message: `“${file.name}” has changed on disk since you chose it. Choose it again.` });
+      changed.push([field, file]);
     }
   }
-  if (problems.length) throw new ApiError(REFUSED, { code: "file-changed", message: problems[0].message, problems });
+  if (changed.length) throw filesChanged(changed);
   return files;
 }
 

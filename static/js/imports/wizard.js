@@ -1,6 +1,6 @@
 // The import wizard: choose files, correct how they are read, and confirm.
 import { ApiError, api, MISSING, REFUSED, request } from "../api.js";
-import { download, find, findAll, goTo } from "../dom.js";
+import { downloadBlob, find, findAll, goTo } from "../dom.js";
 import { clearErrors, onSubmit } from "../forms.js";
 import { watchJob } from "../jobs/watch.js";
 import { chosenFiles, Draft, isSameFile } from "./draft.js";
@@ -26,7 +26,7 @@ const showMapping = mappingForm(mappingBox, changeMapping, (mapping) => check({ 
 const showMenu = menuEditor(
   find("#menu-editor"),
   (menu) => check({ menu }),
-  (file) => save(file, file.name),
+  (file) => downloadBlob(file, file.name),
 );
 
 function changeMapping(fields) {
@@ -93,12 +93,6 @@ function showPreview(html) {
   for (const summary of findAll("summary", box)) summary.parentElement.open = open.includes(summary.textContent);
 }
 
-function save(blob, name) {
-  const url = URL.createObjectURL(blob);
-  download(url, name);
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
-}
-
 /** As text. The server reads a file, as it may be in any encoding. */
 async function startingMapping(file) {
   const saved = find("#saved-mapping")?.value;
@@ -131,7 +125,7 @@ filesForm.addEventListener("change", () => {
 
 find("#propose-again").addEventListener("click", () => check({ mapping: work.start, menu: null }));
 find("#save-mapping").addEventListener("click", () =>
-  save(new Blob([JSON.stringify(shownMapping, null, 2)]), "mapping.json"),
+  downloadBlob(new Blob([JSON.stringify(shownMapping, null, 2)]), "mapping.json"),
 );
 
 async function confirm(choices) {
