@@ -23,11 +23,23 @@ export function download(url, filename) {
 
 export const option = (value, text = value) => el("option", { value }, text);
 
+// A page lives on while the next one loads. If it goes anywhere meanwhile, that cancels what the user asked for.
+// No event says that they stayed, as after a download, so their next action or the time tells.
+const LEAVING_MILLISECONDS = 20_000;
+let stayed = Promise.resolve();
+addEventListener("beforeunload", () => {
+  stayed = new Promise((resolve) => {
+    setTimeout(resolve, LEAVING_MILLISECONDS);
+    for (const type of ["pointerdown", "keydown", "pageshow"]) addEventListener(type, resolve, { once: true });
+  });
+});
+
 /** Opens `url`, or else reloads. It resolves only if the user comes back, so a form that awaits it stays busy. */
-export function goTo(url) {
+export async function goTo(url) {
+  await stayed;
   if (url) location.assign(url);
   else location.reload();
-  return new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
+  await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
 }
 
 export function downloadBlob(blob, name) {

@@ -130,9 +130,8 @@ def test_from_a_menu_to_the_simulator(live_site, open_page):
     assert study.tasks.prices[0].tolist() == list(prices.values())
     assert (study.tasks.seconds > 0).all()
     press(admin, "Start fit")
-    expect(admin.get_by_text("Published").first).to_be_visible()
-    admin.get_by_role("link", name="Simulator", exact=True).first.click()
-    expect(admin.get_by_role("row", name="Veggie wrap").first).to_contain_text("%")
+    admin.get_by_role("link", name="Open simulator").click()
+    expect(admin.locator("#simulator").get_by_role("row", name="Veggie wrap").first).to_contain_text("%")
 
 
 def test_a_pick_one_preview_in_another_language_stores_nothing(live_site, open_page):

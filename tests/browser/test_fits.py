@@ -3,14 +3,34 @@
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
+from tests.support.services import wait_until
 from tests.support.surveys import study_of, survey
 
 
-def test_the_new_fit_form_outlasts_the_end_of_another_job(live_site, page):
-    study = live_site.add_study(study_of(survey(40, 6)))
-    # Its chains are so long that it is still at work when the form has been filled in.
+def endless_fit(site):
+    study = site.add_study(study_of(survey(40, 6)))
     spec = {"burn_in": 200_000, "iterations": 200_000, "chains": 16}
-    fit = live_site.analyst.post(f"/api/v1/studies/{study}/fits", json={"spec": spec}).json()
+    return study, site.analyst.post(f"/api/v1/studies/{study}/fits", json={"spec": spec}).json()
+
+
+def test_a_link_is_followed_although_a_job_ends_while_it_loads(live_site, page):
+    study, fit = endless_fit(live_site)
+    page.goto(f"/fits/{fit['id']}")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    held = []
+    page.route(f"**/studies/{study}/simulator", lambda route: held.append(route))
+    with page.expect_request(f"**/studies/{study}/simulator"):
+        page.get_by_role("link", name="Simulator", exact=True).click(no_wait_after=True)
+    job = f"/api/v1/jobs/{fit['job']['id']}"
+    live_site.analyst.post(f"{job}/cancel").raise_for_status()
+    wait_until(lambda: live_site.analyst.get(job).json()["finished_at"])
+    page.wait_for_timeout(1500)  # the page asks at least once a second
+    held[0].continue_()
+    expect(page.get_by_text("No fit is published")).to_be_visible()
+
+
+def test_the_new_fit_form_outlasts_the_end_of_another_job(live_site, page):
+    study, fit = endless_fit(live_site)
     page.goto(f"/studies/{study}/fits")
     page.get_by_text("Attributes, constraints and interactions").click()
     page.get_by_role("button", name="Add interaction").click()

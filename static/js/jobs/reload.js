@@ -1,6 +1,6 @@
 // Brings a page up to date when a job that it shows ends, or when the first of its waiting jobs starts.
 // A reload would wipe a form that someone is filling in. Then only the parts marked data-live are replaced, by id.
-import { findAll } from "../dom.js";
+import { findAll, goTo } from "../dom.js";
 import { poll, watchJob } from "./watch.js";
 
 let isEdited = false;
@@ -30,7 +30,7 @@ async function replaceLiveParts(parts) {
 async function follow() {
   await nextChange();
   const parts = findAll("[data-live]");
-  if (!isEdited || !parts.length) location.reload();
+  if (!isEdited || !parts.length) goTo();
   else if (await replaceLiveParts(parts)) follow();
 }
 follow();
