@@ -4,7 +4,7 @@ import numpy as np
 
 from menusim.core.arrays import Floats
 from menusim.kernels.lanes import untiled
-from menusim.models.basket.kernels import ROUNDING, SECTION_ROUNDING, Response
+from menusim.models.basket.kernels.arguments import ROUNDING, SECTION_ROUNDING, Response
 from menusim.models.basket.layout import Layout
 from menusim.models.fit import Fit
 from menusim.study.menu import NO_PARENT

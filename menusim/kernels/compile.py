@@ -18,7 +18,7 @@ SHARED = Path(__file__).parent
 @cache
 def _cache_folder(package: Path) -> str | None:
     """Numba misses edits to a helper in another file, so the folder is named after the helpers' text."""
-    sources = {*SHARED.glob("*.py"), *(package.glob("*.py") if package.is_relative_to(SHARED) else ())}
+    sources = {*SHARED.glob("*.py"), *(package.glob("*.py") if "kernels" in package.parts[-2:] else ())}
     helpers = b"".join(path.read_bytes() for path in sorted(sources))
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("menusim"))
     folder = root / hashlib.sha256(helpers).hexdigest()[:16]
@@ -32,7 +32,7 @@ def _cache_folder(package: Path) -> str | None:
 def kernel(function: Function) -> Function:
     """Compiles on first call and releases the GIL.
 
-    A kernel calls only what is in its own file, in this package, or beside it in a package below this one.
+    A kernel calls only what is in its own file, in this package, or beside it in another package of kernels.
     """
     folder = _cache_folder(Path(function.__code__.co_filename).parent)
     previous = numba.config.CACHE_DIR

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 from menusim.kernels.lanes import tiled, untiled
 from menusim.models.basket.draws import Draw
 from menusim.models.basket.features import FeatureColumns
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.kernels.arguments import Response
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.normaliser import normaliser_of
 from menusim.models.basket.openings import openers

@@ -118,7 +118,11 @@ class Circuit:
 
     def program(self, outputs: Sequence[int]) -> Program:
         """Reuses a register once its value is no longer needed, which keeps the work in the processor's cache."""
-        steps = self.steps_behind(outputs)
+        steps, depth = self.steps_behind(outputs), dict[int, int]()
+        for node, step in steps:
+            depth[node] = 1 + max(depth.get(operand, 0) for operand in step)
+        # Steps of one depth do not wait for each other, so the processor runs several at once.
+        steps.sort(key=lambda each: depth[each[0]])
         last_use = {operand: node for node, step in steps for operand in step if operand in self.steps}
         for node in outputs:
             last_use.pop(node, None)

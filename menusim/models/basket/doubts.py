@@ -11,7 +11,7 @@ from scipy.special import ndtri, softmax
 
 from menusim.core.arrays import Floats
 from menusim.models.basket.draws import Draw, single_precision
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.kernels.arguments import Response
 from menusim.models.basket.layout import CURVED_INDICES, Layout
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.predictor import Rows

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from menusim.core.arrays import Array, Floats
-from menusim.models.basket.kernels import CONCERN, Response
+from menusim.models.basket.kernels.arguments import CONCERN, Response
 
 
 class Draw(NamedTuple):

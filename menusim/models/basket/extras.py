@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from menusim.core.arrays import Counts, Floats
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.kernels.arguments import Response
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.linear_prior import LinearPrior
 from menusim.models.basket.openings import openers

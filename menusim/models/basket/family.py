@@ -9,7 +9,7 @@ from menusim.kernels.lanes import untiled
 from menusim.models.basket.doubts import doubted
 from menusim.models.basket.draws import Draw, as_arrays, from_arrays
 from menusim.models.basket.features import FeatureColumns
-from menusim.models.basket.kernels import ROUNDING
+from menusim.models.basket.kernels.arguments import ROUNDING
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.monitors import Monitors
 from menusim.models.basket.normaliser import normaliser_of

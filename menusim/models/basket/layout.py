@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.core.arrays import Array, Bools, Counts, Floats, Ints
 from menusim.models.basket.features import FeatureColumns
-from menusim.models.basket.kernels import GENERAL_TASTES, LOG_ZERO, NOT_SHOWN, ROUNDING, Frame
+from menusim.models.basket.kernels.arguments import GENERAL_TASTES, LOG_ZERO, NOT_SHOWN, ROUNDING, Frame
 from menusim.models.basket.normaliser import Normaliser, normaliser_of
 from menusim.study.menu import Discount, Menu
 from menusim.study.study import MenuStudy

@@ -7,7 +7,7 @@ a configurator a learnt part of that is taken back, as a nested logit would.
 import numpy as np
 
 from menusim.models.basket.circuit import ONE, ZERO, Circuit
-from menusim.models.basket.kernels import Openings
+from menusim.models.basket.kernels.arguments import Openings
 from menusim.models.basket.normaliser import Normaliser
 from menusim.study.menu import Menu
 

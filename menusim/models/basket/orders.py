@@ -8,7 +8,7 @@ from menusim.core.arrays import Array, Counts, Floats
 from menusim.core.running import give_way
 from menusim.models.basket.circuit import ONE, ZERO, Circuit
 from menusim.models.basket.inputs import Inputs
-from menusim.models.basket.kernels import LOG_ZERO
+from menusim.models.basket.kernels.arguments import LOG_ZERO
 
 
 def draw_orders(

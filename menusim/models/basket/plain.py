@@ -11,7 +11,7 @@ from menusim.core.arrays import Array, Floats
 from menusim.kernels.lanes import tiled
 from menusim.models.basket.draws import Draw, single_precision
 from menusim.models.basket.features import FeatureColumns
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.kernels.arguments import Response
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.normaliser import normaliser_of
 from menusim.models.basket.openings import openers

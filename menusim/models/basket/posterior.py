@@ -10,7 +10,8 @@ from menusim.core.arrays import Array, Floats
 from menusim.inference.langevin import half_square
 from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.models.basket.draws import Draw
-from menusim.models.basket.kernels import Answers, Response, log_likelihood
+from menusim.models.basket.kernels.arguments import Answers, Response
+from menusim.models.basket.kernels.likelihood import log_likelihood
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.openings import openings_of
 from menusim.models.basket.priors import population

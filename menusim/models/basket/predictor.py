@@ -10,7 +10,8 @@ from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
 from menusim.models.basket.circuit import Program
 from menusim.models.basket.discounts import expected_reductions
 from menusim.models.basket.draws import Draw
-from menusim.models.basket.kernels import LOG_ZERO, TINY, forecast, offset_gradient
+from menusim.models.basket.kernels.arguments import LOG_ZERO, TINY
+from menusim.models.basket.kernels.forecast import forecast, offset_gradient
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.questions import questions_of
@@ -93,8 +94,9 @@ class BasketPredictor(MenuPredictor):
         rows = len(program.outputs) + utilities * (self.layout.normaliser.inputs.utilities + 1)
         out = np.empty((rows, len(tastes) * WIDTH), dtype=np.float32)
         logs = terms if extra_logs is None else np.append(terms, extra_logs)
-        normaliser, openings = self.questions.normaliser, self.questions.openings
-        forecast(program, normaliser, openings, self.layout.frame, response, logs, tastes, self._offsets(prices), out)
+        forecast(
+            program, self.questions.openings, self.layout.frame, response, logs, tastes, self._offsets(prices), out
+        )
         return out[:, : self.people if people is None else len(people)]
 
     def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from menusim.core.arrays import Counts, Floats, Ints
 from menusim.models.basket.extras import Extras
 from menusim.models.basket.features import OVERLAPS
-from menusim.models.basket.kernels import APPETITE, GENERAL_TASTES, PURSE
+from menusim.models.basket.kernels.arguments import APPETITE, GENERAL_TASTES, PURSE
 from menusim.models.basket.layout import MEAN_BILL, Layout
 from menusim.models.basket.linear_prior import LinearPrior
 from menusim.models.basket.responses import Responses

@@ -9,7 +9,7 @@ import numpy as np
 from menusim.core.arrays import Bools
 from menusim.models.basket.circuit import ONE, ZERO, Circuit, Program
 from menusim.models.basket.discounts import with_discounts
-from menusim.models.basket.kernels import Openings
+from menusim.models.basket.kernels.arguments import Openings
 from menusim.models.basket.normaliser import normaliser_of
 from menusim.models.basket.openings import openings_of
 from menusim.models.predictor import Rows

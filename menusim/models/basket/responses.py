@@ -7,7 +7,7 @@ import numpy as np
 
 from menusim.core.arrays import Bools, Floats, Ints
 from menusim.models.basket.draws import single_precision
-from menusim.models.basket.kernels import Response
+from menusim.models.basket.kernels.arguments import Response
 from menusim.models.basket.layout import CURVED_INDICES, Layout, picks_by_nest
 from menusim.models.basket.linear_prior import LinearPrior
 

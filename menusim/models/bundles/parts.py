@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.core.arrays import Floats
 from menusim.models.basket.circuit import ZERO, Circuit, Program
-from menusim.models.basket.kernels import LOG_ZERO
+from menusim.models.basket.kernels.arguments import LOG_ZERO
 from menusim.models.basket.predictor import BasketPredictor
 from menusim.models.basket.questions import Questions
 from menusim.models.predictor import Rows
@@ -23,7 +23,7 @@ PRICE_STEP, DIFFERENCE_STEP = 0.05, 0.002
 class _OfParts(Questions):
     def __init__(self, whole: Questions, menu: Menu, parts: tuple[int, ...]) -> None:
         super().__init__(menu, whole._thresholds)
-        self._parts, self._barred, self.normaliser = parts, _barred(menu, set(parts)), whole.normaliser
+        self._parts, self._barred = parts, _barred(menu, set(parts))
 
     def _holding(self, circuit: Circuit, root: int) -> int:
         root = circuit.without(circuit.steps_behind([root]), [circuit.inputs[item] for item in self._barred])

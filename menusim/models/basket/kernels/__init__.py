@@ -1,0 +1,1 @@
+"""The basket model's hot loops."""
