@@ -1,26 +1,28 @@
 """Shares of a population in a scenario, with their uncertainty."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
 import numpy as np
 
-from menusim.core.arrays import Bools, Floats, Ints
+from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError, refusal
 from menusim.core.running import Run, give_way
 from menusim.forecast.price_response import Perceived, PriceResponse, Rescaling
 from menusim.forecast.prices import menu_scenario
 from menusim.models.fit import Fit
 from menusim.models.pick_one.predictor import PickOnePredictor, Rule
-from menusim.models.predictor import Demand, MenuPredictor, Rows
+from menusim.models.predictor import Demand, MenuPredictor, Rows, weighted_means
 from menusim.models.scenario import Scenario
 
 INTERVAL = (0.05, 0.95)
 MIN_REPLICATES = 40
 # A what-if computes about this many probabilities, so that it feels instant in a study of any size.
 WHAT_IF_WORK, FEWEST_DRAWS, MOST_DRAWS = 3_200_000, 24, 200
+# Between two chances to give way, a forecast does about this much, in at most this many draws.
+WORK_AT_ONCE, MOST_AT_ONCE = 1_100_000, 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,18 +112,11 @@ class Population:
 
     def average(self, of_draw: Callable[[int], Floats]) -> Uncertain:
         """The population mean of a quantity that is given for each draw as [..., person]."""
-
-        def means(draw: int, weights: Floats) -> Floats:
-            values = of_draw(draw)
-            # With so few columns of weights, a product for each is three times as quick as one of the matrices.
-            by_column = np.matvec(values.reshape(-1, len(weights)), weights.T)
-            return np.asarray(by_column.T.reshape(*values.shape[:-1], len(by_column)))
-
-        return self.weighted(means)
+        return self.weighted(lambda draw, weights: weighted_means(of_draw(draw), weights))
 
     def weighted(self, means_of: Callable[[int, Floats], Floats]) -> Uncertain:
         """As `average`, for a function that applies a draw's weights, [person, column], itself."""
-        return self._pooled(lambda draw: means_of(draw, self._weights(draw)))
+        return self._pooled(lambda draws: [means_of(draw, self._weights(draw)) for draw in draws])
 
     def averages(self, of_draw: Callable[[int], Floats], segments: Sequence[Bools]) -> list[Uncertain]:
         """The mean in each of several segments, from one pass over the respondents."""
@@ -134,26 +129,24 @@ class Population:
             weights /= weights.sum(axis=-1, keepdims=True)
             return np.asarray(np.moveaxis(np.inner(weights, of_draw(draw)), 1, -1))
 
-        pooled = self._pooled(means)
+        pooled = self._pooled(lambda draws: [means(draw) for draw in draws])
         return [Uncertain(value, pooled.replicates[:, index]) for index, value in enumerate(pooled.value)]
 
-    def _pooled(self, means_of_draw: Callable[[int], Floats]) -> Uncertain:
-        means = np.array(self._each_draw(means_of_draw), dtype=float)
-        replicates = np.moveaxis(means[..., 1:], -1, 1)
-        return Uncertain(means[..., 0].mean(axis=0), np.concatenate(replicates))
+    def _pooled(self, means_of: Callable[[Sequence[int]], Iterable[Floats]], at_once: int = 1) -> Uncertain:
+        """`means_of` gives the means of each of a few draws."""
 
-    def _each_draw(self, work: Callable[[int], Floats]) -> list[Floats]:
-        def of_batch(draws: Ints) -> list[Floats]:
-            results = []
-            for draw in draws.tolist():
+        def of_part(draws: Sequence[int]) -> list[Floats]:
+            results: list[Floats] = []
+            for first in range(0, len(draws), at_once):
                 give_way()
-                results.append(work(draw))
+                results.extend(means_of(draws[first : first + at_once]))
             return results
 
-        if not self._threaded:
-            return of_batch(np.asarray(self.draws))
-        done = self.run.map(of_batch, np.array_split(np.asarray(self.draws), self.run.threads))
-        return [result for batch in done for result in batch]
+        parts = [part.tolist() for part in np.array_split(self.draws, self.run.threads if self._threaded else 1)]
+        done = self.run.map(of_part, parts) if len(parts) > 1 else map(of_part, parts)
+        means = np.array([result for part in done for result in part], dtype=float)
+        replicates = np.moveaxis(means[..., 1:], -1, 1)
+        return Uncertain(means[..., 0].mean(axis=0), replicates.reshape(-1, *means.shape[1:-1]))
 
 
 class Market(Population):
@@ -225,7 +218,13 @@ class Market(Population):
 
     def demand(self, scenario: Scenario) -> Uncertain:
         """[row]: what an average customer takes of each offer, and the further `Rows`."""
-        return self.average(self.personal_demand(scenario))
+        if self._rescaling or not isinstance(self.predictor, MenuPredictor):
+            return self.average(self.personal_demand(scenario))
+        model, at_once = self.predictor.in_scenario(scenario), WORK_AT_ONCE // (self.people * len(scenario.names))
+        return self._pooled(
+            lambda draws: model.mean_probabilities(draws, scenario.prices, [*map(self._weights, draws)]),
+            min(max(at_once, 1), MOST_AT_ONCE),
+        )
 
     def split(self, scenario: Scenario, segments: Sequence[Bools]) -> list[Uncertain]:
         """The demand in each of several segments of this market."""

@@ -1,7 +1,7 @@
 """The one question that every fitted model answers: how many of each offer does each person take, in each draw?"""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,6 +19,13 @@ DIFFERENCE_STEP = 0.002  # of a price
 Demand = Callable[[int], Floats]
 # The same with a column for each task, for a draw and the person who faces each task.
 TaskDemand = Callable[[int, Ints], Floats]
+
+
+def weighted_means(values: Floats, weights: Floats) -> Floats:
+    """[..., column], from values [..., person] and weights [person, column]."""
+    # With so few columns of weights, a product for each is three times as quick as one of the matrices.
+    by_column = np.matvec(values.reshape(-1, len(weights)), weights.T)
+    return np.asarray(by_column.T.reshape(*values.shape[:-1], len(by_column)))
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,11 @@ class MenuPredictor:
     @abstractmethod
     def probabilities(self, draw: int, prices: Floats, people: Ints | None = None) -> Floats:
         """[row, column], float32, as `Rows.of(menu)` lays them out."""
+
+    def mean_probabilities(self, draws: Sequence[int], prices: Floats, weights: Sequence[Floats]) -> Floats:
+        """[draw, row, column]: over the people, under each draw's own weights [person, column]."""
+        pairs = zip(draws, weights, strict=True)
+        return np.array([weighted_means(self.probabilities(draw, prices), own) for draw, own in pairs])
 
     @abstractmethod
     def log_likelihoods(self, draw: int, prices: Floats, people: Ints, chosen: Counts) -> Floats:

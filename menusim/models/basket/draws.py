@@ -1,12 +1,14 @@
 """A draw of the parameters, in the form that forecasts need and fits store."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from menusim.core.arrays import Array, Floats
+from menusim.kernels.lanes import aligned_zeros
 from menusim.models.basket.kernels.arguments import CONCERN, Response
 
 
@@ -18,6 +20,30 @@ class Draw(NamedTuple):
     def sensitivities(self, people: int) -> Floats:
         concerns = self.tastes[:, len(self.response.kinks) + CONCERN].ravel()[:people]
         return np.asarray(np.exp(np.arcsinh(concerns, dtype=np.float32)))
+
+
+class Stack:
+    """Draws as arrays with the draw on a first axis, for a kernel that goes through several."""
+
+    def __init__(self, draws: Sequence[Draw]) -> None:
+        self._draws, self._widened = draws, set[int]()
+        # Tastes are stored in float16. Most forecasts use only the first draws, and untouched pages take no memory.
+        self._tastes = aligned_zeros(len(draws), *draws[0].tastes.shape)
+
+    @cached_property
+    def responses(self) -> Response:
+        return Response._make(map(np.array, zip(*(draw.response for draw in self._draws), strict=True)))
+
+    @cached_property
+    def terms(self) -> Floats:
+        return np.array([draw.terms for draw in self._draws])
+
+    def tastes(self, needed: Iterable[int]) -> Floats:
+        """Only those of the `needed` draws may be read."""
+        for draw in set(needed) - self._widened:
+            self._tastes[draw] = self._draws[draw].tastes
+            self._widened.add(draw)
+        return self._tastes
 
 
 def single_precision(parts: Iterable[ArrayLike]) -> Response:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from menusim.core.arrays import Bools, Counts, Floats, Ints
-from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled
+from menusim.kernels.lanes import WIDTH, aligned_zeros, tiled, tiles_for
 from menusim.models.basket.circuit import Program
 from menusim.models.basket.discounts import expected_reductions
-from menusim.models.basket.draws import Draw
+from menusim.models.basket.draws import Draw, Stack
 from menusim.models.basket.kernels.arguments import LOG_ZERO, TINY
-from menusim.models.basket.kernels.forecast import forecast, offset_gradient
+from menusim.models.basket.kernels.forecast import forecast, mean_forecast, offset_gradient
 from menusim.models.basket.layout import Layout
 from menusim.models.basket.orders import draw_orders
 from menusim.models.basket.questions import questions_of
@@ -31,10 +31,8 @@ class BasketPredictor(MenuPredictor):
         self._features: Floats | None = None
         self._set_discounts(layout.menu.discounts)
         self._rows = Rows.of(layout.menu)
-        self._draws = draws
-        # Tastes are stored in float16, and most forecasts use only the first draws.
-        self._widened: dict[int, Floats] = {}
-        self._shifts: Floats | None = None
+        self._draws, self._stack = draws, Stack(draws)
+        self._shifts = np.zeros((0, 1), dtype=np.float32)
         self._last_offsets: tuple[bytes, Floats] = (b"", np.empty(0))
 
     def _set_discounts(self, discounts: tuple[Discount, ...]) -> None:
@@ -52,20 +50,15 @@ class BasketPredictor(MenuPredictor):
     def shifted(self, offsets: Floats) -> "BasketPredictor":
         other = copy.copy(self)
         shifts = np.pad(offsets, (0, self.layout.taste_count - len(offsets))).astype(np.float32)[:, None]
-        other._shifts = shifts if self._shifts is None else shifts + self._shifts
+        other._shifts = shifts + self._shifts if len(self._shifts) else shifts
         return other
 
     def _tastes(self, draw: int, people: Ints | None = None) -> Floats:
-        stored = self._draws[draw].tastes
-        if people is not None:
-            tastes = tiled(stored[people // WIDTH, :, people % WIDTH])
-        elif draw in self._widened:
-            tastes = self._widened[draw]
+        if people is None:
+            tastes = self._stack.tastes([draw])[draw]
         else:
-            tastes = aligned_zeros(*stored.shape)
-            tastes[:] = stored
-            self._widened[draw] = tastes
-        return tastes if self._shifts is None else tastes + self._shifts
+            tastes = tiled(self._draws[draw].tastes[people // WIDTH, :, people % WIDTH])
+        return np.asarray(tastes + self._shifts if len(self._shifts) else tastes)
 
     def _offsets(self, prices: Floats) -> Floats:
         """Callers ask for the same prices under draw after draw, so the last answer is kept."""
@@ -108,6 +101,18 @@ class BasketPredictor(MenuPredictor):
         )
         inputs, units = self.layout.normaliser.inputs, rows[self._rows.units]
         return np.vstack([before, expected_reductions(inputs, self._discounts, prices, units, savings), after])
+
+    def mean_probabilities(self, draws: Sequence[int], prices: Floats, weights: Sequence[Floats]) -> Floats:
+        """In one call, since a server's threads lose more than the work itself by passing the interpreter's lock."""
+        if self._discounts:
+            return super().mean_probabilities(draws, prices, weights)
+        program, stack = self.questions.shares, self._stack
+        padded = aligned_zeros(len(draws), weights[0].shape[1], tiles_for(self.people) * WIDTH)
+        np.stack([each.T for each in weights], out=padded[..., : self.people])
+        out = np.empty((len(draws), len(program.outputs), padded.shape[1]), dtype=np.float32)
+        stored = stack.responses, stack.terms, stack.tastes(draws), self._shifts, np.array(draws)
+        mean_forecast(program, self.questions.openings, self.layout.frame, *stored, self._offsets(prices), padded, out)
+        return out[:, 1:]
 
     def _log_shape_weights(self, draw: int, shapes: Shapes, which: Ints) -> Floats:
         terms, weights = self._draws[draw].terms, np.empty(len(shapes.counts))

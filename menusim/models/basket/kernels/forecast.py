@@ -2,8 +2,8 @@
 
 import math
 
-from menusim.core.arrays import Floats
-from menusim.kernels.compile import kernel
+from menusim.core.arrays import Floats, Ints
+from menusim.kernels.compile import helper, kernel
 from menusim.kernels.functions import exp, log_add_exp
 from menusim.kernels.lanes import WIDTH, load, spread, store, total
 from menusim.kernels.uncounted import uncounted_kernel
@@ -36,6 +36,7 @@ from menusim.models.basket.kernels.scratch import (
     LEAN,
     WEIGHT,
     Scratch,
+    lane_rows,
     new_scratch,
     run_program,
     sensitivity_of,
@@ -109,6 +110,58 @@ def forecast(
         for row in range(1, outputs):
             mean = ordering * load(scratch.results, row) + not_ordering * load(empty.results, row)
             store(mean, out, row, tile * WIDTH)
+
+
+@helper
+def _response_of(stacked: Response, draw: int) -> Response:
+    return Response(
+        stacked.slopes[draw],
+        stacked.kinks[draw],
+        stacked.outer_slopes[draw],
+        stacked.spills[draw],
+        stacked.section_kinks[draw],
+        stacked.uses[draw],
+        stacked.pulls[draw],
+        stacked.squeezes[draw],
+        stacked.traffic[draw],
+        stacked.drifts[draw],
+        stacked.further_levels[draw],
+        stacked.further_gains[draw],
+        stacked.further_slopes[draw],
+        stacked.savings[draw],
+        stacked.disregards[draw],
+    )
+
+
+@kernel
+def mean_forecast(
+    program: Program,
+    openings: Openings,
+    frame: Frame,
+    responses: Response,
+    terms: Floats,
+    tastes: Floats,
+    shifts: Floats,
+    draws: Ints,
+    offsets: Floats,
+    weights: Floats,
+    out: Floats,
+) -> None:
+    """Fills `out` [draw, row, column] with each `forecast` under the weights [draw, column, tile * lane].
+
+    `responses`, `terms` and `tastes` have all stored draws on a first axis. Any `shifts` [row, 1] add to the tastes.
+    """
+    people = weights.shape[2]
+    personal = lane_rows(len(program.outputs) * people // WIDTH).reshape(-1, people)
+    for at, draw in enumerate(draws):
+        own = tastes[draw] + shifts if len(shifts) else tastes[draw]
+        forecast(program, openings, frame, _response_of(responses, draw), terms[draw], own, offsets, personal)
+        for row in range(len(personal)):
+            for column in range(weights.shape[1]):
+                mean = spread(0.0)
+                for first in range(0, people, WIDTH):
+                    mean += load(personal, row, first) * load(weights, at, column, first)
+                out[at, row, column] = total(mean)
 
 
 @kernel
