@@ -11,9 +11,11 @@ from threading import Thread
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.database import Database
+from app.jobs.crowding import Courtesy
 from app.logs import start_logging
 from app.schema import import_tables
 from app.settings import Settings
+from menusim.core.running import current_host
 from worker.runner import next_job, run_job
 
 POLL_SECONDS = 0.2
@@ -61,6 +63,7 @@ def exit_with_parent() -> None:
 
 
 def _give_way(niceness: int) -> None:
+    current_host.set(Courtesy())
     if hasattr(os, "nice"):
         os.nice(niceness)
 

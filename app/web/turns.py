@@ -10,6 +10,7 @@ from anyio.lowlevel import RunVar
 from fastapi import Depends, Request
 
 from app.accounts.access import sender_of
+from app.jobs.crowding import report_crowding
 from app.web.pacing import right_of_way
 from menusim.core.running import current_host
 
@@ -66,7 +67,9 @@ async def _ordinary_turn(request: Request) -> AsyncIterator[None]:
 async def _what_if_turn(request: Request) -> AsyncIterator[None]:
     caller = request.headers.get("authorization") or request.headers.get("cookie")
     async with _turns(("what-ifs", caller), MAX_WHAT_IFS_OF_CALLER), _turns("what-ifs", MAX_WHAT_IFS):
-        await (front := _turns("front", MAX_IN_FRONT)).acquire()
+        if not (front := _turns("front", MAX_IN_FRONT)).value:
+            report_crowding()
+        await front.acquire()
         right_of_way.take(this := current_host.get())
         with ExitStack() as in_front:
             in_front.callback(front.release)

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Thread
 
@@ -9,6 +10,7 @@ import httpx2
 import pytest
 import uvicorn
 
+from app.jobs import crowding
 from app.simulator import api as simulator_api
 from app.simulator.subjects import MenuSubject
 from app.web import pacing, turns
@@ -74,6 +76,27 @@ def test_what_ifs_that_take_long_lose_their_place_in_front(client, monkeypatch):
         assert client.post(BATCH, json=SCENARIOS).status_code == 200
         go_on.set()
     assert what_if.result().status_code == 200
+
+
+def test_jobs_pause_while_a_what_if_has_to_queue_but_never_stop(client, monkeypatch, tmp_path):
+    monkeypatch.setattr(crowding, "_marker", lambda: tmp_path / "crowded")
+    monkeypatch.setattr(crowding, "CROWDED_SECONDS", 10 * PATIENCE_SECONDS)
+    monkeypatch.setattr(turns, "MAX_IN_FRONT", 1)
+    monkeypatch.setattr(turns, "SECONDS_IN_FRONT", PATIENCE_SECONDS)
+    began, go_on, _ = hold(monkeypatch, MenuSubject, "forecast")
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(client.post, WHAT_IF, json={})
+        wait_until(began.is_set)
+        assert not crowding.is_crowded()
+        pool.submit(client.post, WHAT_IF, json={})
+        wait_until(crowding.is_crowded)
+        go_on.set()
+    job = crowding.Courtesy()
+    job.give_way()
+    time.sleep(0.01)
+    start = time.monotonic()
+    job.give_way()
+    assert time.monotonic() - start >= 0.009 * crowding.LONGEST_PAUSE_RATIO
 
 
 def test_a_what_if_does_not_wait_for_the_turns_that_batches_hold(client, monkeypatch):
