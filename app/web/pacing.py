@@ -13,6 +13,8 @@ from menusim.core.running import Host, current_host
 
 # While what-ifs never stop, all other work together still runs for one slice after each pause.
 PAUSE_SECONDS, SLICE_SECONDS = 0.05, 0.005
+# Long requests run one at a time, each for this long. One alone can use every core.
+SHIFT_SECONDS = 0.02
 PROGRESS_TYPE = "application/x-ndjson"
 PROGRESS_SECONDS = 0.5
 
@@ -35,15 +37,38 @@ class RightOfWay:
         if not self._holders:
             self._is_clear.set()
 
-    def wait(self, request: Host) -> None:
-        if self._holders and request not in self._holders and time.monotonic() > getattr(self._thread, "slice_end", 0):
+    def is_held_by(self, request: Host) -> bool:
+        return request in self._holders
+
+    def wait(self) -> None:
+        if self._holders and time.monotonic() > getattr(self._thread, "slice_end", 0):
             with self._queue:
                 is_clear = self._is_clear.wait(PAUSE_SECONDS)
             if not is_clear:
                 self._thread.slice_end = time.monotonic() + SLICE_SECONDS
 
 
-right_of_way = RightOfWay()
+class Rota:
+    """Gives long requests their shifts. All at once, their threads would keep a what-if from the processor."""
+
+    def __init__(self) -> None:
+        self._lock, self._booked_until = threading.Lock(), 0.0
+
+    def wait(self, request: "Pace") -> None:
+        with self._lock:
+            now = time.monotonic()
+            if request.shift_start is None:
+                # The first needs no booking, so a short request neither waits nor makes others wait.
+                request.shift_start = now
+            elif now > request.shift_start + SHIFT_SECONDS:
+                request.shift_start = max(now, self._booked_until)
+                self._booked_until = request.shift_start + SHIFT_SECONDS
+            early = request.shift_start - now
+        if early > 0:
+            time.sleep(early)
+
+
+right_of_way, rota = RightOfWay(), Rota()
 
 
 class Pace(Host):
@@ -51,12 +76,15 @@ class Pace(Host):
 
     def __init__(self) -> None:
         self.is_abandoned = False
+        self.shift_start: float | None = None
         self.report: dict[str, object] | None = None
 
     def give_way(self) -> None:
         if self.is_abandoned:
             raise Cancelled
-        right_of_way.wait(self)
+        if not right_of_way.is_held_by(self):
+            rota.wait(self)
+            right_of_way.wait()
 
     def hear(self, fraction: float, stage: str) -> None:
         self.report = {"progress": round(float(fraction), 4), "stage": stage}

@@ -146,7 +146,7 @@ class Population:
         done = self.run.map(of_part, parts) if len(parts) > 1 else map(of_part, parts)
         means = np.array([result for part in done for result in part], dtype=float)
         replicates = np.moveaxis(means[..., 1:], -1, 1)
-        return Uncertain(means[..., 0].mean(axis=0), replicates.reshape(-1, *means.shape[1:-1]))
+        return Uncertain(means[..., 0].mean(axis=0), np.concatenate(replicates))
 
 
 class Market(Population):

@@ -5,6 +5,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Thread
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -97,6 +98,18 @@ def test_jobs_pause_while_a_what_if_has_to_queue_but_never_stop(client, monkeypa
     start = time.monotonic()
     job.give_way()
     assert time.monotonic() - start >= 0.009 * crowding.LONGEST_PAUSE_RATIO
+
+
+def test_long_requests_work_in_shifts_and_a_short_one_never_waits(monkeypatch):
+    clock = SimpleNamespace(now=0.0, slept=[])
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now, sleep=clock.slept.append))
+    monkeypatch.setattr(pacing, "SHIFT_SECONDS", 1.0)
+    rota, long, short = pacing.Rota(), [pacing.Pace() for _ in range(3)], pacing.Pace()
+    for clock.now in (0.0, 0.5, 1.5):
+        for request in long:
+            rota.wait(request)
+    rota.wait(short)
+    assert clock.slept == [1.0, 2.0]
 
 
 def test_a_what_if_does_not_wait_for_the_turns_that_batches_hold(client, monkeypatch):
