@@ -64,6 +64,7 @@ class Diner:
         main = menu.parents == NO_PARENT
         after = 0.9 * (section == section[:, None] + 1) - 1.3 * (section == section[:, None])
         utility = tastes - self.price_slope * thrift[:, None] * (prices - menu.base_prices) / np.sqrt(menu.base_prices)
+        utility[np.isnan(prices)] = -np.inf
         chosen, hungry = np.zeros(prices.shape, dtype=bool), np.arange(len(prices))
         appeal = np.where(main, utility, -np.inf)
         for pick in range(MOST_PICKS):
@@ -76,12 +77,21 @@ class Diner:
         upgrades = chosen[:, menu.parents] & (random.random(prices.shape) < expit(utility))
         return np.where(main, chosen, upgrades)
 
-    def study(self, respondents: int = 1_542, tasks: int = 12) -> MenuStudy:
-        """A respondent's last three tasks are holdouts, with all prices low, at base and high."""
+    def study(self, respondents: int = 1_542, tasks: int = 12, shown: int | None = None) -> MenuStudy:
+        """A respondent's last three tasks are holdouts, with all prices low, at base and high.
+
+        With `shown`, each task has that many main items at random, and their upgrades.
+        """
         random, levels = np.random.default_rng([self.seed, 2]), np.array([i.price_levels for i in self.menu.items])
         steps = random.integers(len(PRICE_STEPS), size=(respondents, tasks, self.items), dtype=np.int8)
         steps[:, -3:] = np.arange(3)[:, None]
         prices, chosen, thrifty = levels[np.arange(self.items), steps], [], []
+        if shown:
+            is_main = self.menu.parents == NO_PARENT
+            ranks = np.where(is_main, random.random(prices.shape), 1).argsort().argsort()
+            prices = np.where(
+                ranks[..., np.where(is_main, np.arange(self.items), self.menu.parents)] < shown, prices, np.nan
+            )
         for some in np.split(prices, range(DINERS_AT_ONCE, respondents, DINERS_AT_ONCE)):
             tastes, thrift = self.people(len(some), random)
             by_task = tastes.repeat(tasks, axis=0), thrift.repeat(tasks), some.reshape(-1, self.items)

@@ -5,7 +5,7 @@ of each coordinate small instead. On a normal target the draws are exact at any 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +33,10 @@ DIVERGENT_RATIO, DIVERGENT_ERROR = 100.0, 10.0
 # Fractions of the warm-up. After the last, only the step and the coupled coordinates are tuned.
 STIFFNESS_SEARCHES = (0.15, 0.4, 0.75)
 SEARCH_DIRECTIONS = 40
-MOST_STIFFNESS = 2.0
+MOST_STIFFNESS, LEAST_STIFFNESS = 2.0, 0.2
+# A ridge may bend, so a chain moves along it at most this many times as fast.
+MOST_HASTE = 4.0
+NUDGE = 0.1
 # Past this length, a row of the scaled Hessian has outgrown its scale. Chance alone almost never gives it.
 OUTGROWN_ROW = 5.0
 
@@ -80,7 +83,7 @@ class _State:
     stream: Ints
     curvature: Floats
     scales: Floats
-    # [direction, coordinate] among the last coordinates, and how much less than their scales they move.
+    # [direction, coordinate] among the last coordinates, and how much less than their scales they move, or more.
     stiff_directions: Floats
     slowing: Floats
     step: float = FIRST_STEP
@@ -99,9 +102,12 @@ class LangevinChain:
         coupled: int,
         warm_up: int,
         random: np.random.Generator,
+        ridge: Sequence[int] = (),
     ) -> None:
         """The length of `start` is a multiple of WIDTH. `curvature` is a generous guess at each coordinate's
-        precision given the others. The last `coupled` coordinates may be strongly correlated."""
+        precision given the others. The last `coupled` coordinates may be strongly correlated. `ridge`
+        names a few of them, from the first, that can stand in for each other along nearly straight lines."""
+        self._ridge = np.array(ridge, dtype=int)
         self._log_density, self._warm_up, self._coupled = log_density, warm_up, slice(len(start) - coupled, None)
         self._friction = max(FRICTION * min(math.sqrt(USUAL_SIZE_RATIO * coupled / len(start)), 1), LEAST_FRICTION)
         position, momentum, gradient, scales = (aligned_zeros(len(start)) for _ in range(4))
@@ -174,7 +180,7 @@ class LangevinChain:
                 pull = np.clip(1 - error / TARGET_ERROR, -3.0, 1.0) * max(0.2 * (1 - progress) ** 2, 0.02)
                 state.step = min(state.step * math.exp(pull), LONGEST_STEP)
         if any(state.iteration == int(fraction * self._warm_up) for fraction in STIFFNESS_SEARCHES):
-            self._find_stiff_directions()
+            self._reshape()
 
     def _travel(self, friction: float, watched: slice) -> tuple[float | None, Floats]:
         """The mean square energy error for each coordinate, or None on divergence, and the mean square rate of
@@ -215,24 +221,46 @@ class LangevinChain:
         directions = self._state.stiff_directions
         return np.asarray(self._state.slowing * (directions @ vector) @ directions)
 
-    def _find_stiff_directions(self) -> None:
-        """Lanczos' method, on differences of gradients, finds the directions that would force a short step."""
+    def _reshape(self) -> None:
+        """Slows the directions that would force a short step, and hastens those along the ridges."""
+        state, (stiff, stiffness), (slack, slackness) = self._state, self._stiff_directions(), self._slack_directions()
+        state.stiff_directions = np.vstack([stiff, slack])
+        state.slowing = 1 - np.sqrt(np.append(MOST_STIFFNESS / stiffness, LEAST_STIFFNESS / slackness))
+
+    def _hessian_times(self, direction: Floats) -> Floats:
+        """Among the coupled coordinates and in their scales, from a difference of gradients."""
         state, coupled = self._state, self._coupled
-        scales, nudge = state.scales[coupled], 0.1
         trial, gradient = state.position.copy(), state.gradient.copy()
-        basis = np.zeros((min(SEARCH_DIRECTIONS, len(scales)), len(scales)))
+        trial[coupled] += NUDGE * state.scales[coupled] * direction
+        self._log_density(trial, gradient)
+        return np.asarray(state.scales[coupled] * (state.gradient[coupled] - gradient[coupled]) / NUDGE)
+
+    def _stiff_directions(self) -> tuple[Floats, Floats]:
+        """With their stiffness, by Lanczos' method."""
+        momentum = self._state.momentum[self._coupled]
+        basis = np.zeros((min(SEARCH_DIRECTIONS, len(momentum)), len(momentum)))
         products = np.zeros_like(basis)
         for row in range(len(basis)):
             # A little momentum keeps the search going once the products add no new direction.
-            direction = products[row - 1] + 1e-3 * np.roll(state.momentum[coupled], row)
+            direction = products[row - 1] + 1e-3 * np.roll(momentum, row)
             for _ in range(2):
                 direction -= (basis @ direction) @ basis
             basis[row] = direction / np.linalg.norm(direction)
-            trial[coupled] = state.position[coupled] + nudge * scales * basis[row]
-            self._log_density(trial, gradient)
-            products[row] = scales * (state.gradient[coupled] - gradient[coupled]) / nudge
-        projected = basis @ products.T
-        stiffness, mixes = np.linalg.eigh((projected + projected.T) / 2)
-        stiff = stiffness > MOST_STIFFNESS
-        state.stiff_directions = mixes.T[stiff] @ basis
-        state.slowing = 1 - np.sqrt(MOST_STIFFNESS / stiffness[stiff])
+            products[row] = self._hessian_times(basis[row])
+        directions, stiffness = _principal_directions(basis, products)
+        return directions[stiffness > MOST_STIFFNESS], stiffness[stiffness > MOST_STIFFNESS]
+
+    def _slack_directions(self) -> tuple[Floats, Floats]:
+        basis = (self._ridge[:, None] == np.arange(len(self._state.scales[self._coupled]))).astype(float)
+        directions, stiffness = _principal_directions(
+            basis, np.reshape([*map(self._hessian_times, basis)], basis.shape)
+        )
+        slack = stiffness < LEAST_STIFFNESS
+        return directions[slack], np.maximum(stiffness[slack], LEAST_STIFFNESS / MOST_HASTE**2)
+
+
+def _principal_directions(basis: Floats, products: Floats) -> tuple[Floats, Floats]:
+    """Of the Hessian within an orthonormal basis, with the stiffness of each."""
+    projected = basis @ products.T
+    stiffness, mixes = np.linalg.eigh((projected + projected.T) / 2)
+    return mixes.T @ basis, stiffness

@@ -4,9 +4,9 @@ from scipy.special import expit
 from menusim.inference.langevin import LangevinChain
 
 
-def draws_of(log_density, size, coupled, iterations):
+def draws_of(log_density, size, coupled, iterations, ridge=()):
     random = np.random.default_rng(0)
-    chain = LangevinChain(log_density, random.normal(size=size), np.full(size, 100.0), coupled, 100, random)
+    chain = LangevinChain(log_density, random.normal(size=size), np.full(size, 100.0), coupled, 100, random, ridge)
     draws = []
     for _ in range(100 + iterations):
         chain.advance()
@@ -28,6 +28,20 @@ def test_it_samples_a_correlated_normal_of_mixed_scales():
     assert (abs(draws.mean(axis=0) - mean) < 0.12 * deviations).all()
     np.testing.assert_allclose(draws.std(axis=0), deviations, rtol=0.08)
     np.testing.assert_allclose((draws @ links.T).std(axis=0), np.sqrt(np.diag(links @ covariance @ links.T)), rtol=0.08)
+
+
+def test_it_crosses_a_ridge_that_it_is_told_of_sooner_and_keeps_its_width():
+    """The answers fix the sum of the last two coordinates, and leave their difference its prior deviation."""
+    precision = np.eye(64)
+    precision[-2:, -2:] += 2000
+
+    def log_density(position, gradient):
+        gradient[:] = -precision @ position
+        return float(gradient @ position / 2)
+
+    plain, told = (draws_of(log_density, 64, 32, 2500, ridge)[:, -2:] for ridge in ((), (30, 31)))
+    np.testing.assert_allclose((told @ [[1, 1], [1, -1]]).std(axis=0), np.sqrt([2 / 4001, 2]), rtol=0.2)
+    assert np.diff(told @ [1, -1]).std() > 3 * np.diff(plain @ [1, -1]).std()
 
 
 def test_its_bias_is_small_on_the_skewed_posteriors_of_rare_choices():

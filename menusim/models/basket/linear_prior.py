@@ -60,6 +60,15 @@ class LinearPrior:
         self.coordinates += len(distinct) + learnt
         self._entries = _Entries._make(map(np.append, self._entries, entries))
 
+    def shared_by(self, parameters: Ints) -> Ints:
+        """The coordinates that move more than one of these parameters."""
+        moving = self._entries.coordinate[np.isin(self._entries.parameter, parameters)]
+        return np.flatnonzero(np.bincount(moving) > 1)
+
+    def behind(self, parameters: Ints) -> Ints:
+        """The coordinates that move any of them."""
+        return np.unique(self._entries.coordinate[np.isin(self._entries.parameter, parameters)])
+
     @property
     def free_parameters(self) -> int:
         return len(np.unique(self._entries.parameter))

@@ -56,6 +56,8 @@ class Responses:
         prior.vary(self._traffic[0], 0.25 * layout.traffic_scales, learnt=True)
         prior.vary(self._traffic[1], 0.7 * layout.traffic_scales, learnt=True)
         self._drifts = _drifts(prior, layout)
+        # The answers tell what these add up to far better than they tell each, and the more so in a large study.
+        self.ridge = np.append(prior.shared_by(self.log_slopes), prior.behind(self.log_losses)).tolist()
 
     def reported(self, parameters: Floats) -> Floats:
         """The values that `names` stand for. The kinks are means over the menu's revenue."""

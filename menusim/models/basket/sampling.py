@@ -57,7 +57,8 @@ class _Recorder:
         self._room = math.ceil(draws_to_store(posterior.people, tastes) / spec.chains)
         random = np.random.default_rng([spec.seed, index])
         shared = posterior.size - posterior.personal_size
-        self.chain = LangevinChain(posterior.log_density, *posterior.start(random), shared, self._warm_up, random)
+        start, ridge = posterior.start(random), posterior.population.responses.ridge
+        self.chain = LangevinChain(posterior.log_density, *start, shared, self._warm_up, random, ridge)
         self._rows: list[Floats] = []
         self.draws: dict[int, Draw] = {}
 
