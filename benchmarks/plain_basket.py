@@ -52,7 +52,7 @@ class PlainBasket:
         shifts = response.drifts @ indices - np.outer(strain - usual_strain, response.squeezes)
         main = in_section.sum(axis=1)
         shifts[:, :sections] -= response.spills[-1] * np.log(weights @ main / (usual @ main))[:, None]
-        to_all, to_ordering = response.traffic @ own
+        to_all, to_ordering = response.traffic @ (own - (1 - frame.shown) * frame.highest)
         lean = readiness + (worths - usual_worths) @ response.pulls[:-1] + shifts[:, -1] + to_ordering
         return weights * np.exp(shifts[:, :-1] @ in_nest.T + to_all), lean
 

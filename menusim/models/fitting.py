@@ -20,6 +20,9 @@ from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.selection import select
 from menusim.study.study import MenuStudy, StudyOfKind
 
+# A menu with this many times the items of the fullest task is unlike any that respondents saw.
+FULLEST_MENU_RATIO = 1.5
+
 
 def spec_for(kind: str, options: Mapping[str, Any]) -> Spec:
     """Where the options name no model, the one that suits this kind of study and their method."""
@@ -49,16 +52,11 @@ def fit_study(study: MenuStudy | PickOneStudy, spec: Spec | None = None, run: Ru
 def assemble_fit(
     fitted: MenuStudy | PickOneStudy, spec: Spec, estimate: Estimate, notes: tuple[str, ...], seconds: float
 ) -> Fit:
-    surveyed = _surveyed_menu(fitted) if isinstance(fitted, MenuStudy) else None
-    warnings = list(estimate.summary.warnings)
-    if surveyed and surveyed.unshown:
-        warnings.append(
-            f"Left off the menu, since no fitted task showed them: {listed([*map(quoted, surveyed.unshown)])}."
-        )
+    surveyed, gaps = _surveyed_menu(fitted) if isinstance(fitted, MenuStudy) else (None, [])
     summary = replace(
         estimate.summary,
         notes=(*estimate.summary.notes, *fitted.notes(), *notes),
-        warnings=tuple(warnings),
+        warnings=(*estimate.summary.warnings, *gaps),
         model_revision=MODEL_REVISION,
     )
     return Fit(
@@ -92,8 +90,17 @@ def _fitted_part(study: StudyOfKind, spec: Spec) -> StudyOfKind:
     return fitted
 
 
-def _surveyed_menu(study: MenuStudy) -> SurveyedMenu:
+def _surveyed_menu(study: MenuStudy) -> tuple[SurveyedMenu, list[str]]:
+    """With warnings of what the menu has and respondents never saw."""
     menu, prices = study.menu, study.tasks.prices
-    extremes = np.stack([np.fmin.reduce(prices), np.fmax.reduce(prices)], axis=1)
-    unshown = tuple(menu.names[item] for item in np.flatnonzero(~menu.on_offer(prices).any(axis=0)))
-    return SurveyedMenu(menu, np.where(np.isnan(extremes), menu.base_prices[:, None], extremes), unshown)
+    extremes, offered = np.stack([np.fmin.reduce(prices), np.fmax.reduce(prices)], axis=1), menu.on_offer(prices)
+    unshown = tuple(menu.names[item] for item in np.flatnonzero(~offered.any(axis=0)))
+    items, most, gaps = len(menu) - len(unshown), offered.sum(axis=1).max(), []
+    if unshown:
+        gaps.append(f"Left off the menu, since no fitted task showed them: {listed([*map(quoted, unshown)])}.")
+    if items > FULLEST_MENU_RATIO * most:
+        gaps.append(
+            f"No task showed more than {most:,} of the {items:,} items. Sales of a much fuller menu may be far out, so "
+            "take items off in both the scenario and its base."
+        )
+    return SurveyedMenu(menu, np.where(np.isnan(extremes), menu.base_prices[:, None], extremes), unshown), gaps

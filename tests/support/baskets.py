@@ -227,9 +227,9 @@ def _utilities(layout, draw, people, prices, features):
     worths, strain = map(np.subtract, worths_and_strain(weights, tested), worths_and_strain(usual, layout.centres))
     spill(main, response.spills[-1])
     shifts = response.drifts @ _indices(layout, nests, offered, prices) - strain[:, None] * response.squeezes
-    to_all, to_ordering = response.traffic @ (
-        (np.where(offered, tested, layout.highest) - layout.centres) / layout.scales
-    )
+    dearness = np.where(offered, tested, layout.highest) - layout.centres
+    usual_dearness = (1 - layout.shown) * (layout.highest - layout.centres)
+    to_all, to_ordering = response.traffic @ ((dearness - usual_dearness) / layout.scales)
     lean = readiness + worths @ response.pulls[:-1] + shifts[:, -1] + to_ordering
     return utilities + shifts[:, :-1] @ nests + to_all, lean
 

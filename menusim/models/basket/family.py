@@ -54,7 +54,7 @@ def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
     run.progress(0.0, "Preparing")
     covariates = code_covariates(study.respondents, spec.covariates)
     posterior = Posterior(study, covariates.values)
-    monitors = Monitors(posterior, covariates.labels)
+    monitors = Monitors(posterior, covariates.labels, study.menu.on_offer(study.tasks.prices))
     result = sample(posterior, monitors, spec, run)
     summary = Summary(
         log_likelihood=result.log_likelihood,

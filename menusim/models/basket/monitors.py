@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from menusim.core.arrays import Floats
+from menusim.core.arrays import Bools, Floats
 from menusim.models.basket.draws import Draw
 from menusim.models.basket.posterior import Posterior
 from menusim.models.basket.predictor import BasketPredictor
@@ -18,9 +18,11 @@ GENERAL_TASTES = ("Price concern", "Readiness to order", "Budget")
 class Monitors:
     """A row of numbers for each draw, with a name for each column. The first `judged` columns must converge."""
 
-    def __init__(self, posterior: Posterior, covariate_labels: Sequence[str]) -> None:
+    def __init__(self, posterior: Posterior, covariate_labels: Sequence[str], offered: Bools) -> None:
+        """`offered` is [task, item]. The shares are of the fullest task's menu, since the answers fix no fuller one."""
         self._posterior = posterior
         menu = posterior.layout.menu
+        self._prices = np.where(offered[offered.sum(axis=1).argmax()], menu.base_prices, np.nan)
         self._extras = [*["Appetite"] * menu.has_quantities, *posterior.layout.columns.names]
         self._tastes = [*menu.names, *GENERAL_TASTES, *self._extras]
         self._slopes = [f"{name}: price" for name in menu.names]
@@ -37,7 +39,7 @@ class Monitors:
 
     def row(self, draw: Draw, parameters: Floats) -> Floats:
         posterior = self._posterior
-        layout, prices = posterior.layout, posterior.layout.menu.base_prices
+        layout, prices = posterior.layout, self._prices
         predictor = BasketPredictor(layout, posterior.people, [draw])
         shares, dearer = (predictor.probabilities(0, rise * prices).mean(axis=1) for rise in (1, PRICE_RISE))
         where, rows = posterior.population, Rows.of(layout.menu)
@@ -47,7 +49,7 @@ class Monitors:
                 -draw.sensitivities(posterior.people).mean() * draw.response.slopes[:-1] / layout.scales,
                 shares[rows.units],
                 shares[-1:],
-                [prices @ (PRICE_RISE * dearer - shares)[rows.units]],
+                [np.nan_to_num(prices) @ (PRICE_RISE * dearer - shares)[rows.units]],
                 rates * parameters[where.means],
                 rates * where.deviations(parameters),
                 where.responses.reported(parameters),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.simulated import Diner
 from menusim.core.errors import InputError
 from menusim.core.running import Run
 from menusim.forecast import baskets
@@ -155,6 +156,17 @@ def assert_same(fit, other):
     for name, array in fit.estimate.arrays.items():
         np.testing.assert_array_equal(array, other.estimate.arrays[name])
     assert fit.summary == other.summary
+
+
+def test_a_study_that_shows_few_items_at_once_converges_and_forecasts_such_menus():
+    diner = Diner(60, 4)
+    fit = fit_study(diner.study(300, shown=8))
+    assert fit.summary.converged
+    assert fit.summary.iterations <= 300
+    assert any("of the 60 items" in warning for warning in fit.warnings)
+    prices = np.where(np.arange(60) % 6 == 0, diner.menu.base_prices, np.nan)
+    units = Market(fit).shares(prices).value[:-1].sum()
+    assert units == pytest.approx(diner.true_shares(prices[None], 10_000).sum(), rel=0.1)
 
 
 def test_threads_and_interruptions_change_nothing():

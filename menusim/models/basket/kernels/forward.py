@@ -69,6 +69,12 @@ def item_bill(frame: Frame, item: int, inside: Lanes) -> Lanes:
 
 
 @helper
+def above_usual(frame: Frame, item: int, inside: Lanes) -> Lanes:
+    """An item that is not shown counts as at its highest price. Left in, that would make traffic a free constant."""
+    return inside - (1 - frame.shown[item]) * frame.highest[item]
+
+
+@helper
 def _weigh_nest(rows: Floats, at: int, appeal: Lanes, weighted_bills: Lanes, odds: Lanes) -> Lanes:
     """Fills a nest's rows from `at`, and returns its expected part of the bill."""
     odds, bill = minimum(odds, HIGHEST_ODDS), weighted_bills / appeal
@@ -126,8 +132,8 @@ def set_prices(scratch: Scratch, frame: Frame, response: Response, offsets: Floa
             store(inside, scratch.items, item, INSIDE)
             store(distance, scratch.items, item, DISTANCE)
             store(pain, scratch.items, item, PAIN)
-            to_all += response.traffic[0, item] * inside
-            to_ordering += response.traffic[1, item] * inside
+            to_all += response.traffic[0, item] * above_usual(frame, item, inside)
+            to_ordering += response.traffic[1, item] * above_usual(frame, item, inside)
     for nest in range(nests + 1):
         drift = to_all if nest < nests else to_ordering
         for index in range(response.drifts.shape[1]):

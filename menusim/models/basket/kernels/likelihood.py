@@ -25,6 +25,7 @@ from menusim.models.basket.kernels.backward import (
     undo_task,
 )
 from menusim.models.basket.kernels.forward import (
+    above_usual,
     disregard_add_ons,
     first_feature,
     inclusive_value_of,
@@ -105,8 +106,9 @@ def _answer_turn(
         add_to(by_utility * load(answers.offsets, turn, item), own, BY_SLOPE)
         add_to(by_utility * load(own, DISTANCE), own, BY_KINK)
     for item in range(items):
-        add_to(load(menu, BY_EVERY_ITEM) * load(scratch.items, item, INSIDE), by.traffic, item)
-        add_to(by_lean * load(scratch.items, item, INSIDE), by.traffic, items + item)
+        dearness = above_usual(frame, item, load(scratch.items, item, INSIDE))
+        add_to(load(menu, BY_EVERY_ITEM) * dearness, by.traffic, item)
+        add_to(by_lean * dearness, by.traffic, items + item)
     for entry in range(len(frame.feature_items)):
         by_utility = load(scratch.items, frame.feature_items[entry], BY_UTILITY)
         offset = load(answers.offsets, turn, first_feature(frame, response) + entry)
