@@ -18,9 +18,9 @@ def steps(case: Case, url: str, token: str) -> Steps:
     def post(path: str, **body: object) -> Any:
         return api.post(path, json=body).raise_for_status().json()
 
-    def upload(path: str, **files: Path) -> httpx2.Response:
+    def upload(path: str, fields: dict[str, str] | None = None, **files: Path) -> httpx2.Response:
         return api.post(
-            path, files={role: (each.name, each.read_bytes()) for role, each in files.items()}
+            path, data=fields, files={role: (each.name, each.read_bytes()) for role, each in files.items()}
         ).raise_for_status()
 
     def finish(job: dict[str, Any]) -> None:
@@ -56,12 +56,20 @@ def steps(case: Case, url: str, token: str) -> Steps:
     yield "Predict"
     finish(post(f"{fit}/optimize", objective="profit"))
     yield "Best prices"
+    finish(post(f"{fit}/optimize/bundles"))
+    yield "New bundles"
+    api.post(f"{fit}/simulate/spreadsheet", json={"prices": case.prices}).raise_for_status()
+    yield "Spreadsheet"
+    finish(upload(f"{fit}/calibrations", {"name": "Till"}, sales=case.till).json())
+    yield "Till calibration"
     comparison = post(f"{study}/comparisons", configurations=[{"spec": {"model": "sce", "method": "logit"}}])
     finish(get(f"/comparisons/{comparison['id']}")["fits"][0]["job"])
     yield "Compare"
     spec = upload("/design-specs/read", spec=case.design, menu=case.menu).json()
-    finish(post("/designs", name="Prices", spec=spec)["job"])
+    finish((design := post("/designs", name="Prices", spec=spec))["job"])
     yield "Menu design"
+    finish(post(f"/designs/{design['id']}/dry-run"))
+    yield "Dry run"
 
     study = f"/studies/{upload('/studies', responses=case.choices).json()['id']}"
     yield "Pick-one: import"

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.pick_one import simulated_study
 from benchmarks.simulated import Diner
+from benchmarks.till import as_file, store_prices
 from menusim.forecast.sheets import scenario_sheet
 from menusim.importing.pick_one_writing import profile_sheet
 from menusim.importing.writing import write_study
@@ -21,6 +24,7 @@ MENU_CHAINS, PICK_ONE_CHAINS = {"burn_in": 20, "iterations": 40}, {"burn_in": 20
 ITEM, PRODUCT = "Item 1", "Product A"
 DESIGN = {"tasks": 12, "versions": 20}
 MOST_TASKS_PREDICTED = 20_000
+STORES, WEEKS, CUSTOMERS = 30, 12, 1000
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Case:
     scenario: Path
     design: Path
     choices: Path
+    till: Path
     prices: dict[str, float]
 
 
@@ -45,4 +50,9 @@ def write_case(folder: Path, size: str, seed: int) -> Case:
     save_sheets(scenario := folder / "scenario.csv", [scenario_sheet({"Dearer": prices})])
     save_sheets(choices := folder / "choices.csv", [profile_sheet(simulated_study(people, attributes, seed))])
     (design := folder / "design.json").write_text(json.dumps(DESIGN))
-    return Case(folder, *write_study(study, folder), tasks, scenario, design, choices, prices)
+    random, base = np.random.default_rng(seed), study.menu.base_prices
+    charged, _ = store_prices(base, STORES, WEEKS, random)
+    units = random.poisson(CUSTOMERS * study.tasks.chosen.mean(axis=0) * (charged / base) ** -2)
+    sales = as_file(study.menu.names, charged, units, np.full((STORES, WEEKS), CUSTOMERS))
+    (till := folder / "till.csv").write_bytes(sales.data)
+    return Case(folder, *write_study(study, folder), tasks, scenario, design, choices, till, prices)

@@ -28,10 +28,18 @@ def steps(case: Case) -> Steps:
         yield feature
     menusim("optimize", fit, "--objective", "profit")
     yield "Best prices"
+    menusim("optimize", fit, "--new-bundles", "3")
+    yield "New bundles"
+    menusim("spreadsheet", fit, "--out", case.folder / "simulator.xlsx")
+    yield "Spreadsheet"
+    menusim("calibrate", fit, case.till, "--out", case.folder / "calibration.json")
+    yield "Till calibration"
     menusim("compare", *study, "--only", "SCE, linear price, aggregate logit")
     yield "Compare"
-    menusim("design", case.design, "--menu", case.menu)
+    menusim("design", case.design, "--menu", case.menu, "--out", design := case.folder / "design.csv")
     yield "Menu design"
+    menusim("dry-run", design, case.design, "--menu", case.menu)
+    yield "Dry run"
 
     menusim("inspect", case.choices)
     yield "Pick-one: import"

@@ -32,10 +32,18 @@ def steps(case: Case) -> Steps:
     yield "Whole orders"
     menusim.optimise(simulator, menusim.PriceGoal(objective="profit"))
     yield "Best prices"
+    menusim.best_bundles(simulator, menusim.BundleGoal())
+    yield "New bundles"
+    menusim.working_spreadsheet(simulator, case.prices)
+    yield "Spreadsheet"
+    menusim.calibrate_to_till(fit, menusim.read_till(case.till, fit.menu))
+    yield "Till calibration"
     compare(study, [Configuration("SCE", menusim.Spec(model="sce", method="logit"))])
     yield "Compare"
-    evaluate_design(menusim.generate_design(case.design, case.menu))
+    evaluate_design(design := menusim.generate_design(case.design, case.menu))
     yield "Menu design"
+    menusim.dry_run(design)
+    yield "Dry run"
 
     study = menusim.read_study(case.choices)
     yield "Pick-one: import"

@@ -59,6 +59,23 @@ def steps(case: Case, page: Page) -> Steps:
     press(page, "Search")
     page.get_by_role("button", name="Use these prices").wait_for()
     yield "Best prices"
+    page.get_by_label("Find").select_option("New bundles")
+    press(page, "Search")
+    page.locator("#found-table button").first.wait_for()
+    yield "New bundles"
+    press(page, "Share")
+    with page.expect_download():
+        press(page, "Download spreadsheet")
+    yield "Spreadsheet"
+    page.keyboard.press("Escape")
+    press(page, "Calibrate")
+    press(page, "Learn from till data…")
+    page.get_by_label("Calibration name").fill("Till")
+    page.get_by_label("Till file").set_input_files(case.till)
+    press(page, "Learn")
+    page.locator("#back-test canvas").wait_for()
+    yield "Till calibration"
+    page.keyboard.press("Escape")
     open_tab(page, "Comparisons")
     press(page, "Select none")
     page.get_by_label("SCE, linear price, aggregate logit").check()
@@ -73,6 +90,9 @@ def steps(case: Case, page: Page) -> Steps:
     press(page, "Generate design")
     page.get_by_text("What would you order?").wait_for()
     yield "Menu design"
+    press(page, "Run")
+    page.locator("#advice").get_by_text("are advised").wait_for()
+    yield "Dry run"
 
     upload(page, {"Responses file": case.choices})
     yield "Pick-one: import"
