@@ -43,7 +43,7 @@ EXPORT_FILES = {
     "design": "The design, if the responses only name each respondent's version.",
     "design_spec": "The spec that menusim made the design from, so that the study knows its rules.",
     "demographics": "A row for each respondent, by id.",
-    "labels": "The names of a pick-one study's level codes, in a column for each attribute.",
+    "labels": "What level codes stand for, in a column for each attribute, item or feature.",
 }
 
 

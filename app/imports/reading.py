@@ -99,7 +99,8 @@ def _open(session: Session, sources: Sources, mapping: Mapping) -> Files:
     files = open_files(
         responses, menu, others, mapping, sources.decimal_mark, secret=sources.secret, is_wave=study_id is not None
     )
-    if study_id is None or files.tables.labels is not None:
+    # The prices of a new menu are not those that the earlier labels list.
+    if study_id is None or files.tables.labels is not None or "menu" in given:
         return files
     labels = session.scalars(uploads_of(study_id).where(UploadRow.role == "labels")).all()
     return replace(files, tables=replace(files.tables, labels=load_table(session, labels[-1]))) if labels else files

@@ -10,6 +10,8 @@ from menusim.core.errors import InputError, Problem
 
 _SEPARATORS = re.compile(r"[\s_]+")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+# Spaces and marks that are no part of a number, and hyphens before a letter.
+_PUNCTUATION = re.compile(r"""(?<!\d)[_'"]|[_.,;:](?!\d)|(?<=\w)-(?=[^\W\d])""")
 LONGEST_QUOTE = 60
 
 
@@ -17,6 +19,11 @@ def name_key(name: str) -> str:
     """Equal for names that differ only in letter case, spacing, underscores or typography."""
     plain = unicodedata.normalize("NFKC", name).casefold().translate(_TYPOGRAPHY)
     return _SEPARATORS.sub("_", plain.strip())
+
+
+def level_key(text: str) -> str:
+    """Also equal for `walk` and `walk.`, or `8GB` and `8 GB`. Signs and the marks in numbers still count."""
+    return id_key(_PUNCTUATION.sub("", key := name_key(text)) or key)
 
 
 def header_key(name: str) -> str:

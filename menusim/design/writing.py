@@ -23,7 +23,8 @@ LAYOUTS: dict[str, tuple[FileLayout, ...]] = {
     "profiles": ("standard", "sawtooth", "qualtrics"),
     "menu": ("standard", "codes"),
 }
-PRICE_PREFIX = "price_"
+PRICE_PREFIX, CODE_PREFIX = "price_", "level_"
+LEVEL_COLUMNS = ("name", "code", "level")
 
 
 def layouts_of(design: Design) -> list[FileLayout]:
@@ -50,7 +51,7 @@ def design_sheets(design: Design, layout: FileLayout = "standard", evaluation: E
     codes = [(name, code, level) for name, own in levels.items() for code, level in enumerate(own, 1)]
     return [
         first,
-        Sheet("Levels", ("name", "code", "level"), codes),
+        Sheet("Levels", LEVEL_COLUMNS, codes),
         *(_evaluation_sheets(evaluation) if evaluation else ()),
     ]
 
@@ -155,7 +156,7 @@ def _menu_sheet(design: MenuDesign, coded_levels: list[list[Any]] | None) -> She
     values, prefix = design.prices, PRICE_PREFIX
     if coded_levels is not None:
         codes = [np.searchsorted(levels, column) + 1 for levels, column in zip(coded_levels, values.T, strict=True)]
-        values, prefix = np.where(np.isnan(values), 0, np.transpose(codes)), "level_"
+        values, prefix = np.where(np.isnan(values), 0, np.transpose(codes)), CODE_PREFIX
     starts = np.column_stack(list((before | after).values()))
     features = _feature_columns(design)
     ends = [_feature_cells(feature, codes, coded_levels is not None) for feature, codes in features.values()]

@@ -53,7 +53,7 @@ def interview_columns(frame: Frame, findings: Findings, rows: Ints) -> Interview
     def about_respondent(name: str | None, field: str) -> Column | None:
         return None if name is None else kept(frame.about_respondent(name, field))
 
-    holdout, seconds = _holdout_column(frame), _seconds_column(frame)
+    holdout, seconds = _holdout_column(frame, findings), _seconds_column(frame)
     return InterviewColumns(
         kept(frame.respondent),
         kept(frame.task),
@@ -70,7 +70,7 @@ def _count_used_rows(frame: Frame, findings: Findings, rows: Ints) -> None:
     findings.count_rows(frame.table, used, "answers", used=True, unit="task" if frame.repeats > 1 else "row")
 
 
-def _holdout_column(frame: Frame) -> Column | None:
+def _holdout_column(frame: Frame, findings: Findings) -> Column | None:
     mapping = frame.mapping
     flags = None if mapping.holdout_task is None else frame.column(mapping.holdout_task, "holdout_task")
     if not mapping.holdout_tasks:
@@ -80,6 +80,8 @@ def _holdout_column(frame: Frame) -> Column | None:
     if unknown := [quoted(task) for task in mapping.holdout_tasks if name_key(task) not in known]:
         message = f"No task is called {listed(unknown)}. Use the ids of tasks, such as {quoted(frame.task.text(0))}."
         raise mapping_error(message, "holdout_tasks")
+    if (design := frame.tables.design) is not None and (at := design.find("holdout_task")) is not None:
+        findings.uses[design, at] = "holdout_task"
     is_held = frame.task.lookup(lambda task: name_key(task) in held, bool)
     return (flags or frame.beside).with_text("1", is_held)
 

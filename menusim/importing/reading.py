@@ -14,13 +14,13 @@ from menusim.importing.files import Role, Tables, read_tables
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.from_design import with_design_spec
+from menusim.importing.labels import labels_in
 from menusim.importing.ledger import Ledger
 from menusim.importing.mapping import FileFields, Mapping, mapping_error, read_mapping, updated
 from menusim.importing.menu.items import ItemNames
 from menusim.importing.origins import origins_of
 from menusim.importing.own_layout import own_mapping
 from menusim.importing.pick_one.attributes import Fitted
-from menusim.importing.pick_one.levels import labels_in
 from menusim.importing.proposing import Proposal, propose_mapping
 from menusim.importing.studies import read_menu_study, read_pick_one_study
 from menusim.study.menu import Menu
@@ -139,7 +139,8 @@ def _without_guessing(files: Files, proposal: Proposal, read: Callable[[Mapping]
     unsure = Problem(f"The layout would have to be guessed. {' '.join(proposal.doubts)} {remedy}", table.file)
     is_nearly_own = table.find("respondent") is not None or table.find("chosen") is not None
     is_mapped = files.given.model_fields_set - {*FileFields.model_fields} or files.tables.design
-    if is_mapped or not is_nearly_own or origins_of(proposal.mapping)["would_buy_yes"] == "guessed":
+    origins = origins_of(proposal.mapping)
+    if is_mapped or not is_nearly_own or "guessed" in (origins["would_buy_yes"], origins["shown"]):
         raise InputError(unsure)
     # The file may be in the product's own layout, with a slip that only looks like another tool's coding.
     kept = {name: getattr(proposal.mapping, name) for name in ("decimal_mark", "demographics_id", "shown", "features")}

@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.core.arrays import Bools, Floats
 from menusim.core.errors import InputError
-from menusim.core.names import name_key, quoted, respelled
+from menusim.core.names import level_key, name_key, quoted, respelled
 from menusim.core.wording import listed
 from menusim.study.menu import JOINER, MAX_ITEMS, Feature, Item, Menu
 from menusim.study.menu_checks import menu_faults
@@ -105,7 +105,7 @@ def _spelled(features: tuple[Feature, ...], known: tuple[Feature, ...]) -> tuple
 
 def _respelled_feature(feature: Feature, name: str, known: Menu) -> Feature:
     levels = next((each.levels for each in known.features if each.name == name), ())
-    return replace(feature, name=name, levels=respelled(feature.levels, levels, name_key))
+    return replace(feature, name=name, levels=respelled(feature.levels, levels, level_key))
 
 
 def _on_menu(study: MenuStudy, menu: Menu) -> MenuStudy:

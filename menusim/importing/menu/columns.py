@@ -27,6 +27,7 @@ from menusim.importing.designs import screens_of
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame, LabelTest, any_label, no_label
 from menusim.importing.kept_rows import finished_rows
+from menusim.importing.labels import labels_named
 from menusim.importing.mapping import Columns, ItemColumns, mapping_error
 from menusim.importing.menu.items import ADD_TO_MENU, ItemNames, Names, refuse_gaps
 from menusim.study.menu_file import not_on_menu
@@ -64,6 +65,8 @@ def menu_columns(frame: Frame, findings: Findings, items: ItemNames, answers: bo
     if mapping.prices == "codes" and (levels := next(iter(mapping.price_levels.items()), None)):
         prices = ", ".join(f"{price:g}" for price in levels[1])
         findings.notes.append(f"Prices are read as level codes. Those of {quoted(levels[0])} stand for {prices}.")
+        for item in mapping.price_levels:
+            labels_named(frame.tables.labels, findings, item)
     return (_long if mapping.rows == "option" else _wide)(frame, findings, items, answers)
 
 
@@ -216,7 +219,7 @@ def _money(frame: Frame, findings: Findings, codes: Column, item: Column) -> Col
     def message(text: str, row: int) -> str:
         name, count = quoted(names[items[row]]), counts[items[row]]
         if not count:
-            return f"{name} has no price levels for the codes to count. Give the menu its 'price_levels'."
+            return f"{name} has no price levels for the codes to count. Add labels, or the menu's 'price_levels'."
         return f"{quoted(text)} is not a price level of {name}. Use 1 to {count}, or 0 if it was not shown."
 
     found = codes.lookup(level)

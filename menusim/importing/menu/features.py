@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.core.arrays import Bools, Floats, Ints
 from menusim.core.errors import InputError, Problem
-from menusim.core.names import header_key, id_key, name_key, quoted, suggestion
+from menusim.core.names import header_key, level_key, name_key, quoted, suggestion
 from menusim.core.numbers import DecimalMark, readings
 from menusim.core.wording import listed
 from menusim.importing.columns import Column, interleaved
@@ -16,10 +16,12 @@ from menusim.importing.designs import screens_of
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.interview_columns import RESERVED
+from menusim.importing.labels import holds_codes, labelled, labels_named
 from menusim.importing.mapping import ItemColumns, mapping_error
 from menusim.importing.menu.columns import Offer
 from menusim.importing.menu.items import ItemNames
 from menusim.importing.pick_one.attribute_columns import attribute_in, is_blank, values_of
+from menusim.importing.spellings import check_rare_levels, in_one_spelling
 from menusim.study.features import why_unmeasurable
 from menusim.study.menu import MAX_NAME_LENGTH, Feature, Menu
 from menusim.study.menu_file import is_menu_column
@@ -43,12 +45,17 @@ def feature_columns(
         if is_taken or not 0 < len(name) <= MAX_NAME_LENGTH or name_key(name) in map(name_key, found):
             raise mapping_error(f"A feature cannot be called {quoted(name)}. Give it another name.", "features")
         frame.check_room(len(offers) * (len(found) + 1))
-        found[name] = _columns(frame, findings, items, [offer.item for offer in offers], columns)
+        found[name] = _columns(frame, findings, items, [offer.item for offer in offers], name, columns)
     return found
 
 
 def _columns(
-    frame: Frame, findings: Findings, items: ItemNames, offers: Sequence[str | Column], columns: ItemColumns
+    frame: Frame,
+    findings: Findings,
+    items: ItemNames,
+    offers: Sequence[str | Column],
+    feature: str,
+    columns: ItemColumns,
 ) -> list[Column]:
     mapping, design = frame.mapping, frame.tables.design
     table, by_item = design or frame.table, isinstance(columns, dict) or "{item}" in str(columns)
@@ -59,10 +66,14 @@ def _columns(
 
     def read(name: ItemColumns, rows: Ints | None = None) -> Column:
         assert not isinstance(name, dict)
+        first = name if isinstance(name, str) else name[0]
         if design is None or screens is None:
-            return findings.use(frame.column(name, "features", optional=by_item))
-        column = findings.use(frame.read(design, name if isinstance(name, str) else name[0], "features"))
-        return screens.in_tasks(column, rows)
+            column = frame.column(name, "features", optional=by_item)
+        else:
+            column = screens.in_tasks(frame.read(design, first, "features"), rows)
+        labels = labels_named(frame.tables.labels, findings, first, feature)
+        has_codes = labels and holds_codes(column) and not {*column.distinct()} <= {*labels}
+        return findings.use(labelled(feature, column, labels)[0] if has_codes else column)
 
     if by_item:
         return [read(names[str(item)]) if item in names else frame.beside for item in offers]
@@ -138,6 +149,8 @@ class _Reader:
         """The feature, its base values [item], and its values [task, item]."""
         items, column = self.places[1], self.column
         is_given = np.bincount(items, ~column.blank, len(self.menu)) > 0
+        known = (*(earlier.levels if earlier else ()), *self._texts_of_bases())
+        column = in_one_spelling(column, self.findings, known)
         column = self._with_unmarked(column, is_given[items] & self.is_shown, earlier)
         has = np.array([base is not None for base in self.bases])
         if not is_fitted:
@@ -148,6 +161,8 @@ class _Reader:
         message = f"The item was shown, so it needs a value of {quoted(self.name)}. Fill it in."
         self.findings.report(column, is_read & column.blank, lambda *_: message)
         attribute = self._attribute(column, ~is_read, earlier, is_fitted)
+        if attribute.levels and not is_fitted:
+            check_rare_levels(column, self.findings, known)
         given = values_of(attribute, column, ~is_read, self.findings, self.mark)
         self.findings.check()
         values = np.full(self.shape, np.nan)
@@ -180,39 +195,39 @@ class _Reader:
             return Attribute(self.name, earlier.levels)
         if column.blank.all():
             return Attribute(self.name, earlier.levels if earlier else self._texts_of_bases())
+        if earlier and holds_codes(column) and not any(map(str.isdecimal, earlier.levels)):
+            message = f"{quoted(self.name)} has the levels {listed(earlier.levels)}, and these are codes."
+            raise InputError(column.header_problem(f"{message} Add the labels file."))
         found = attribute_in(self.name, column, skipped, earlier.levels if earlier else None)
         if found.numeric or earlier:
             return found
         # An item that no column is of keeps its base value in every task, so respondents saw that too.
         fixed = np.bincount(self.places[1], ~column.blank, len(self.menu)) == 0
-        seen = {_level_key(level) for level in found.levels}
+        seen = {level_key(level) for level in found.levels}
         return Attribute(
-            self.name, (*found.levels, *(each for each in self._texts_of_bases(fixed) if _level_key(each) not in seen))
+            self.name, (*found.levels, *(each for each in self._texts_of_bases(fixed) if level_key(each) not in seen))
         )
 
     def _texts_of_bases(self, among: Bools | None = None) -> tuple[str, ...]:
         texts = (
             cell_text(base) for at, base in enumerate(self.bases) if base is not None and (among is None or among[at])
         )
-        return tuple({_level_key(text): text for text in texts}.values())
+        return tuple({level_key(text): text for text in texts}.values())
 
     def _base(self, attribute: Attribute, item: int, values: Floats) -> float:
         if (cell := self.bases[item]) is None:
             return float(Counter(values[~np.isnan(values)].tolist()).most_common(1)[0][0])
-        text, keys = cell_text(cell), [_level_key(level) for level in attribute.levels]
-        if _level_key(text) in keys:
-            return keys.index(_level_key(text))
+        text = cell_text(cell)
+        for key in (name_key, level_key):
+            if key(text) in (keys := [*map(key, attribute.levels)]):
+                return keys.index(key(text))
         number = readings(cell).under(self.mark) if isinstance(cell, str) else cell
         if attribute.numeric and number is not None:
             return number
         remedy = (
-            "Enter a number, as the responses have."
+            "Enter a number, as the tasks have. If their numbers are codes, add the labels file."
             if attribute.numeric
             else f"Use one of {listed([*map(quoted, attribute.levels)])}."
         )
         message = f"Nobody saw {quoted(text)}, the base value of {quoted(self.menu.names[item])}. {remedy}"
         raise InputError(Problem(message + suggestion(text, attribute.levels), column=self.name, field="menu"))
-
-
-def _level_key(text: str) -> str:
-    return id_key(name_key(text))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from statistics import median
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from menusim.core.names import header_key, name_key, quoted, suggestion
 from menusim.core.numbers import BLANKS, DecimalMark, readings
 from menusim.importing.columns import Column, differs_in_groups, first_of_groups
 from menusim.importing.findings import Findings
+from menusim.importing.spellings import RARE
 from menusim.study.menu import MAX_NAME_LENGTH
 from menusim.study.pick_one.study import MAX_LEVELS, MAX_NUMBER, Attribute
 
@@ -110,8 +112,7 @@ def attribute_in(name: str, column: Column, is_none: Bools, order: Sequence[str]
     used = {text: count for text, count in zip(texts, counts.tolist(), strict=True) if count and text}
     numbers = {text for text in used if is_number(text)}
     words = {text: count for text, count in used.items() if text not in numbers and not is_blank(text)}
-    mostly_numbers = len(numbers) > MAX_LEVELS or sum(words.values()) < RARE_TEXT * sum(used.values())
-    if order is None and len(numbers) > 1 and mostly_numbers:
+    if order is None and len(numbers) > 1 and _are_slips(sum(words.values()), [used[text] for text in numbers]):
         return Attribute(name)
     spellings: dict[str, str] = {}
     for text in [*(order or ()), *sorted(used, key=used.__getitem__, reverse=True)]:
@@ -124,6 +125,13 @@ def attribute_in(name: str, column: Column, is_none: Bools, order: Sequence[str]
     listed_first = len({name_key(text) for text in order or ()})
     levels = list(spellings.values())
     return Attribute(name, (*levels[:listed_first], *sorted(levels[listed_first:], key=natural_key)))
+
+
+def _are_slips(words: int, numbers: Sequence[int]) -> bool:
+    """Whether so many cells of text are too few to be a level, beside numbers that each fill so many cells."""
+    total = words + sum(numbers)
+    is_rare = RARE * words <= min(total, max(RARE, median(numbers)))
+    return len(numbers) > MAX_LEVELS or words < RARE_TEXT * total or is_rare
 
 
 def values_of(

@@ -12,6 +12,7 @@ from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.interview_columns import free_name
 from menusim.importing.interviews import Interviews
+from menusim.importing.labels import with_levels
 from menusim.importing.pick_one.attribute_columns import (
     attribute_in,
     attributes_among,
@@ -20,7 +21,7 @@ from menusim.importing.pick_one.attribute_columns import (
     none_options,
 )
 from menusim.importing.pick_one.concepts import Concepts
-from menusim.importing.pick_one.levels import with_levels
+from menusim.importing.spellings import check_rare_levels, in_one_spelling
 from menusim.study.pick_one.study import MAX_ATTRIBUTES, Attribute
 
 # Reserved names that an attribute may have, since it differs within tasks.
@@ -47,7 +48,8 @@ def own_attributes(frame: Frame, findings: Findings, concepts: Concepts, intervi
     candidates, names = _without_none_columns(_candidates(frame, findings, concepts), concepts.names, findings)
     candidates, orders = with_levels(frame, findings, candidates)
     columns = {
-        name: candidates[name] for name in attributes_among(candidates, names, task, interviews.respondent_of_row)
+        name: in_one_spelling(candidates[name], findings, orders.get(name, ()))
+        for name in attributes_among(candidates, names, task, interviews.respondent_of_row)
     }
     if len(columns) > MAX_ATTRIBUTES:
         raise InputError(frame.table.header_problem(f"There are more than {MAX_ATTRIBUTES} attributes. Remove some."))
@@ -65,7 +67,10 @@ def own_attributes(frame: Frame, findings: Findings, concepts: Concepts, intervi
     for name, column in columns.items():
         is_free = header_key(name) in ALSO_ATTRIBUTES and getattr(interviews.columns, header_key(name), None) is None
         free = name if is_free else free_name(name, (each.name for each in attributes), "attribute")
-        attributes[attribute_in(free, column, is_none, orders.get(name))] = findings.use(column)
+        attribute = attribute_in(free, column, is_none, orders.get(name))
+        attributes[attribute] = findings.use(column)
+        if not attribute.numeric:
+            check_rare_levels(column.emptied(is_none), findings, orders.get(name, ()))
     return AttributeColumns(attributes, is_none)
 
 
@@ -80,9 +85,9 @@ def fitted_attributes(
     for attribute in fitted.attributes:
         key = header_key(attribute.name.removesuffix(" (attribute)"))
         if key in by_key:
-            columns[attribute] = findings.use(by_key[key])
+            columns[attribute] = in_one_spelling(findings.use(by_key[key]), findings, attribute.levels)
         elif not any(map(str.isdecimal, named)) and named & set(map(name_key, attribute.levels)):
-            columns[attribute] = names
+            columns[attribute] = names = in_one_spelling(names, findings, attribute.levels)
         else:
             problems.append((frame.tables.design or frame.table).missing(attribute.name))
     if problems:

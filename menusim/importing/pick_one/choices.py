@@ -16,6 +16,7 @@ from menusim.importing.frame import Frame
 from menusim.importing.kept_rows import kept_rows
 from menusim.importing.mapping import mapping_error
 from menusim.importing.pick_one.concepts import Concepts
+from menusim.importing.spellings import in_one_spelling
 from menusim.tables.cells import flag_of
 
 NONE = "none"
@@ -60,6 +61,7 @@ def chosen_concepts(frame: Frame, findings: Findings, concepts: Concepts, answer
     if not len(at):
         findings.check()
         raise InputError(frame.table.problem("No task shows a concept. Check the columns that the mapping names."))
+    concepts = replace(concepts, names=in_one_spelling(concepts.names, findings))
     concepts, flags = _with_none_options(concepts.take(at), flags and flags.take(at), task[at], has_none)
     return ChosenConcepts(concepts, flags, would_buy and would_buy.take(concepts.rows))
 

@@ -16,7 +16,7 @@ from menusim.importing.proposing.evidence import price_evidence
 from menusim.importing.proposing.menu import propose_menu_columns
 from menusim.importing.proposing.pick_one import propose_pick_one_columns
 from menusim.importing.proposing.respondents import propose_respondent_columns, propose_variables, variables_on_offer
-from menusim.importing.proposing.rows import propose_rows
+from menusim.importing.proposing.rows import propose_holdouts, propose_rows
 from menusim.study.menu import Menu
 
 ANSWER_FIELDS = ("chosen", "picks", "choice", "would_buy")
@@ -107,6 +107,7 @@ def _drafted(draft: Draft) -> Draft:
         propose_respondent_columns(draft)
         (propose_menu_columns if draft.mapping.kind == "menu" else propose_pick_one_columns)(draft)
         propose_variables(draft)
+        propose_holdouts(draft)
     return draft
 
 

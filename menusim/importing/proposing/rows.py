@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from menusim.core.arrays import Ints
-from menusim.core.names import name_key, quoted
+from menusim.core.names import id_key, name_key, quoted
 from menusim.importing import vocabulary
 from menusim.importing.columns import column_of
 from menusim.importing.mapping import Rows
@@ -47,6 +47,17 @@ def propose_rows(draft: Draft) -> None:
         draft.set(guessed_task and f"{quoted(guessed_task)} is taken as the task.", task=guessed_task)
     elif draft.has_repeated_ids:
         draft.set("No column names the task, so each respondent's rows are numbered in order.", task=None)
+
+
+def propose_holdouts(draft: Draft) -> None:
+    """The tasks that the design holds out in every version. Call it once the tasks are known."""
+    design, mapping = draft.tables.design, draft.mapping
+    if design is None or mapping.design_task is None or (at := design.find("holdout_task")) is None:
+        return
+    tasks = column_of(design, *design.require(mapping.design_task)).lookup(id_key, object)
+    is_held = column_of(design, at).lookup(flag_of) == 1
+    held = {*tasks[is_held]} - {*tasks[~is_held]}
+    draft.set(holdout_tasks=tuple(task for task in draft.frame().task.distinct() if id_key(task) in held))
 
 
 def _rows(draft: Draft, respondent: str | None, task: str | None, option: str | None) -> Rows:

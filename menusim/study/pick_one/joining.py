@@ -7,7 +7,7 @@ import numpy as np
 
 from menusim.core.arrays import Array, Floats
 from menusim.core.errors import InputError
-from menusim.core.names import name_key, quoted
+from menusim.core.names import level_key, name_key, quoted, respelled
 from menusim.core.wording import listed
 from menusim.study.pick_one.study import NO_CONCEPT, Attribute, PickOneStudy
 
@@ -17,6 +17,10 @@ def aligned(first: PickOneStudy, second: PickOneStudy) -> tuple[PickOneStudy, Pi
     earlier, later = ({name_key(each.name): each for each in study.attributes} for study in (first, second))
     if odd := [quoted(each.name) for key, each in (earlier | later).items() if key not in earlier or key not in later]:
         raise InputError(f"Only one of the waves has the attribute {listed(odd)}. Give both the same attributes.")
+    later = {
+        key: replace(each, levels=respelled(each.levels, earlier[key].levels, level_key)) for key, each in later.items()
+    }
+    second = replace(second, attributes=tuple(later.values()))
     attributes = tuple(_merged(each, later[key]) for key, each in earlier.items())
     names = tuple(dict.fromkeys(first.concept_names + second.concept_names))
     width = max(study.tasks.chosen.shape[1] for study in (first, second))

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from menusim.core.names import bare_key, id_key, quoted
 from menusim.core.numbers import readings
 from menusim.core.wording import listed
+from menusim.design.writing import CODE_PREFIX
 from menusim.importing import vocabulary
+from menusim.importing.labels import labelled_prices
 from menusim.importing.origins import is_unstamped
 from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
 from menusim.importing.proposing.families import SAMPLED, Family, ItemFinder, breadth, families
@@ -13,6 +15,8 @@ from menusim.study.menu import Item
 from menusim.study.menu_file import menu_from, price_levels_as_written
 from menusim.tables.cells import Cells
 from menusim.tables.table import Table
+
+_OWN_CODES = CODE_PREFIX + "{item}"
 
 
 def propose_prices(draft: Draft, candidates: list[Family], finder: ItemFinder, names: Sequence[str]) -> Family | None:
@@ -58,6 +62,7 @@ def _price_family(draft: Draft, table: Table, candidates: list[Family], names: S
 
     given = [each for each in candidates if each.pattern == draft.mapping.price]
     worded = given or [each for each in candidates if vocabulary.PRICE_WORD.search(each.pattern)]
+    worded = worded or [each for each in candidates if each.pattern == _OWN_CODES and table is draft.tables.design]
     family = max(worded or filter(has_amounts, candidates), key=lambda each: breadth(each, names), default=None)
     if family:
         draft.set(
@@ -81,13 +86,15 @@ def propose_price_codes(draft: Draft, table: Table, columns: Sequence[str]) -> N
     )
     is_same_everywhere = len({each for each in levels if each}) == 1
     if codes and are_whole(codes, 0, max(map(len, levels))) and not (are_prices and is_same_everywhere) and any(levels):
-        draft.set("The prices are taken as codes, which count each item's price levels from 1.", prices="codes")
+        is_sure = draft.mapping.price == _OWN_CODES and draft.tables.labels is not None
+        doubt = "The prices are taken as codes, which count each item's price levels from 1."
+        draft.set(None if is_sure else doubt, prices="codes")
     if draft.mapping.prices == "codes":
         draft.set(price_levels=by_item)
 
 
 def _price_levels(draft: Draft) -> dict[str, tuple[float, ...]]:
-    """Each item's, in code order. A saved mapping may know that order, but the prices are always this menu's."""
+    """Each item's, in code order. A saved mapping may know that order, but the prices are always these files'."""
     menu, table, saved = draft.menu, draft.tables.menu, draft.saved
     if menu is None:
         return dict(saved.price_levels) if is_unstamped(saved) else {}
@@ -97,6 +104,8 @@ def _price_levels(draft: Draft) -> dict[str, tuple[float, ...]]:
         written = dict(zip(menu_from(table, cells.decimal_mark).names, price_levels_as_written(cells), strict=True))
 
     def levels(item: Item) -> tuple[float, ...]:
+        if labelled := labelled_prices(draft.tables.labels, item.name, draft.mapping.decimal_mark):
+            return labelled
         known = saved.price_levels.get(item.name, ())
         if is_unstamped(saved) and known and not item.price_levels:
             return known

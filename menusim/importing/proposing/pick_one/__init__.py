@@ -11,8 +11,8 @@ from menusim.core.names import name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
 from menusim.importing.columns import column_of
+from menusim.importing.labels import labels_in
 from menusim.importing.pick_one.attribute_columns import is_none_name, share_differing
-from menusim.importing.pick_one.levels import labels_in
 from menusim.importing.proposing.answers import only_ticks, propose_answers
 from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
 from menusim.importing.proposing.families import ItemFinder, families, has_gaps
@@ -162,12 +162,12 @@ def _with_design(draft: Draft, design: Table) -> None:
     if not screens:
         return
     if mapping.rows == "respondent":
-        _propose_tasks(draft, design, list(screens))
+        _propose_tasks(draft, list(screens))
     propose_choice_columns(draft, _concept_names(draft) or [str(at + 1) for at in range(max(screens.values()))])
     _finish(draft, attributes, codes_are_sure=draft.source is not None)
 
 
-def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) -> None:
+def _propose_tasks(draft: Draft, screens: list[tuple[str, str]]) -> None:
     if _propose_lighthouse_tasks(draft):
         return
     sizes = Counter(version for version, _ in screens if version != "0")
@@ -180,10 +180,6 @@ def _propose_tasks(draft: Draft, design: Table, screens: list[tuple[str, str]]) 
         fixed = tuple(tasks[len(random) :])
         draft.set("The fixed tasks are taken to come after the others.", fixed_tasks=fixed)
     draft.set(tasks=_with_further_choices(draft, tuple(tasks)), fixed_tasks=fixed, holdout_tasks=fixed)
-    if (flags := design.find("holdout_task")) is not None:
-        (task_column,) = design.require(draft.mapping.design_task or "")
-        held = {design.cell(row, task_column) for row in range(len(design)) if flag_of(design.cell(row, flags)) == 1}
-        draft.set(holdout_tasks=tuple(task for task in tasks if task in held))
     for family in families(draft.unclaimed(), ["task"]):
         numbers = family.parts("task")
         # Columns that say which of the design's tasks came in each turn.

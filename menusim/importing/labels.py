@@ -1,9 +1,11 @@
-"""Gives a pick-one study's level codes their labels."""
+"""Gives level codes their labels."""
 
 import numpy as np
 
 from menusim.core.errors import InputError
-from menusim.core.names import id_key, name_key, quoted
+from menusim.core.names import id_key, level_key, name_key, quoted
+from menusim.core.numbers import DecimalMark, readings
+from menusim.design.writing import LEVEL_COLUMNS
 from menusim.importing.columns import Column
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
@@ -18,7 +20,8 @@ def labels_in(table: Table | None) -> Labels:
     """From a column for each attribute, or from a row for each level."""
     if table is None:
         return {}
-    attribute = table.find("attribute")
+    # A design's workbook lists the levels of attributes, items and features under 'name'.
+    attribute = 0 if table.header == LEVEL_COLUMNS else table.find("attribute")
     label = next((at for name in LABEL_NAMES if (at := table.find(name)) is not None), None)
     if attribute is None or label is None:
         # A column that says the same in every row is a remark.
@@ -56,17 +59,36 @@ def with_levels(frame: Frame, findings: Findings, attributes: dict[str, Column])
     for (name, column), labels in zip(
         attributes.items(), _labels_of(frame.tables.labels, findings, list(attributes)), strict=True
     ):
-        are_numbers = all(key.isdecimal() and len(key) < 5 for key in map(id_key, column.distinct()))
-        if are_numbers and (coded is True or name in listed):
-            columns[name], orders[name] = _labelled(name, column, labels)
+        if holds_codes(column) and (coded is True or name in listed):
+            columns[name], orders[name] = labelled(name, column, labels)
         elif labels:
-            shown = set(map(name_key, column.distinct()))
-            orders[name] = [label for label in labels if name_key(label) in shown]
+            shown = set(map(level_key, column.distinct()))
+            orders[name] = [label for label in labels if level_key(label) in shown]
             if not orders[name]:
                 findings.notes.append(
                     f"The values of {quoted(name)} are neither codes nor its labels, and stay as they are."
                 )
     return columns, orders
+
+
+def holds_codes(column: Column) -> bool:
+    return all(key.isdecimal() and len(key) < 5 for key in map(id_key, column.distinct()))
+
+
+def labels_named(table: Table | None, findings: Findings, *names: str) -> list[str]:
+    """Those of the first of these names that the file of labels has."""
+    named = {name_key(name): labels for name, labels in labels_in(table).items()}
+    if table is None or (name := next((name for name in names if name_key(name) in named), None)) is None:
+        return []
+    at = table.find(name)
+    findings.uses |= {(table, each): "labels" for each in (range(len(table.header)) if at is None else [at])}
+    return named[name_key(name)]
+
+
+def labelled_prices(table: Table | None, item: str, mark: DecimalMark | None) -> tuple[float, ...]:
+    """An item's prices in code order, if the file of labels has them."""
+    prices = [readings(label).under(mark or ".") for label in labels_named(table, Findings(), item)]
+    return () if None in prices else tuple(price or 0.0 for price in prices)
 
 
 def _labels_of(table: Table | None, findings: Findings, attributes: list[str]) -> list[list[str]]:
@@ -97,7 +119,7 @@ def _labels_of(table: Table | None, findings: Findings, attributes: list[str]) -
     return found
 
 
-def _labelled(name: str, column: Column, labels: list[str]) -> tuple[Column, list[str]]:
+def labelled(name: str, column: Column, labels: list[str]) -> tuple[Column, list[str]]:
     numbers = column.lookup(lambda text: int(id_key(text) or 0))
     message = f"{quoted(name)} has only {len(labels)} labels, and this code is higher. Add the others."
     if labels and (problems := column.problems(numbers > len(labels), lambda *_: message)):
