@@ -52,6 +52,7 @@ class ItemRow(_Part):
     excludes: Mapped[list[Any]] = mapped_column(server_default="[]")
     features: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     beside: Mapped[list[Any]] = mapped_column(server_default="[]")
+    prohibitions: Mapped[list[Any]] = mapped_column(server_default="[]")
 
 
 class LimitRow(_Part):

@@ -11,7 +11,15 @@ from menusim.core.errors import PROBLEMS_IN_MESSAGE, InputError, Problem, refusa
 from menusim.core.names import quoted, suggestion
 from menusim.core.numbers import MAX_PRICE
 from menusim.forecast.new_bundles import named_parts, new_bundles, without_new_bundles
-from menusim.forecast.terms import changed_terms, discounts_in, features_in, prices_in, untested_features, with_terms
+from menusim.forecast.terms import (
+    changed_terms,
+    discounts_in,
+    features_in,
+    prices_in,
+    prohibited,
+    untested_features,
+    with_terms,
+)
 from menusim.models.fit import Fit
 from menusim.models.scenario import Scenario
 from menusim.study.menu import Menu
@@ -130,5 +138,7 @@ def extrapolated(fit: Fit, prices: Floats) -> Bools:
 
 
 def untested(fit: Fit, scenario: Scenario) -> Bools:
-    """Which items on offer have a price, or a feature's number, outside the range that respondents saw."""
-    return extrapolated(fit, scenario.prices) | (untested_features(fit.menu, scenario.attributes) & scenario.available)
+    """Which items on offer have a price, or a feature's number, beyond those shown, or a prohibited form."""
+    menu, features = fit.menu, scenario.attributes
+    unseen = untested_features(menu, features) | prohibited(menu, features, scenario.prices)
+    return extrapolated(fit, scenario.prices) | (unseen & scenario.available)

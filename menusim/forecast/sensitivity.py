@@ -10,7 +10,7 @@ from menusim.core.names import quoted, suggestion
 from menusim.forecast.figures import SMALLEST_SHARE, Figure, Sales, Totals, figures, totals
 from menusim.forecast.market import Uncertain
 from menusim.forecast.offering import offering
-from menusim.forecast.prices import Prices, check_items, extrapolated
+from menusim.forecast.prices import Prices, check_items, untested
 from menusim.forecast.simulator import Simulator, Source
 from menusim.forecast.what_if import CUSTOMERS, check_customers
 from menusim.models.fit import Fit
@@ -85,8 +85,7 @@ def price_curve(
 
     def summarise(sales: Sales) -> tuple[bool, Figure, Totals]:
         units = (each.by_offer(customers).map(lambda sold: sold @ moved) for each in (sales, current))
-        untested = bool(extrapolated(fit, sales.prices)[moved].any())
-        return untested, figures(*units)[0], totals(sales, current, customers)
+        return bool(untested(fit, sales.scenario)[moved].any()), figures(*units)[0], totals(sales, current, customers)
 
     results = zip(labels, simulator.map(summarise, [*map(scenario.at, scenarios)]), strict=True)
     points = tuple(CurvePoint(price, change, *rest) for (price, change), rest in results)

@@ -124,6 +124,16 @@ def features_of(menu: Menu, features: Floats, item: int) -> dict[str, float | st
     return {feature.name: feature.level(code) for feature, code in pairs if not np.isnan(code)}
 
 
+def prohibited(menu: Menu, features: Floats, prices: Floats) -> Bools:
+    """[item]: whether its design never let it have these features at this price."""
+    return np.array(
+        [
+            bool(item.prohibitions and item.is_prohibited(features_of(menu, features, at), prices[[at]])[0])
+            for at, item in enumerate(menu.items)
+        ]
+    )
+
+
 def untested_features(menu: Menu, features: Floats) -> Bools:
     """[item]: whether one of its numbers lies outside the range that respondents saw."""
     lowest, highest = np.array([each.span or (-np.inf, np.inf) for each in menu.features]).reshape(-1, 2).T[..., None]

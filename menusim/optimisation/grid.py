@@ -8,6 +8,7 @@ from menusim.core.arrays import Floats
 from menusim.core.errors import InputError, Problem, refusal
 from menusim.core.names import quoted
 from menusim.forecast.prices import check_items, highest_price
+from menusim.forecast.terms import features_of
 from menusim.models.fit import Fit
 from menusim.optimisation.goal import Bounds, PriceGoal
 from menusim.study.menu import Menu
@@ -41,8 +42,14 @@ def smallest_coin(fit: Fit) -> float:
     return 1.0 if (prices == prices.round()).all() and np.median(prices) >= 100 else 0.01
 
 
-def price_grid(fit: Fit, start: Floats, goal: PriceGoal, menu_endings: bool = True) -> Grid:
-    """With `menu_endings`, prices end as the menu's own do, unless the goal has endings or a step."""
+def price_grid(
+    fit: Fit, start: Floats, goal: PriceGoal, features: Floats | None = None, menu_endings: bool = True
+) -> Grid:
+    """With `menu_endings`, prices end as the menu's own do, unless the goal has endings or a step.
+
+    Prices that the design prohibited for an item with these `features`, by default its base ones, are left out.
+    """
+    features = fit.menu.base_features if features is None else features
     check_items(fit.menu, goal.bounds, "bounds", keyed=True)
     check_items(fit.menu, goal.locked, "locked")
     if goal.endings and goal.step:
@@ -68,6 +75,9 @@ def price_grid(fit: Fit, start: Floats, goal: PriceGoal, menu_endings: bool = Tr
             elif highest > limit:
                 fault = f"has a bound that is too high: the limit is {limit:,.0f}"
             elif len(within := _prices_within(lowest, highest, price, goal, coin)):
+                at = fit.menu.position[name]
+                banned = fit.menu.items[at].is_prohibited(features_of(fit.menu, features, at), within)
+                within = within if banned.all() else within[~banned]
                 by_default = menu_endings and not goal.endings and not goal.step
                 allowed = _ending_alike(within, price, fit.base_prices, coin) if by_default else within
             elif bounds == Bounds() and lowest <= price <= highest:

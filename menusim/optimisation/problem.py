@@ -156,7 +156,7 @@ def pricing(simulator: Simulator, scenario: Scenario, goal: PriceGoal, shares: F
     """`shares` weight the average rise."""
     fit, start = simulator.fit, scenario.prices
     check_costs(scenario, goal.objective)
-    grid = price_grid(fit, start, goal)
+    grid = price_grid(fit, start, goal, scenario.attributes)
     rules = price_rules(fit.menu, start, shares, goal, min(smallest_coin(fit), goal.step or 1.0))
     slopes = _own_slopes(simulator.thinned(SLOPE_DRAWS), scenario, grid)
     return Pricing(simulator, goal.objective, scenario, grid, rules, slopes, goal.min_orders, goal.caution)

@@ -16,6 +16,14 @@ JOINER = "|"
 
 
 @dataclass(frozen=True)
+class Prohibition:
+    """A design never showed an item with one of these values of each of these features, at one of these prices."""
+
+    features: dict[str, tuple[float | str, ...]] = field(hash=False)
+    prices: tuple[float, ...] = ()  # none for any
+
+
+@dataclass(frozen=True)
 class Item:
     name: str
     section: str
@@ -32,6 +40,16 @@ class Item:
     excludes: tuple[str, ...] = ()  # items or sections that are never in an order with this item
     features: dict[str, float | str] = field(default_factory=dict, hash=False)  # the base value of each that it has
     beside: tuple[str, ...] = ()  # the parts that respondents ordered together with this bundle
+    prohibitions: tuple[Prohibition, ...] = ()
+
+    def is_prohibited(self, features: dict[str, float | str], prices: Floats) -> Bools:
+        """At which of the prices. That is also true up to the next tested price on either side of a prohibited one."""
+        found = np.zeros(len(prices), dtype=bool)
+        for each in self.prohibitions:
+            if all(features.get(name) in values for name, values in each.features.items()):
+                levels = np.union1d(self.price_levels, each.prices)
+                found |= np.interp(prices.round(6), levels, np.isin(levels, each.prices)) > 0 if each.prices else True
+        return found
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from menusim.importing.from_design import with_design
 from menusim.importing.mapping import Mapping
 from menusim.importing.reading import read_export
 from menusim.importing.writing import responses_sheet
+from menusim.study.menu import Prohibition
 from menusim.tables.sheets import csv_bytes
 from menusim.tables.sources import File
 from tests.support import plans
@@ -119,7 +120,8 @@ def test_answers_become_a_study_and_later_ones_a_wave(site):
 def test_quantities_and_features_join_in_waves_and_download_as_they_import(sqlite_site):
     files = {"menu": ("menu.csv", plans.MENU), "discounts": ("discounts.csv", plans.DISCOUNTS)}
     spec = sqlite_site.admin.post("/api/v1/design-specs/read", files=files).json()
-    survey = Survey(sqlite_site, spec | {"features": plans.FEATURES, "versions": 4})
+    prohibitions = [{"item": "Fast", "contract": "None", "speed": 500}]
+    survey = Survey(sqlite_site, spec | {"features": plans.FEATURES, "versions": 4, "prohibitions": prohibitions})
     (person := survey.person()).start()
     wrong = [{}, {"Fast": 1, "SIM card": 5}, {"Rival fibre": 1, "TV": 1}, {"Fast": 1, "TV": 1, "Streaming": 1}]
     assert {person.answer(1, order=order).status_code for order in wrong} == {422}
@@ -127,6 +129,7 @@ def test_quantities_and_features_join_in_waves_and_download_as_they_import(sqlit
         survey.person().complete(choose=lambda _, cards=cards: {"order": {"Fast": 1, "SIM card": cards}})
         hosted = survey.collect()
     assert hosted.tasks.chosen[:, -1].tolist() == [1] * 12 + [4] * 12
+    assert hosted.menu.items[1].prohibitions == (Prohibition({"contract": ("None",), "speed": (500,)}),)
     answers = File("answers.csv", sqlite_site.admin.get(f"{survey.api}/answers.csv").content)
     imported = read_export(answers, File(*files["menu"])).study
     assert csv_bytes(responses_sheet(imported)).splitlines()[1:] == answers.data.splitlines()[1:]

@@ -1,5 +1,6 @@
 """Menu designs with features, quantities, rules and discounts."""
 
+import io
 from collections import Counter
 
 import numpy as np
@@ -7,9 +8,13 @@ import pytest
 
 import menusim
 from menusim.core.errors import InputError
+from menusim.design.answers import Answer, Interview, study_of
 from menusim.design.packing import pack_design, unpack_design
 from menusim.design.preview import tasks_of_version
 from menusim.design.reading import design_from
+from menusim.models.fit_file import read_fit, write_fit
+from menusim.models.fitting import fit_study
+from menusim.models.spec import Spec
 from menusim.study.menu_file import read_menu
 from menusim.study.rules import keeps_rules
 from menusim.tables.sheets import csv_bytes
@@ -123,3 +128,41 @@ def test_simulated_answers_import_with_the_designs_features_and_keep_its_rules()
     assert keeps_rules(design.menu, study.tasks.prices, study.tasks.chosen).all()
     assert study.tasks.chosen.max() > 1
     np.testing.assert_array_equal(study.tasks.features[:, 1], design.features[:, 1])
+
+
+@pytest.fixture(scope="module")
+def prohibiting_fit():
+    """Basic, on its base contract, was never shown at its highest price. Nobody minds what it costs."""
+    prohibitions = [{"item": "Basic", "contract": "12 months", "price": 22}, PROHIBITIONS[0]]
+    plans = File("menu.csv", b"\n".join(MENU.splitlines()[:4]))
+    design = menusim.generate_design(menu=plans, tasks=6, versions=60, features=FEATURES, prohibitions=prohibitions)
+    random = np.random.default_rng(0)
+    tasks = len(design.questionnaire.rows_of(1))
+    interviews = [
+        Interview(str(at), at + 1, [Answer(order={plan: 1}) for plan in random.choice(design.menu.names, tasks)])
+        for at in range(60)
+    ]
+    write_fit(fit_study(study_of(design, interviews), Spec(model="sce", method="logit")), file := io.BytesIO())
+    file.seek(0)
+    return read_fit(file)
+
+
+def test_best_prices_keep_to_the_designs_prohibitions(prohibiting_fit):
+    def best_price(**form):
+        goal = menusim.PriceGoal(objective="revenue", locked=prohibiting_fit.menu.names[1:], caution=0)
+        found = menusim.optimise(prohibiting_fit, goal, {"Basic": {"price": 20, **form}})
+        return found.forecast["Basic"].price
+
+    assert best_price(contract="24 months") == 22
+    assert best_price() == 20
+
+
+def test_a_prohibited_form_is_marked_as_untested(prohibiting_fit):
+    def is_marked(item, **terms):
+        forecast = menusim.simulate(prohibiting_fit, {item: terms})
+        return [each.item for each in forecast.items if each.extrapolated] == [item]
+
+    assert [is_marked("Basic", price=price) for price in (18, 19, 20, 21, 22)] == [False, False, False, True, True]
+    assert not is_marked("Basic", price=22, contract="None")
+    assert is_marked("Fast", contract="None", speed=500)
+    assert not is_marked("Fast", contract="None", speed=250)

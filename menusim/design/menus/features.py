@@ -15,7 +15,7 @@ from menusim.core.names import header_key, name_key, position_of, quoted
 from menusim.core.numbers import parse_number
 from menusim.design.plan import refuse_repeats
 from menusim.design.spec import MenuSpec
-from menusim.study.menu import Feature, Menu
+from menusim.study.menu import Feature, Menu, Prohibition
 from menusim.study.menu_file import is_menu_column
 from menusim.tables.sources import cell_text
 
@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"-?\d{1,12}(\.\d{1,9})?")
 
 
 @dataclass(frozen=True, eq=False)
-class Prohibition:
+class CodedProhibition:
     items: Ints
     prices: list[float] | None  # None for any
     codes: dict[int, list[float]]  # by feature
@@ -37,7 +37,7 @@ class Prohibition:
 class FeaturePlan:
     menu: Menu
     tested: list[list[tuple[float, ...]]]  # [item][feature]: codes. Only the base value, maybe NaN, if it is fixed
-    prohibitions: list[Prohibition]
+    prohibitions: list[CodedProhibition]
 
     @cached_property
     def varied(self) -> list[tuple[int, int]]:
@@ -95,7 +95,19 @@ def plan_features(spec: MenuSpec, menu: Menu) -> FeaturePlan:
         items.append(replace(plain, features={name: value for name, value in values.items() if value is not None}))
     menu = replace(menu, items=tuple(items), features=tuple(features))
     by_item = [[own[at] or (base[at],) for own, base in zip(tested, bases, strict=True)] for at in range(len(menu))]
-    return FeaturePlan(menu, by_item, [_prohibition(menu, each) for each in spec.prohibitions])
+    prohibitions = [_prohibition(menu, each) for each in spec.prohibitions]
+    return FeaturePlan(_with_prohibitions(menu, prohibitions), by_item, prohibitions)
+
+
+def _with_prohibitions(menu: Menu, prohibitions: list[CodedProhibition]) -> Menu:
+    """So that a study of the design knows them."""
+    items = list(menu.items)
+    for each in prohibitions:
+        values = {menu.features[at].name: tuple(map(menu.features[at].level, own)) for at, own in each.codes.items()}
+        stated = Prohibition(values, tuple(each.prices or ()))
+        for at in (at for at in np.unique(each.items) if values.keys() <= items[at].features.keys()):
+            items[at] = replace(items[at], prohibitions=(*items[at].prohibitions, stated))
+    return replace(menu, items=tuple(items))
 
 
 def _texts_of_items(
@@ -143,7 +155,7 @@ def _number(text: str, field: str) -> float:
         raise refusal(str(error), field) from error
 
 
-def _prohibition(menu: Menu, stated: dict[str, tuple[str, ...]]) -> Prohibition:
+def _prohibition(menu: Menu, stated: dict[str, tuple[str, ...]]) -> CodedProhibition:
     field, items, prices, codes = "prohibitions", np.arange(len(menu)), None, {}
     names = [*(each.name for each in menu.features), ITEM, PRICE]
     for key, texts in stated.items():
@@ -156,7 +168,7 @@ def _prohibition(menu: Menu, stated: dict[str, tuple[str, ...]]) -> Prohibition:
             codes[at] = [code_of(menu.features[at], text, field) for text in texts]
     if not codes or len(codes) + (prices is not None) < 2:
         raise refusal("A prohibition joins a feature's value with another feature's, or with a price.", field)
-    return Prohibition(items, prices, codes)
+    return CodedProhibition(items, prices, codes)
 
 
 def check_features(plan: FeaturePlan, holdout_prices: Floats) -> None:
