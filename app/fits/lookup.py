@@ -45,6 +45,17 @@ def published_fit(session: Session, study_id: int) -> FitRow | None:
     return session.scalar(select(FitRow).join(Publication).where(FitRow.study_id == study_id))
 
 
+def newest_basket_fit(session: Session, user: User, study_id: int) -> FitRow | None:
+    """Among those that are up to date, and done or under way."""
+    query = visible_fits(user).where(
+        FitRow.study_id == study_id,
+        FitRow.spec["model"].as_string() == "basket",
+        ~FitRow.out_of_date,
+        FitRow.job.has(Job.state.in_([*ACTIVE_STATES, "done"])),
+    )
+    return session.scalar(query.limit(1))
+
+
 def fit_to_show(session: Session, user: User, study_id: int, named: int | None) -> FitRow | None:
     """The study's published fit. Analysts may name another."""
     if not (named and user.is_analyst):

@@ -3,7 +3,7 @@ from fastapi import APIRouter, Request, Response
 from app.accounts.access import CurrentUser, VisibleStudy
 from app.calibrations.api import CalibrationView
 from app.calibrations.store import visible_calibrations
-from app.fits.lookup import first_fits_running, fit_to_show
+from app.fits.lookup import first_fits_running, fit_to_show, newest_basket_fit
 from app.fits.rows import FitRow
 from app.simulator.setup import page_setup
 from app.simulator.subjects import of_kind, subject_of
@@ -30,7 +30,8 @@ def simulator_page(
     saved = session.scalars(visible_calibrations(user, row.id))
     calibrations = [CalibrationView.model_validate(each).model_dump(mode="json") for each in saved]
     setup = page_setup(subject_of(session, row, user)) | {"calibrations": calibrations}
-    return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup)
+    basket_fit = newest_basket_fit(session, user, study.id)
+    return render(request, "simulator/simulator.html", study=study, fit=row, setup=setup, basket_fit=basket_fit)
 
 
 @router.get("/insights")

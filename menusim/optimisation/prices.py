@@ -154,11 +154,13 @@ def _less(gain: Figure, allowance: float) -> Figure:
 
 
 def _allowance_notes(plain: Figure, allowance: float) -> list[str]:
+    """As a share of the gain, since a fit knows no currency."""
+    percent = round(100 * allowance / plain.change) if allowance > 0 else 0
     note = (
-        f"A what-if at these prices shows {plain.change:+,.2f}. The gain here is {allowance:,.2f} less, since a search "
-        "also finds what the survey favoured by luck."
+        f"The gain here is {percent}% less than a what-if at these prices shows, since a search also finds what the "
+        "survey favoured by luck."
     )
-    return [note] if round(allowance, 2) else []
+    return [note] if percent else []
 
 
 def _frontier(problem: Pricing, best: Floats, busiest: Floats) -> list[Floats]:

@@ -126,9 +126,7 @@ def test_the_allowance_is_what_a_search_finds_by_luck():
     assert best.allowance == pytest.approx(1000 * luck, rel=0.5)
     assert best.gain.change == pytest.approx(best.forecast.totals.profit.change - best.allowance)
     assert best.frontier[0].totals.profit == best.gain
-    assert (
-        f"shows {best.forecast.totals.profit.change:+.2f}. The gain here is {best.allowance:.2f} less" in best.notes[1]
-    )
+    assert f"is {1 - best.gain.change / best.forecast.totals.profit.change:.0%} less than a what-if" in best.notes[1]
 
 
 @pytest.mark.parametrize(

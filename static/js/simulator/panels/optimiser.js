@@ -168,8 +168,9 @@ plot.on("click", ({ data }) => data?.prices && use(data));
 function show(result) {
   const notes = result.notes.map((text) => el("p", { class: "muted small" }, text));
   // The first note says why a model's prices are not to be relied on, and goes above them.
-  const warning = result.reliable === false ? [el("p", { class: "notice warn" }, notes.shift().textContent)] : [];
-  find("#found-summary").replaceChildren(...warning, ...(result.gain ? [gainOf(result)] : []), ...notes);
+  find("#unreliable").hidden = result.reliable !== false;
+  if (result.reliable === false) find("#unreliable p").textContent = notes.shift().textContent;
+  find("#found-summary").replaceChildren(...(result.gain ? [gainOf(result)] : []), ...notes);
   find("#found-table").replaceChildren(
     (result.steps ? reachTable : result.proposals ? proposalTable : priceTable)(result),
   );
