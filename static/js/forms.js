@@ -1,6 +1,6 @@
 // Reading forms, and showing the API's problems beside the fields that they name.
 import { ApiError } from "./api.js";
-import { el, findAll } from "./dom.js";
+import { el, findAll, goTo } from "./dom.js";
 import { errorParts, showFailure } from "./notices.js";
 
 let errorCount = 0;
@@ -129,6 +129,17 @@ export function onSubmit(form, send) {
       form.ariaBusy = null;
     }
   });
+}
+
+/** Has the browser ask before the page is left while `isUnsaved()`. Gives a `goTo` that leaves without asking. */
+export function guardEdits(isUnsaved) {
+  let isSaved = false;
+  addEventListener("beforeunload", (event) => !isSaved && isUnsaved() && event.preventDefault());
+  addEventListener("pageshow", ({ persisted }) => persisted && isSaved && location.reload());
+  return (url) => {
+    isSaved = true;
+    return goTo(url);
+  };
 }
 
 /** Runs the `action` of a button or link unless it is still running, and shows the ApiError that it throws. */

@@ -39,10 +39,16 @@ def test_the_wizard_proposes_quantities_and_features_and_an_admin_adds_a_rule(pa
         page.get_by_label("Landline is never with").fill(typed)
         page.keyboard.press("Tab")
         expect(page.locator(box)).to_contain_text(said)
+    with page.expect_event("dialog") as question:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.get_by_role("link", name="Cancel", exact=True).click(no_wait_after=True)
+    assert question.value.type == "beforeunload"
+    # A colleague saves other rules meanwhile.
+    live_site.admin.put("/api/v1/studies/1/menu/rules", json={"discounts": []}).raise_for_status()
     page.get_by_label("What should fits do with them?").select_option("drop-tasks")
     press(page, "Save the rules")
     expect(page.locator("#costs")).to_contain_text("Never with TV")
-    assert stored(live_site, 1).menu.discounts == STUDY.menu.discounts
+    assert not stored(live_site, 1).menu.discounts
 
 
 def test_a_marketer_changes_a_feature_and_searches_with_linked_prices(visit):

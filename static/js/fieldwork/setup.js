@@ -1,7 +1,8 @@
 // The form of a survey's words, questions, pictures and panel.
 import { api } from "../api.js";
-import { el, find, findAll, goTo, pageData } from "../dom.js";
-import { onSubmit, whileBusy } from "../forms.js";
+import { el, find, findAll, pageData } from "../dom.js";
+import { formValues, guardEdits, onSubmit, whileBusy } from "../forms.js";
+import { same } from "../store.js";
 
 const form = find("#setup"),
   questions = find("#questions");
@@ -68,21 +69,24 @@ pageData("saved-questions").forEach(addQuestion);
 find("#add-question").addEventListener("click", () => find("input", addQuestion()).focus());
 findAll("[data-picture]").forEach(managePicture);
 
-let isChanged = false;
-form.addEventListener("input", ({ target }) => {
-  isChanged ||= target.type !== "file";
-});
-addEventListener("beforeunload", (event) => isChanged && event.preventDefault());
-
-onSubmit(form, async (values) => {
+function read() {
+  const values = formValues(form);
   const asked = (each) => ({ ...each, choices: lines(each.choices), screen_out: lines(each.screen_out) });
-  await api("PATCH", url, {
+  return {
     ...values,
     words: { introduction: "", consent: "", closing: "", ...values.words },
     questions: findAll("fieldset", questions).map((_, at) => asked(values.questions?.[at] ?? {})),
     variables: lines(values.variables, /[\s,]+/),
     captions: captions(),
-  });
-  isChanged = false;
-  await goTo(form.dataset.survey);
+  };
+}
+
+// Only what was edited is sent, so that a colleague's changes to the rest stay.
+const opened = read();
+const edits = () => Object.entries(read()).filter(([name, value]) => !same(value, opened[name]));
+const leave = guardEdits(() => edits().length > 0);
+
+onSubmit(form, async () => {
+  await api("PATCH", url, Object.fromEntries(edits()));
+  await leave(form.dataset.survey);
 });

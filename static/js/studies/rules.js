@@ -1,27 +1,43 @@
 // Edits a menu's rules, and shows after each change which answers would break them.
 import { api, refusal } from "../api.js";
-import { el, find, findAll, goTo } from "../dom.js";
-import { clearErrors, onSubmit, showErrors } from "../forms.js";
+import { el, find, findAll } from "../dom.js";
+import { clearErrors, guardEdits, onSubmit, showErrors } from "../forms.js";
 import { counted } from "../simulator/format.js";
 
-const form = find("#rules");
-let checks = 0;
+const form = find("#rules"),
+  discounts = find("[data-list=discounts]");
+let checks = 0,
+  checking;
 
-/** The request's lists, from the rows of each table. Fields get the names that the API's problems use. */
-function rules() {
-  const read = (list) => (row, index) => {
+const typedIn = (box) =>
+  JSON.stringify(findAll("input", box).map((input) => (input.type === "checkbox" ? input.checked : input.value)));
+const opened = new Map([form, ...findAll("tbody, tr", form)].map((box) => [box, typedIn(box)]));
+const isEdited = (box) => typedIn(box) !== opened.get(box);
+const leave = guardEdits(() => isEdited(form));
+
+/** A list of the request, from rows of its table. Their fields get the names that the API's problems use. */
+function read(list, rows) {
+  return rows.map((row, index) => {
     const values = findAll("input", row).flatMap((input) => {
-      const key = input.name.split(".").at(-1);
-      input.name = `${list}.${index}.${key}`;
+      const { part } = input.dataset;
+      input.name = `${list}.${index}.${part}`;
       if (input.validity.badInput) throw refusal([{ field: input.name, message: "Enter a number." }]);
-      if (input.type === "checkbox") return [[key, input.checked]];
-      return input.value ? [[key, input.type === "number" ? input.valueAsNumber : input.value]] : [];
+      if (input.type === "checkbox") return [[part, input.checked]];
+      return input.value ? [[part, input.type === "number" ? input.valueAsNumber : input.value]] : [];
     });
     return { ...row.dataset, ...Object.fromEntries(values) };
+  });
+}
+
+/** Only what was edited, so that a colleague's changes to the rest stay. */
+function rules() {
+  for (const input of findAll("input", form)) input.removeAttribute("name");
+  const edited = (list) => read(list, findAll(`[data-list=${list}] tr`).filter(isEdited));
+  return {
+    items: edited("items"),
+    sections: edited("sections"),
+    discounts: isEdited(discounts) ? read("discounts", [...discounts.rows]) : null,
   };
-  return Object.fromEntries(
-    findAll("[data-list]", form).map(({ dataset: { list }, rows }) => [list, [...rows].map(read(list))]),
-  );
 }
 
 function show({ broken_rules: broken, tasks_breaking_rules: tasks, respondents_breaking_rules: respondents }) {
@@ -43,7 +59,7 @@ function show({ broken_rules: broken, tasks_breaking_rules: tasks, respondents_b
   find("#policy").hidden = !tasks;
 }
 
-async function check() {
+async function ask() {
   const turn = ++checks;
   try {
     const found = await api("POST", `${form.dataset.url}/check`, rules());
@@ -57,6 +73,10 @@ async function check() {
   }
 }
 
+function check() {
+  checking = ask();
+}
+
 form.addEventListener("change", ({ target }) => target.matches("input") && check());
 form.addEventListener("click", ({ target }) => {
   if (!target.matches("[data-remove]")) return;
@@ -65,12 +85,13 @@ form.addEventListener("click", ({ target }) => {
   check();
 });
 find("#add-discount").addEventListener("click", () => {
-  const list = find("[data-list=discounts]");
-  list.append(find("#new-discount").content.cloneNode(true));
-  find("input", list.lastElementChild).focus();
+  discounts.append(find("#new-discount").content.cloneNode(true));
+  find("input", discounts.lastElementChild).focus();
 });
 onSubmit(form, async ({ rule_breaks }) => {
+  // A check that ended later would wipe the reason for a refusal.
+  await checking;
   await api("PUT", form.dataset.url, { ...rules(), rule_breaks });
-  await goTo(form.dataset.back);
+  await leave(form.dataset.back);
 });
 check();
