@@ -29,14 +29,16 @@ function describe(job) {
 
 /**
  * Shows a job's progress, time left and a Cancel button in `box`, then empties it. Gives the ended job: its `state`
- * is done (with `result`), failed (with `error`) or cancelled.
+ * is done (with `result`), failed (with `error`) or cancelled. A `signal` cancels it in place of the button.
  */
-export async function watchJob(id, box) {
+export async function watchJob(id, box, signal) {
   const url = `/api/v1/jobs/${id}`;
   const bar = el("progress", { max: 1, value: 0, "aria-label": "Progress" });
   const text = el("span", { class: "muted small" });
   const cancel = () => api("POST", `${url}/cancel`).catch(showFailure);
-  const button = el("button", { type: "button", class: "small", onclick: cancel }, "Cancel");
+  if (signal?.aborted) cancel();
+  signal?.addEventListener("abort", cancel);
+  const button = !signal && el("button", { type: "button", class: "small", onclick: cancel }, "Cancel");
   box.replaceChildren(el("div", { class: "stack tight" }, el("div", { class: "row spread" }, text, button), bar));
   try {
     return await poll(url, (job) => {
@@ -45,6 +47,7 @@ export async function watchJob(id, box) {
       return job.finished_at !== null;
     });
   } finally {
+    signal?.removeEventListener("abort", cancel);
     box.replaceChildren();
   }
 }

@@ -3,8 +3,9 @@ import { api, refusal } from "../api.js";
 import { el, find } from "../dom.js";
 import { clearErrors, onSubmit } from "../forms.js";
 import { watchJob } from "../jobs/watch.js";
-import { confirmed } from "../notices.js";
+import { confirmed, showFailure } from "../notices.js";
 import { rowAction } from "../scenarios/library.js";
+import { same } from "../store.js";
 import { askFit, format, offers, setup, state } from "./context.js";
 import { showReport } from "./till-report.js";
 
@@ -13,8 +14,14 @@ const dialog = find("#calibration-dialog"),
 const urlOf = (id) => `/api/v1/calibrations/${id}`;
 const isInUse = ({ name }) => state.content.calibration?.saved === name;
 
+/** An answer that another has overtaken is asked for again. */
 async function refresh() {
-  setup.calibrations = (await api("GET", `/api/v1/fits/${setup.fit_id}/calibrations?limit=500`)).items;
+  const before = setup.calibrations;
+  const { items } = await api("GET", `/api/v1/fits/${setup.fit_id}/calibrations?limit=500`);
+  if (setup.calibrations !== before) return refresh();
+  // Rows that were drawn again for nothing would lose a click.
+  if (same(items, before)) return;
+  setup.calibrations = items;
   drawList();
 }
 
@@ -62,18 +69,25 @@ async function learn({ name, price_scale, decimal_mark }) {
     lineup: offers.calibratedIn === "lineup" ? JSON.stringify(content.base ?? offers.scenarioOf(content)) : undefined,
   };
   for (const [field, value] of Object.entries(fields)) if (value !== undefined) body.append(field, value);
-  const job = await watchJob((await askFit("calibrations", body)).id, find("#till-progress"));
+  const closing = new AbortController();
+  find("#till-dialog").addEventListener("close", () => closing.abort(), { once: true });
+  const job = await watchJob((await askFit("calibrations", body)).id, find("#till-progress"), closing.signal);
   if (job.state === "failed") throw refusal(job.error.split("\n").map((message) => ({ message })));
   if (job.state !== "done") return;
   const saved = await api("GET", urlOf(job.result.calibration_id));
   await refresh();
+  // It ended before it could be cancelled. It is listed, and the screen stays as it is.
+  if (closing.signal.aborted) return;
   tillForm.reset();
   find("#till-dialog").close();
   use(saved);
   showReport(saved);
 }
 
-find(".toolbar [data-open=calibration-dialog]").addEventListener("click", drawList);
+find(".toolbar [data-open=calibration-dialog]").addEventListener("click", () => {
+  drawList();
+  refresh().catch(showFailure);
+});
 if (tillForm) {
   onSubmit(tillForm, learn);
   find("[data-open=till-dialog]").addEventListener("click", () => clearErrors(tillForm));
