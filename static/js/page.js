@@ -2,7 +2,7 @@
 //   <form data-api="POST /api/v1/things" data-next="/things/{id}">   sends JSON, or multipart if it has a file field
 //   <button data-api="DELETE /api/v1/things/1" data-confirm="Delete it?">   without data-next, the page reloads
 //   <button data-open="dialog-id">, <button data-close>, <button data-copy="text">, <table data-sortable>
-//   <button type="button" data-once>   a double click counts as one, as on a form's own button
+//   <button type="button" data-repeats>   a double click counts as two, as on Undo
 //   <a href="/api/v1/things/1.csv">   downloads, and a failure is shown on the page
 import { api, saveFile } from "./api.js";
 import { find, findAll, goTo } from "./dom.js";
@@ -56,7 +56,7 @@ document.addEventListener("click", (event) => {
 });
 
 // A double click acts once, even if the first click is done by then or has opened or closed a dialog under the pointer.
-const ACTS_ONCE = "a, button:not([type=button]), dialog button, [data-open], [data-once], button[data-api]";
+const ACTS_ONCE = "a, button:not([data-repeats])";
 let actsOnce = false;
 function dropRepeat(event) {
   if (event.detail === 1) actsOnce = event.target.closest(ACTS_ONCE) !== null;

@@ -29,6 +29,8 @@ export function sortable(table) {
         body.append(...keyed.map(([, row]) => row));
       }
     };
-    heading.replaceChildren(el("button", { type: "button", class: "sort", onclick: sort }, ...heading.childNodes));
+    heading.replaceChildren(
+      el("button", { type: "button", class: "sort", "data-repeats": true, onclick: sort }, ...heading.childNodes),
+    );
   }
 }

@@ -65,8 +65,8 @@ function chartOptions({ rises, sample_sizes: sizes }) {
   };
   const rows = rises.map((_, row) => row);
   return {
-    legend: {},
-    grid: { bottom: 30 },
+    legend: { top: "auto", bottom: 0 },
+    grid: { top: 30, bottom: 76 },
     xAxis: {
       type: "value",
       name: "Forecast change in revenue",

@@ -8,7 +8,18 @@ const SECONDS_BEFORE_LEAVING = 1.5;
 
 const heading = (text) => el("h1", { id: "heading", tabindex: -1 }, text);
 
+// The second tap of a double tap would land on the next screen, and answer for the respondent.
+let isUntouched = true;
+function dropRepeat(event) {
+  if (event.detail === 1) isUntouched = false;
+  if (event.detail < 2 || !isUntouched) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+for (const type of ["mousedown", "click"]) document.addEventListener(type, dropRepeat, true);
+
 function show(...parts) {
+  isUntouched = true;
   find("main").replaceChildren(...parts.flat().filter(Boolean));
   scrollTo(0, 0);
   find("h1").focus({ preventScroll: true });
@@ -25,12 +36,7 @@ function ask(top, { body, total, read }, remark) {
       field?.focus();
       field?.scrollIntoView({ block: "center" });
     };
-    // The second tap of a double tap would land on the next screen's button.
-    const next = el(
-      "button",
-      { class: "primary", onclick: (event) => event.detail > 1 && event.preventDefault() },
-      say("next"),
-    );
+    const next = el("button", { class: "primary" }, say("next"));
     const bar = el("div", { class: "bar" }, remark, total, next);
     show(top, el("form", { onsubmit }, body, bar));
   });

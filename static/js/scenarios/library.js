@@ -59,14 +59,20 @@ export const rowAction = (text, subject, action, more = "") =>
   );
 
 function list(scenarios, view = {}) {
+  // Rows that were drawn again for nothing would lose a click.
+  if (!same(scenarios, saved)) find("#saved tbody").replaceChildren(...scenarios.map(rowOf));
   saved = scenarios;
-  find("#saved tbody").replaceChildren(...saved.map(rowOf));
   find("#saved").parentElement.hidden = !saved.length;
   find("#none-saved").hidden = saved.length > 0;
   state.look(view);
 }
 
-const refresh = async () => list((await api("GET", `${listUrl}?limit=500`)).items);
+/** An answer that a save has overtaken is asked for again. */
+async function refresh() {
+  const before = saved;
+  const { items } = await api("GET", `${listUrl}?limit=500`);
+  return saved === before ? list(items) : refresh();
+}
 
 /** Lists the server's answer to a change. If `isOpen`, the content goes on from it. */
 function record(scenario, isOpen) {

@@ -6,20 +6,26 @@ import { counted } from "./format.js";
 
 let plot;
 
+/** 1, 2, 5, 10, 20 and so on, from `min` to `max`. */
+function roundNumbers(min, max) {
+  const powers = Array.from({ length: Math.ceil(Math.log10(max)) }, (_, power) => 10 ** power);
+  return powers.flatMap((power) => [power, 2 * power, 5 * power]).filter((each) => each >= min && each <= max);
+}
+
 function backTestOptions({ points }) {
   const sold = points.filter(({ actual }) => actual > 0);
   const units = sold.flatMap(({ actual, before, after }) => [actual, before, after]).filter((each) => each > 0);
   const [min, max] = [Math.max(Math.min(...units) / 1.2, 0.5), Math.max(...units) * 1.2];
-  const axisLabel = { formatter: (value) => format.count(value), showMinLabel: false, showMaxLabel: false };
+  const customValues = roundNumbers(min, max);
   const axis = (name, nameGap) => ({
     type: "log",
-    logBase: 2,
     name,
     nameGap,
     nameLocation: "middle",
     min,
     max,
-    axisLabel,
+    axisLabel: { customValues, formatter: (value) => format.count(value), hideOverlap: true },
+    axisTick: { customValues },
   });
   const series = (name, key, tone, symbol) => ({
     name,
@@ -35,7 +41,7 @@ function backTestOptions({ points }) {
   };
   const diagonal = [min, max].map((end) => [end, end]);
   return {
-    legend: {},
+    legend: { right: 90 },
     tooltip: { formatter: describe },
     xAxis: axis("Actual units", 26),
     yAxis: axis("Forecast units", 52),

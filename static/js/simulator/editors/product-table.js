@@ -37,8 +37,7 @@ function remove(index) {
 }
 
 function column(index) {
-  const action = (text, onclick) =>
-    el("button", { type: "button", class: "quiet small", "data-once": true, onclick }, text);
+  const action = (text, onclick) => el("button", { type: "button", class: "quiet small", onclick }, text);
   return {
     controls: productControls(index),
     results: MEASURES.map(() => el("td", { class: "result" })),

@@ -12,27 +12,27 @@ function add(proposal) {
   toast("The bundle is on the menu. Undo takes that back.");
 }
 
+function addButton(proposal) {
+  const label = `Add ${proposal.item}`;
+  return el("button", { type: "button", class: "small", "aria-label": label, onclick: () => add(proposal) }, "Add");
+}
+
 export const proposalTable = ({ proposals, objective }) =>
   figureTable(
     "New bundles",
-    ["Inferred bundle", "Price", "Share", objective === "profit" ? "Profit" : "Revenue", "Try it"],
+    ["Inferred bundle", "Share", objective === "profit" ? "Profit" : "Revenue"],
     proposals.map((each) =>
       el(
         "tr",
         {},
-        el("th", { scope: "row", title: bundleStory(each, format) }, each.item),
-        el("td", { class: "num" }, format.price(each.price)),
+        el(
+          "th",
+          { scope: "row", title: bundleStory(each, format) },
+          each.item,
+          el("div", { class: "row" }, format.price(each.price), addButton(each)),
+        ),
         valueCell(each.share, styles.share),
         changeCell(each[objective], gainStyle(each.revenue, format)),
-        el(
-          "td",
-          { class: "num" },
-          el(
-            "button",
-            { type: "button", class: "small", "aria-label": `Add ${each.item}`, onclick: () => add(each) },
-            "Add",
-          ),
-        ),
       ),
     ),
   );
