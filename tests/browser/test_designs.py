@@ -109,7 +109,9 @@ def test_both_kinds_of_design_in_the_browser(page, live_site):
     page.get_by_label("Ladder item").last.select_option(label="Large")
     page.get_by_role("button", name="Generate design").click()
     expect(page.locator("#task")).to_contain_text("What would you order?")
-    expect(page.get_by_role("row", name="Bun").first).to_contain_text("2.50 ×1503.00 ×1503.50 ×150")
+    expect(page.get_by_role("row", name="Bun").filter(has=page.locator(".level-counts"))).to_contain_text(
+        "2.50 ×1503.00 ×1503.50 ×150"
+    )
     assert live_site.admin.get(f"{API}/3/spec").json()["ladders"] == [["Small", "Large"]]
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").click()
@@ -146,7 +148,11 @@ def test_the_forms_keep_their_errors_and_what_was_typed(page, live_site):
     upload(page, "Menu file", MENU)
     page.get_by_label("Prices of Bun").fill("2 | -3")
     expect(error_beside(page.get_by_label("Prices of Bun"))).to_have_text("Enter 0 or more.")
-    page.get_by_role("button", name="Add a ladder").click()
+    for _ in range(3):
+        page.get_by_role("button", name="Add a ladder").click()
+    for ladders_left in (2, 1):
+        page.locator("#ladders").get_by_role("button", name="Remove").first.dblclick()
+        expect(page.locator("#ladders > *")).to_have_count(ladders_left)
     page.get_by_label("Ladder item").last.select_option(label="Large")
     page.reload()
     expect(page.get_by_label("Prices of Bun")).to_have_value("2 | -3")
@@ -154,7 +160,7 @@ def test_the_forms_keep_their_errors_and_what_was_typed(page, live_site):
     page.get_by_label("Prices of Bun").fill("2 | 3")
     page.get_by_label("Ladder item").first.select_option(label="Small")
     page.get_by_role("button", name="Generate design").dblclick()
-    page.wait_for_url("**/designs/1")
+    expect(page.locator("#place")).to_contain_text("Task 1 of")
     page.go_back()
     expect(page.get_by_label("Prices of Bun")).to_have_value("2 | 3")
     assert live_site.admin.get(API).json()["total"] == 1
@@ -178,6 +184,7 @@ def test_the_forms_keep_their_errors_and_what_was_typed(page, live_site):
     page.get_by_label("Size of profile 2").select_option(label="Size: L")
     page.get_by_label("Offer “None of these”").check()
     page.get_by_role("link", name="Studies").click()
+    page.wait_for_url("**/studies")
     page.go_back()
     expect(row.get_by_label("Levels")).to_have_value("1\n2")
     expect(row.get_by_label("Preference")).to_have_value("falling")

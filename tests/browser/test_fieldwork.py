@@ -59,7 +59,9 @@ def test_from_a_menu_to_the_simulator(live_site, open_page):
     expect(admin.get_by_label("Variable", exact=True)).to_have_attribute("aria-invalid", "true")
     admin.get_by_label("Variable", exact=True).fill("eats_out")
     assert_accessible(admin)
+    live_site.admin.patch("/api/v1/surveys/1", json={"cap": 500}).raise_for_status()  # a colleague, meanwhile
     press(admin, "Save")
+    expect(admin.locator("#tally")).to_contain_text("Of at most 500")
     link = admin.locator("#link").inner_text()
 
     phone = open_page(live_site.url, **PHONE)
@@ -212,7 +214,11 @@ def test_features_quantities_and_discounts_from_the_form_to_the_study(live_site,
         live_site.admin.get("/api/v1/designs/2/tasks").json()[0]["offers"],
     )
     phone.goto(link)
+    # The second tap of a double tap finds the first task under it.
     press(phone, "I agree, start")
+    phone.locator(".item .name").first.hover()
+    phone.mouse.down(click_count=2)
+    phone.mouse.up(click_count=2)
     press(phone, "Next")
     expect(phone.get_by_role("alert")).to_have_text("Plans: Choose 1")
     expect(phone.get_by_label("I would order nothing")).to_have_count(0)

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from marionette_driver import By
 from marionette_driver.errors import (
+    ElementClickInterceptedException,
     ElementNotInteractableException,
     JavascriptException,
     NoSuchElementException,
@@ -20,27 +21,37 @@ from tests.support.services import PATIENCE_SECONDS, free_port, require, wait_un
 from tests.support.simulator_page import PHONES, saved_contents, simulator_of
 from tests.support.site import small_study
 
-PAGE_IS_CHANGING = (ElementNotInteractableException, JavascriptException, NoSuchElementException, StaleElementException)
+# A toast may lie over a button for some seconds.
+PAGE_IS_CHANGING = (
+    ElementClickInterceptedException,
+    ElementNotInteractableException,
+    JavascriptException,
+    NoSuchElementException,
+    StaleElementException,
+)
 
 
 class Firefox:
     def __init__(self, driver):
         self.driver = driver
 
-    def shown(self, selector, text=""):
+    def shown(self, selector, text="", click=False):
         """The first visible element that matches and holds the text, once there is one."""
 
         def look():
             try:
                 found = self.driver.find_elements(By.CSS_SELECTOR, selector)
-                return next((each for each in found if text in each.text and each.is_displayed()), None)
+                element = next((each for each in found if text in each.text and each.is_displayed()), None)
+                if element and click:
+                    element.click()
             except PAGE_IS_CHANGING:
                 return None
+            return element
 
         return wait_until(look)
 
     def press(self, text):
-        self.shown("dialog[open] button, body:not(:has(dialog[open])) :is(button, a)", text).click()
+        self.shown("dialog[open] button, body:not(:has(dialog[open])) :is(button, a)", text, click=True)
 
     def retype(self, selector, *keys):
         field = self.shown(selector)
@@ -57,6 +68,8 @@ def firefox(shared_site, tmp_path):
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     require(program, "Firefox is not on PATH")
     options = {"headless": True, "workspace": str(tmp_path), "gecko_log": str(tmp_path / "firefox.log")}
+    # Marionette would click where a button was, while the page is still scrolling.
+    options["prefs"] = {"general.smoothScroll": False}
     driver = Marionette(bin=program, port=free_port(), startup_timeout=PATIENCE_SECONDS, **options)
     try:
         driver.start_session()
@@ -84,7 +97,7 @@ def test_from_files_to_a_shared_decision(firefox, shared_site, basket_fit, tmp_p
     driver.navigate(shared_site.url + simulator_of(study))
     firefox.retype("[name='prices.Latte']", "4.2", Keys.ENTER)
     firefox.retype("[name='prices.Espresso']", "4..20", Keys.ESCAPE)
-    firefox.shown("[data-item=Brownie] [role=switch]").click()
+    firefox.shown("[data-item=Brownie] [role=switch]", click=True)
     prices = {"Latte": 4.2, "Brownie": None}
     answer = shared_site.viewer.post(f"/api/v1/fits/{fit}/simulate", json={"prices": prices}).json()
     revenue = f"${answer['totals']['revenue']['value']:,.0f}"

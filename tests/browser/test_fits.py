@@ -4,28 +4,31 @@ from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 from tests.support.services import wait_until
+from tests.support.simulator_page import hold
 from tests.support.surveys import study_of, survey
 
 
 def endless_fit(site):
+    """Once it is running, since a page that shows a waiting job reloads when that starts."""
     study = site.add_study(study_of(survey(40, 6)))
     spec = {"burn_in": 200_000, "iterations": 200_000, "chains": 16}
-    return study, site.analyst.post(f"/api/v1/studies/{study}/fits", json={"spec": spec}).json()
+    fit = site.analyst.post(f"/api/v1/studies/{study}/fits", json={"spec": spec}).json()
+    wait_until(lambda: site.analyst.get(f"/api/v1/jobs/{fit['job']['id']}").json()["state"] == "running")
+    return study, fit
 
 
 def test_a_link_is_followed_although_a_job_ends_while_it_loads(live_site, page):
     study, fit = endless_fit(live_site)
     page.goto(f"/fits/{fit['id']}")
     expect(page.get_by_role("progressbar")).to_be_visible()
-    held = []
-    page.route(f"**/studies/{study}/simulator", lambda route: held.append(route))
-    with page.expect_request(f"**/studies/{study}/simulator"):
-        page.get_by_role("link", name="Simulator", exact=True).click(no_wait_after=True)
+    held = hold(page, f"**/studies/{study}/simulator")
+    page.get_by_role("link", name="Simulator", exact=True).click(no_wait_after=True)
+    route = held()
     job = f"/api/v1/jobs/{fit['job']['id']}"
     live_site.analyst.post(f"{job}/cancel").raise_for_status()
     wait_until(lambda: live_site.analyst.get(job).json()["finished_at"])
     page.wait_for_timeout(1500)  # the page asks at least once a second
-    held[0].continue_()
+    route.continue_()
     expect(page.get_by_text("No fit is published")).to_be_visible()
 
 
@@ -62,5 +65,5 @@ def test_an_analyst_compares_models_of_a_pick_one_study(live_site, page):
 
     expect(page.locator("#leaderboard tbody th a")).to_have_text(["Aggregate logit", "No price"])
     assert_accessible(page)
-    page.goto("/fits/1")
-    page.wait_for_timeout(800)
+    page.locator("#leaderboard").get_by_role("link", name="No price", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("No price")

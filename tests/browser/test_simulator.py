@@ -10,7 +10,9 @@ from tests.support.simulator_page import (
     CAFE,
     GERMAN_CAFE,
     PASTE,
+    apply,
     headline,
+    hold,
     press,
     price,
     save_as,
@@ -57,10 +59,10 @@ def test_a_whole_pricing_decision(visit, shared_site, tmp_path):
     press(page, "Remove ladder 1")
     press(page, "Limits and locks")
     page.get_by_label("Lock Latte").check()
-    press(page, "Apply")
+    apply(page)
     press(page, "Search")
     expect(page.locator("#found")).to_contain_text(
-        re.compile("Profit (rises|could go either way).*A what-if at these prices")
+        re.compile("Profit (rises|could go either way).*% less than a what-if at these prices")
     )
     press(page, "Use these prices")
     expect(price(page, "Latte")).to_have_value("4.20")
@@ -160,13 +162,13 @@ def test_editing_by_keyboard_and_paste_with_bad_input(visit):
 
 
 def test_a_slow_answer_and_a_colleagues_save_overwrite_nothing(visit, shared_site):
-    page, held = visit(PAGE), []
+    page = visit(PAGE)
     settled(page)
-    page.route("**/simulate", lambda route: held.append(route), times=1)
+    held = hold(page, "**/simulate")
     for text in ("1", "2", "4.40"):
         price(page, "Latte").fill(text)
     expect(page.locator("#simulator[data-ready]")).not_to_be_attached()
-    held[0].continue_()
+    held().continue_()
     answer = shared_site.viewer.post("/api/v1/fits/1/simulate", json={"prices": {"Latte": 4.4}}).json()
     assert headline(page) == f"${answer['totals']['revenue']['value']:,.0f}"
 

@@ -96,7 +96,9 @@ def test_a_search_is_out_of_date_when_the_studys_costs_change(visit, shared_site
     tab(page, "Optimise")
     page.get_by_label("Find", exact=True).select_option("drop")
     page.get_by_label("How many").fill("1")
-    search(page)
+    # A search that ends looks at the costs too, and would reload the page if it saw the new ones.
+    with page.expect_response("**/menu"):
+        search(page)
     shared_site.analyst.patch(f"/api/v1/studies/{study}/menu", json={"costs": [{"item": "Latte", "cost": 3.0}]})
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.locator("#found-stale")).to_be_visible()
@@ -188,8 +190,25 @@ def test_endings_in_yen_are_whole_digits(visit):
     tab(page, "Optimise")
     page.get_by_label("Prices end in").fill("80")
     search(page)
+    expect(page.locator("#unreliable")).to_contain_text("Ask an analyst")
     press(page, "Use these prices")
     assert {amount % 100 for amount in content_in_address(page)["prices"].values()} == {80}
+
+
+def test_a_search_on_a_logit_model_leads_an_analyst_to_the_basket_model(visit, shared_site, basket_fit):
+    shared_site.add_fit(study := shared_site.add_study(name="Two models"), logit_fit())
+    page = visit(with_content(simulator_of(study), {"prices": {"Latte": 4.25}}), "analyst")
+    tab(page, "Optimise")
+    search(page)
+    expect(page.locator("#unreliable")).to_contain_text("Do not rely on these prices")
+    expect(button(page, "Fit the basket model")).to_be_visible()
+    basket = shared_site.add_fit(study, basket_fit)
+    page.reload()
+    page.get_by_role("link", name="Open the basket model’s fit").click()
+    page.wait_for_url(re.compile(rf"\?fit={basket}\b"))
+    expect(price(page, "Latte")).to_have_value("4.25")
+    search(page)
+    expect(page.locator("#unreliable")).to_be_hidden()
 
 
 def test_a_market_is_not_saved_with_a_refused_price_and_has_no_profit_without_a_cost(visit, shared_site):
@@ -261,6 +280,7 @@ def test_an_unsaved_market_outlives_a_look_at_insights(visit):
     price(page, "Product A").fill("17.5")
     page.get_by_role("link", name="Insights").click()
     page.get_by_label("Respondents", exact=True).select_option(label="region: North")
+    settled(page, "#insights")
     page.get_by_role("link", name="Open simulator").click()
     expect(price(page, "Product A")).to_have_value("17.50")
     page.go_back()

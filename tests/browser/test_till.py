@@ -1,12 +1,14 @@
 """Learning from a till's sales in a real browser."""
 
 import io
+import re
 
 import openpyxl
 from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 from tests.support.furnished import logit_fit
+from tests.support.simulator_page import hold, press
 from tests.support.tills import cafe_till
 
 PAGE = "/studies/1/simulator"
@@ -50,3 +52,23 @@ def test_an_analyst_learns_and_publishes_a_calibration_and_a_viewer_opens_with_i
         viewer.get_by_role("button", name="Download spreadsheet").click()
     book = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))
     assert "Price response set by hand" in book["Simulator"]["A2"].value
+
+
+def test_a_cancelled_dialog_cancels_its_job_and_leaves_the_screen_alone(visit, shared_site):
+    shared_site.add_fit(study := shared_site.add_study(name="Tills"), logit_fit())
+    page = visit(f"/studies/{study}/simulator", "analyst")
+    press(page, "Calibrate")
+    press(page, "Learn from till data…")
+    page.get_by_label("Calibration name").fill("Spring")
+    page.get_by_label("Till file").set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": cafe_till().data}
+    )
+    held = hold(page, re.compile(r"/api/v1/jobs/\d+$"))
+    press(page, "Learn")
+    progress = held()
+    with page.expect_response("**/cancel"):
+        press(page, "Cancel")
+    progress.continue_()
+    expect(page.locator("#till-dialog form")).not_to_have_attribute("aria-busy", "true")
+    expect(page.locator("#till-report-dialog")).to_be_hidden()
+    expect(page.locator(".toolbar [data-open=calibration-dialog]")).to_have_text("Calibrate")

@@ -37,6 +37,7 @@ def settled(page):
 
 
 def edit(page, label, text):
+    settled(page)
     page.get_by_label(label, exact=True).fill(text)
     page.keyboard.press("Tab")
     settled(page)
@@ -88,6 +89,7 @@ def test_correcting_a_mapping_editing_a_menu_and_adding_a_wave(page, live_site, 
         page.get_by_role("link", name="Download the full list").click()
     assert len(download.value.path().read_text("utf-8").splitlines()) - 1 == (~truth.tasks.chosen).sum()
     page.get_by_label("“2”").select_option("Not chosen")
+    settled(page)
     page.get_by_text("Holdouts, weights and unfinished").click()
     edit(page, "Holdout tasks", "11 | 12")
     with page.expect_download() as download:

@@ -15,6 +15,7 @@ from menusim.models.spec import Spec
 from menusim.study.menu import Menu
 from tests.support import configurator
 from tests.support.furnished import LOGIT
+from tests.support.services import wait_until
 from tests.support.site import small_study
 from tests.support.surveys import study_of, varied_fit, varied_rows
 
@@ -67,12 +68,25 @@ def price(page, offer):
 
 
 def button(page, name):
-    within = page.locator("dialog[open]").last if page.locator("dialog[open]").count() else page
+    """In the topmost dialog, if one is open when the button is used."""
+    within = page.locator("dialog[open], body:not(:has(dialog[open]))").last
     return within.get_by_role("button", name=name, exact=True)
 
 
 def press(page, name):
     button(page, name).click()
+
+
+def hold(page, pattern):
+    """Holds back the next such request. Gives a function that waits for it, and gives its route."""
+    routes = []
+    page.route(pattern, lambda route: routes.append(route), times=1)
+
+    def held():
+        page.wait_for_timeout(0)  # Playwright runs handlers only during its own calls
+        return routes and routes[0]
+
+    return lambda: wait_until(held)
 
 
 def apply(page):
