@@ -136,6 +136,6 @@ def size() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["accuracy", "size"])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[401, 402, 403])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[*range(501, 507)])
     options = parser.parse_args()
     accuracy(options.seeds) if options.what == "accuracy" else size()

@@ -48,6 +48,20 @@ def test_the_response_is_learned_despite_rich_stores_and_seasons(scale, without)
     assert calibrate(FIT, found.known).offsets == pytest.approx(found.calibration.offsets, abs=0.01)
 
 
+def test_a_general_rise_is_learned_from_total_sales_whichever_items_bear_it():
+    """In these shops, the items that lose most from a general rise in the survey lose least."""
+    usual, raised = (true_shares(FIT, BASE * factor)[:-1] for factor in (1, 1.06))
+    losses = np.log(raised / usual)
+    contrast = (losses - np.average(losses, weights=usual)) / 0.06
+
+    def shares_at(prices):
+        return true_shares(FIT, prices)[:-1] * np.exp(-2 * contrast * (usual @ prices / (usual @ BASE) - 1))
+
+    found = learned(till_rows(MENU.names, BASE, shares_at, stores=30), ("customers",))
+    units = simulate(Simulator(FIT, calibration=found.calibration), RAISED).totals.units
+    assert units.change / units.base == pytest.approx(raised.sum() / usual.sum() - 1, abs=0.005)
+
+
 def test_prices_that_differ_only_by_store_and_week_leave_the_surveys_response():
     found = learned(rows_of(1.6, moves=(1,)))
     assert STILL_THE_SURVEYS in found.report.notes
@@ -55,7 +69,9 @@ def test_prices_that_differ_only_by_store_and_week_leave_the_surveys_response():
 
 
 def test_prices_that_change_in_all_stores_together_are_compared_within_sections():
-    found = learned(rows_of(1.6, weeks=16, chain_wide=True))
+    # At other levels of sales than the survey's, items compete otherwise, and the right scale would not be 1.6.
+    rows = till_rows(MENU.names, BASE, partial(true_shares, FIT), 1.6, weeks=16, chain_wide=True, level=1)
+    found = learned(rows)
     assert CHAIN_WIDE in found.report.notes
     assert found.report.scales[0].lower < 1.6 < found.report.scales[0].upper
 

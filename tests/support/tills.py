@@ -9,7 +9,9 @@ from tests.support.furnished import logit_fit
 from tests.support.surveys import as_file
 
 
-def till_rows(names, base, shares_at, scale=1.0, stores=12, weeks=8, moves=(0.9, 1, 1.1), chain_wide=False, seed=0):
+def till_rows(
+    names, base, shares_at, scale=1.0, stores=12, weeks=8, moves=(0.9, 1, 1.1), chain_wide=False, level=0.8, seed=0
+):
     """`shares_at(prices)` gives the survey's shares, and real customers respond `scale` times as strongly."""
     random, rows = np.random.default_rng(seed), []
     wealth, tastes = random.normal(size=stores), random.normal(0, 0.1, (stores, len(base)))
@@ -18,7 +20,7 @@ def till_rows(names, base, shares_at, scale=1.0, stores=12, weeks=8, moves=(0.9,
         season, customers = np.sin(week), 3000 + 200 * store
         prices = np.round(base * (1 + 0.03 * wealth[store]) * (1 + 0.02 * season) * steps[store % len(steps), week], 3)
         shares = shares_at(base + scale * (prices - base))[: len(base)]
-        units = random.poisson(0.8 * customers * shares * np.exp(0.1 * wealth[store] + 0.1 * season + tastes[store]))
+        units = random.poisson(level * customers * shares * np.exp(0.1 * wealth[store] + 0.1 * season + tastes[store]))
         place = {"store": f"S{store}", "week": week + 1, "customers": customers}
         rows += [
             place | {"item": name, "price": price, "sales": sold}

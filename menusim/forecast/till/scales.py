@@ -95,6 +95,9 @@ class _Regression:
         for section in range(count):
             run.progress(section / (count + NEWTON_STEPS), "Separating prices from stores and seasons")
             effect = replace(start, values=np.eye(count)[section]).perceived(moves) @ surrogate.slopes
+            if section == count - 1:
+                # Only total sales tell of `together`. A survey is too often wrong about which offers lose the most.
+                effect[:] = np.average(effect, axis=1, weights=weights.sum(axis=0), keepdims=True)
             left = panel.unexplained(effect, weights, traffic)
             self.instruments[section] = (weights * left).ravel()
             products = self.instruments[: section + 1] @ effect.ravel().astype(np.float32)
