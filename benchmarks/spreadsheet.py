@@ -13,7 +13,7 @@ from benchmarks.simulated import Diner
 from menusim.forecast.spreadsheet.workbook import working_spreadsheet
 
 if __name__ == "__main__":
-    for diner in (Diner(items=18, sections=4, seed=101), Diner(seed=102)):
+    for diner in (Diner(items=18, sections=4, seed=201), Diner(seed=202), Diner(seed=203)):
         fit = menusim.fit(diner.study(), burn_in=100, iterations=100)
         start = time.process_time()
         data = working_spreadsheet(fit)

@@ -31,6 +31,7 @@ MENUS = {
     "all dearer": {"Tea": 2.3, "Coffee": 3.4, "Large": 0.7, "Cake": 4.6, "=Toast": 3.9},
     "one cheaper": {"Cake": 3.33},
     "parent off": {"Coffee": None, "Tea": 2.4},
+    "two off": {"Cake": None, "=Toast": None},
 }
 PRODUCTS = [product("A", cost=6), product("B", "Bolt", "L", 1, 20, cost=7), product("C", "Crest", ours=False)]
 
@@ -97,6 +98,13 @@ def assert_follows(book, offers, totals):
 def test_typed_prices_give_the_simulators_forecast(recalculated, name):
     forecast = simulate(NORTH, MENUS[name])
     assert_follows(recalculated[name], forecast.items, forecast.totals)
+
+
+def test_two_items_of_a_section_off_are_exact(recalculated):
+    forecast = simulate(NORTH, MENUS["two off"])
+    assert values(recalculated["two off"], "units") == pytest.approx(
+        [each.units.value for each in forecast.items], rel=1e-4
+    )
 
 
 def test_a_pick_one_market_counts_only_our_products(recalculated):

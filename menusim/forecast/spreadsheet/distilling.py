@@ -15,7 +15,8 @@ from menusim.models.scenario import Scenario
 MAX_OFFERS = 200
 # For at most this many offers: the knots of each, and the scenarios that the corrections learn from.
 EFFORT = ((12, 25, 700), (25, 17, 500), (45, 9, 350), (MAX_OFFERS, 5, 240))
-TRIALS = 60
+TRIALS = 120
+MAX_COUPLES = 400
 # Of a price that was never varied, either side.
 LEAST_SPAN = 0.02
 
@@ -72,21 +73,22 @@ def distil(simulator: Simulator, scenario: Scenario) -> Distilled:
     (units,), (revenue,) = teacher.forecast(start[None], 0, 0)
     stand_in = _tabulated(teacher, knots, units)
     prices = _trials(start, tested, stand_in.sections, np.arange(lessons) % 3 == 0, random)
-    stand_in = stand_in.corrected(prices, teacher.forecast(prices, 0.6, 0.85)[0])
+    stand_in = stand_in.corrected(prices, teacher.forecast(prices, 0.35, 0.6)[0])
+    couples = _couples(stand_in.sections, units)
+    prices = np.where(np.eye(len(start), dtype=bool)[couples].any(axis=1), np.nan, start)
+    stand_in = stand_in.with_couples(couples, prices, teacher.forecast(prices, 0.6, 0.8)[0])
     paid = np.divide(revenue, start * units, out=np.ones(len(start)), where=start * units > 0).round(6)
 
-    def errors(with_off: bool, count: int, *progress: float) -> Errors:
-        prices = _trials(start, tested, stand_in.sections, np.full(count, with_off), random)
+    def errors(with_off: bool, *progress: float) -> Errors:
+        prices = _trials(start, tested, stand_in.sections, np.full(TRIALS, with_off), random)
         (true_units, true_revenue), shown = teacher.forecast(prices, *progress), stand_in.units(prices)
         shown_revenue = (paid * np.nan_to_num(prices) * shown) @ teacher.ours
         return Errors(
             _miss(shown, true_units, units), _miss(shown_revenue, true_revenue @ teacher.ours, revenue @ teacher.ours)
         )
 
-    with_prices = errors(False, TRIALS, 0.85, 0.95)
-    return Distilled(
-        offers, tested, stand_in, paid, with_prices, errors(True, TRIALS // 2, 0.95, 1) if len(offers) > 1 else None
-    )
+    with_prices = errors(False, 0.8, 0.9)
+    return Distilled(offers, tested, stand_in, paid, with_prices, errors(True, 0.9, 1) if len(offers) > 1 else None)
 
 
 def _tested_prices(simulator: Simulator, offers: Ints) -> Floats:
@@ -120,7 +122,7 @@ def _tabulated(teacher: _Teacher, knots: Floats, units: Floats) -> StandIn:
     is_own = np.eye(count, dtype=bool)[:, None]
     prices, moved = np.where(is_own, steps[..., None], teacher.start), steps != teacher.start[:, None]
     found = np.broadcast_to(units, prices.shape).copy()
-    found[moved] = teacher.forecast(prices[moved], 0, 0.6)[0]
+    found[moved] = teacher.forecast(prices[moved], 0, 0.35)[0]
     most = menu.max_quantities[offers].astype(float) if menu else np.ones(count)
     effects = (log_odds(found / most) - log_odds(units / most)).round(DECIMALS)
     required = [menu.required[offer] if menu else () for offer in offers]
@@ -133,10 +135,19 @@ def _tabulated(teacher: _Teacher, knots: Floats, units: Floats) -> StandIn:
         own=effects.diagonal(axis1=0, axis2=2).T * ~np.isnan(steps),
         cross=effects,
         coefficients=np.zeros((count, len(TERMS))),
+        couples=np.zeros((0, 2), dtype=int),
+        both_off=np.zeros((0, count)),
         all_buy_one=not teacher.scenario.none,
     )
     allowed = stand_in.allowed(prices.reshape(-1, count)).reshape(prices.shape)
     return replace(stand_in, cross=effects * (allowed & ~is_own))
+
+
+def _couples(sections: Ints, units: Floats) -> Ints:
+    """[couple, 2]: the offers that share a section. Of too many, those that sell the most are kept."""
+    couples = np.argwhere(np.triu(np.equal.outer(sections, sections), 1))
+    sizes = units[couples].prod(axis=1)
+    return np.asarray(couples[np.sort(np.argsort(-sizes)[:MAX_COUPLES])])
 
 
 def _trials(start: Floats, tested: Floats, sections: Ints, with_off: Bools, random: np.random.Generator) -> Floats:

@@ -2,6 +2,7 @@
 
 It works on the log odds of buying each offer. A table holds what each offer does to them alone, at several prices and
 when it is off. Those effects are added up, and a few terms for each offer correct the sum where changes meet.
+A second table holds what is left to add when two offers of a section are both off.
 """
 
 from dataclasses import dataclass, replace
@@ -50,6 +51,8 @@ class StandIn:
     own: Floats  # [offer, step]
     cross: Floats  # [offer, step, other offer]
     coefficients: Floats  # [offer, term]
+    couples: Ints  # [couple, 2]: offers of one section
+    both_off: Floats  # [couple, other offer]
     all_buy_one: bool  # so that the shares add up to 1
 
     def allowed(self, prices: Floats) -> Bools:
@@ -61,6 +64,13 @@ class StandIn:
             for offer, options in dependent:
                 allowed[:, offer] = on_sale[:, options].any(axis=1)
         return allowed
+
+    def on_sale(self, prices: Floats) -> Bools:
+        return self.allowed(prices) & ~np.isnan(prices)
+
+    def couples_off(self, prices: Floats) -> Floats:
+        """[scenario, couple]: 1 or 0."""
+        return np.asarray(self.weights(prices)[:, self.couples, -1].prod(axis=-1))
 
     def places(self, prices: Floats) -> tuple[Ints, Floats]:
         """The knot at or below each price, and how far the price is towards the next: 0 to 1, between them."""
@@ -94,13 +104,14 @@ class StandIn:
             "far_pairs": far**2 - summed(self.cross**2, ~is_near),
             # In a plain logit, this is the whole correction.
             "rivalry": -np.log(np.maximum(1 + summed(np.exp(-self.cross) - 1, is_near), LEAST_RIVALS)) - near,
+            "both_off": self.couples_off(prices) @ self.both_off,
         }
 
     def _parts(self, prices: Floats) -> tuple[Floats, Floats]:
         """The added effects, and the terms [scenario, offer, term]."""
         sums = self.sums(prices)
         terms = np.stack([np.prod([sums[name] for name in term], axis=0) for term in TERMS], axis=-1)
-        return self.start + sums["own"] + sums["near"] + sums["far"], terms
+        return self.start + sums["own"] + sums["near"] + sums["far"] + sums["both_off"], terms
 
     def units(self, prices: Floats) -> Floats:
         """For an average customer."""
@@ -108,10 +119,18 @@ class StandIn:
         return rough / np.maximum(rough.sum(axis=1, keepdims=True), SMALLEST_SHARE) if self.all_buy_one else rough
 
     def rough_units(self, prices: Floats) -> Floats:
+        shares = expit(np.maximum(self._log_odds(prices), -LARGEST_LOG_ODDS))
+        return np.asarray(self.most * shares * self.on_sale(prices))
+
+    def _log_odds(self, prices: Floats) -> Floats:
         added, terms = self._parts(prices)
         correction = np.clip((terms * self.coefficients).sum(axis=-1), -LARGEST_CORRECTION, LARGEST_CORRECTION)
-        shares = expit(np.maximum(added + correction, -LARGEST_LOG_ODDS))
-        return np.asarray(self.most * shares * (self.allowed(prices) & ~np.isnan(prices)))
+        return np.asarray(added + correction)
+
+    def with_couples(self, couples: Ints, prices: Floats, units: Floats) -> "StandIn":
+        """Made exact where each of the `couples` is off: the simulator gives those `units` at those `prices`."""
+        misses = (log_odds(units / self.most) - self._log_odds(prices)) * self.on_sale(prices)
+        return replace(self, couples=couples, both_off=misses.round(DECIMALS))
 
     def corrected(self, prices: Floats, units: Floats) -> "StandIn":
         """With its terms fitted to the simulator's `units`. A scenario counts by its miss relative to its change.

@@ -97,7 +97,7 @@ def _write_about(workbook: Any, source: Source, distilled: Distilled) -> None:
     rows += [("Stand-in", METHOD), ("Error when prices move", _in_words(distilled.with_prices))]
     if distilled.with_offers_off:
         rows.append(("Error with up to four off too", _in_words(distilled.with_offers_off)))
-    trials = f"{TRIALS} new scenarios of prices, and {TRIALS // 2} with some off"
+    trials = f"{TRIALS} new scenarios of prices, and as many with some off"
     measured = f"All misses added up, over all changes added up, in {trials}."
     rows.append(("How errors were measured", measured))
     if (distilled.paid != 1).any():

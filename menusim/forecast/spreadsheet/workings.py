@@ -1,12 +1,13 @@
 """The stand-in as formulas, on two sheets. Each formula is stored with the result that `StandIn` gives for it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
-from menusim.core.arrays import Floats
+from menusim.core.arrays import Floats, Ints
 from menusim.forecast.spreadsheet.stand_in import (
     LARGEST_CORRECTION,
     LARGEST_LOG_ODDS,
@@ -18,7 +19,7 @@ from menusim.forecast.spreadsheet.stand_in import (
 
 WORKINGS, EFFECTS = "Workings", "Effects"
 _STEPS = ("offer", "section", "price", "weight", "own")
-_SUMS = ("own", "near", "far", "near_pairs", "far_pairs", "rivalry")
+_SUMS = ("own", "near", "far", "near_pairs", "far_pairs", "rivalry", "both_off")
 _TERM_NAMES = tuple(" × ".join(("factor", *term)) for term in TERMS)
 _COLUMNS = (
     "offer",
@@ -65,6 +66,11 @@ def _local(name: str, offer: int) -> str:
     return f"${xl_col_to_name(_COLUMNS.index(name))}${offer + 2}"
 
 
+def _effects(column: int, skipped: int, rows: int) -> str:
+    letter = xl_col_to_name(column)
+    return f"{EFFECTS}!${letter}${skipped + 2}:${letter}${skipped + rows + 1}"
+
+
 class Workings:
     """`inputs` has the addresses of each offer's price and of its switch."""
 
@@ -85,9 +91,11 @@ class Workings:
 
     def write(self, workbook: Any, heading: Any) -> None:
         offers, steps = range(len(self.names)), range(self.knots + 1)
+        alone = (self._of_step(offer, step) for offer in offers for step in steps)
+        together = map(self._of_couple, self.stand_in.couples, self.stand_in.both_off)
         tables: dict[str, tuple[Sequence[Cell], Iterable[Sequence[Cell]]]] = {
             WORKINGS: ([name.replace("_", " ") for name in _COLUMNS], map(self._of_offer, offers)),
-            EFFECTS: ([*_STEPS, *self.names], (self._of_step(offer, step) for offer in offers for step in steps)),
+            EFFECTS: ([*_STEPS, *self.names], chain(alone, together)),
         }
         for name, (header, rows) in tables.items():
             sheet = workbook.add_worksheet(name)
@@ -100,10 +108,14 @@ class Workings:
             sheet.protect()
 
     def _steps(self, column: int, offer: int | None = None) -> str:
-        """A column of the effects: all of it, or the knots of one offer."""
-        letter, first = xl_col_to_name(column), 2 + (offer or 0) * (self.knots + 1)
-        last = 1 + len(self.names) * (self.knots + 1) if offer is None else first + self.knots - 1
-        return f"{EFFECTS}!${letter}${first}:${letter}${last}"
+        """A column of the effects: the steps of all offers, or the knots of one."""
+        steps = self.knots + 1
+        if offer is None:
+            return _effects(column, 0, len(self.names) * steps)
+        return _effects(column, offer * steps, self.knots)
+
+    def _couples(self, column: int) -> str:
+        return _effects(column, len(self.names) * (self.knots + 1), len(self.stand_in.couples))
 
     def _of_step(self, offer: int, step: int) -> list[Cell]:
         stand_in = self.stand_in
@@ -120,6 +132,11 @@ class Workings:
             *stand_in.cross[offer, step].tolist(),
         ]
 
+    def _of_couple(self, couple: Ints, effects: Floats) -> list[Cell]:
+        weight = "*".join(f"{working('allowed', each)}*(1-{working('switched_on', each)})" for each in couple)
+        names, section = " and ".join(self.names[each] for each in couple), int(self.stand_in.sections[couple[0]])
+        return [names, section, "both off", Formula(weight, 0), None, *effects.tolist()]
+
     def _of_offer(self, offer: int) -> list[Cell]:
         formulas = self._formulas(offer, {name: _local(name, offer) for name in _COLUMNS})
         computed = (Formula(formulas[name], self.results[name][0, offer]) for name in _COLUMNS if name in formulas)
@@ -135,7 +152,9 @@ class Workings:
         low, high = f"INDEX({knots},{at['knot']})", f"INDEX({knots},{at['knot']}+1)"
         terms = ("*".join(at[each] for each in (name, *term)) for name, term in zip(_TERM_NAMES, TERMS, strict=True))
         correction = f"MEDIAN({-LARGEST_CORRECTION},{'+'.join(terms)},{LARGEST_CORRECTION})"
-        odds = f"MAX({at['start']}+{at['own']}+{at['near']}+{at['far']}+{correction},{-LARGEST_LOG_ODDS})"
+        added = "+".join(at[name] for name in ("start", "own", "near", "far", "both_off"))
+        odds = f"MAX({added}+{correction},{-LARGEST_LOG_ODDS})"
+        couples = f"SUMPRODUCT({self._couples(_STEPS.index('weight'))},{self._couples(len(_STEPS) + offer)})"
         everyone = f"{_local('rough_units', 0)}:{_local('rough_units', len(self.names) - 1)}"
         return {
             "price": f"IF(ISNUMBER({price}),MAX({price},0),0)",
@@ -149,6 +168,7 @@ class Workings:
             "near_pairs": f"{at['near']}^2-SUMPRODUCT({near}*{effects}^2)",
             "far_pairs": f"{at['far']}^2-SUMPRODUCT({far}*{effects}^2)",
             "rivalry": f"-LN(MAX(1+SUMPRODUCT({near}*(EXP(-{effects})-1)),{LEAST_RIVALS}))-{at['near']}",
+            "both_off": couples if len(stand_in.couples) else "0",
             "units": at["rough_units"] + f"/MAX(SUM({everyone}),{SMALLEST_SHARE:G})" * stand_in.all_buy_one,
             "rough_units": f"{at['switched_on']}*{at['allowed']}*{stand_in.most[offer]:g}/(1+EXP(-{odds}))",
         }
