@@ -79,7 +79,7 @@ def _problem(whole: Simulator, search: Simulator, goal: PriceGoal, start: Scenar
         if goal.endings or goal.step:
             raise
     # The menu's own endings are only a default, and give way to rules that they cannot keep.
-    problem = replace(problem, grid=price_grid(whole.fit, start.prices, goal, menu_endings=False))
+    problem = replace(problem, grid=price_grid(whole.fit, start.prices, goal, start.attributes, menu_endings=False))
     return problem, most_orders(problem)
 
 
