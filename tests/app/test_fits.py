@@ -11,12 +11,12 @@ from app.fits.form import form_fields
 from app.fits.rows import FitChunk, FitRow
 from menusim.evaluation.measures import measure
 from menusim.evaluation.prediction import predict
-from menusim.importing.writing import write_study
 from menusim.models.fit_file import read_fit
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec, needs
 from tests.support.furnished import LOGIT
 from tests.support.site import small_study
+from tests.support.study_files import write_study
 from worker.work import Work
 
 TOO_SHORT = {"burn_in": 10, "iterations": 10, "seed": 7}

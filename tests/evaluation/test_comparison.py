@@ -9,13 +9,13 @@ from menusim.core.running import Run
 from menusim.evaluation.comparing import compare
 from menusim.evaluation.configurations import Configuration, published, screen, shortened, usual, with_holdouts
 from menusim.evaluation.measures import measure
-from menusim.importing.writing import write_study
 from menusim.models.fit_file import load_fit
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.study.selection import Selection
 from tests.support.layouts import read_study
 from tests.support.logit_studies import diner, study_of, with_tasks
+from tests.support.study_files import write_study
 
 HELD_OUT = Selection(hold_out_tasks=2)
 

@@ -6,9 +6,9 @@ import json
 import numpy as np
 import pytest
 
-from menusim.importing.writing import write_study
 from tests.support.layouts import assert_same_answers, read_study
 from tests.support.site import small_study
+from tests.support.study_files import write_study
 
 LOGIT = ("--model", "sce", "--method", "logit")
 
