@@ -127,6 +127,11 @@ def file_notes(frame: Frame, findings: Findings) -> list[str]:
             notes.append(f"Left out of {table.file} as personal data: column {listed(found, 20)}.")
         if role == "menu" and (found := [names[at] for at in filled if not _is_of_menu(frame, table.header[at])]):
             notes.append(f"Not used from the menu file: column {', '.join(found)}.")
+        if role in ("design", "labels") and (
+            found := [names[at] for at in filled if not findings.has_fate((table, at))]
+        ):
+            remedy = " If tasks showed it, name it in the mapping's 'features' or 'attributes'." * (role == "design")
+            notes.append(f"Not used from {table.file}: column {listed(found)}.{remedy}")
         if role in ("responses", "demographics"):
             notes += [
                 f"Column {at + 1} of {table.file} has no name and is left out." for at in filled if not table.header[at]

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from menusim.core.arrays import Ints
+from menusim.core.errors import InputError
 from menusim.core.names import header_key, name_key, quoted
 from menusim.core.numbers import DecimalMark, marks_in_use, readings
 from menusim.core.wording import counted, listed
-from menusim.importing.columns import NO_ROW, Column
+from menusim.importing.columns import NO_ROW, Column, first_of_groups
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.mapping import mapping_error
@@ -46,6 +47,8 @@ def interview_columns(frame: Frame, findings: Findings, rows: Ints) -> Interview
     _leave_out_further_tasks(frame, findings)
     _account_for_demographics(frame, findings, rows)
     _count_used_rows(frame, findings, rows)
+    if frame.mapping.rows == "respondent":
+        _refuse_repeated_interviews(frame, findings, rows)
 
     def kept(column: Column) -> Column:
         return findings.use(column).take(rows)
@@ -63,6 +66,17 @@ def interview_columns(frame: Frame, findings: Findings, rows: Ints) -> Interview
         seconds and kept(seconds),
         frame.table.row_numbers[frame.source_rows[rows]],
     )
+
+
+def _refuse_repeated_interviews(frame: Frame, findings: Findings, rows: Ints) -> None:
+    firsts = rows[np.unique(frame.source_rows[rows], return_index=True)[1]]
+    ids, numbers = frame.respondent.take(firsts), frame.table.row_numbers[frame.source_rows[firsts]]
+    earlier = first_of_groups(ids.labels[0])[ids.labels[0]]
+    if problems := ids.problems(
+        (earlier != np.arange(len(ids))) & ~ids.blank,
+        lambda _, row: f"Row {numbers[earlier[row]]} has this respondent too. Remove one row, or give it its own id.",
+    ):
+        raise InputError([*findings.problems, *problems])
 
 
 def _count_used_rows(frame: Frame, findings: Findings, rows: Ints) -> None:

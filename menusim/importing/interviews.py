@@ -144,7 +144,7 @@ def _variables(interviews: Interviews, findings: Findings, columns: dict[str, Co
     if varying:
         findings.notes.append(
             f"Left out, because a respondent has more than one value there: column {', '.join(varying)}. "
-            "If it describes what a task showed, name it in the mapping's 'features' or 'attributes'."
+            "If it describes what a task showed, name it in the mapping's 'features', 'attributes' or 'shown'."
         )
     return variables
 

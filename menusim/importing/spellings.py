@@ -45,7 +45,7 @@ def check_rare_levels(column: Column, findings: Findings, known: Sequence[str] =
     spellings = {name_key(text): text for text in sorted(counts, key=counts.__getitem__)}
     others = []
     for key in (key for key in totals if key not in stated and len(totals) > 1):
-        alike = [other for other in totals if RARE * totals[key] <= totals[other] and _is_slip(key, other)]
+        alike = [other for other in totals if RARE * totals[key] <= totals[other] and is_slip(key, other)]
         if alike:
             _report_slip(column, findings, key, spellings[max(alike, key=totals.__getitem__)])
         elif RARE * totals[key] <= median(count for other, count in totals.items() if other != key):
@@ -80,7 +80,7 @@ def _same_start(one: str, other: str) -> int:
     return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
-def _is_slip(text: str, level: str) -> bool:
+def is_slip(text: str, level: str) -> bool:
     """Whether one character is added, lost or changed, or two are swapped. Plan B and 4G+ are no slips."""
     start = _same_start(text, level)
     end = _same_start(text[start:][::-1], level[start:][::-1])

@@ -143,6 +143,8 @@ def _refuse_unmapped(frame: Frame, shown_field: str, is_shown: bool, is_answered
     if design is None and version and not (is_shown and (is_answered or mapping.kind == "menu")):
         message = "This column refers to a design, which says what each task showed. Add the design file."
         raise InputError(replace(table.header_problem(message, table.header.index(version)), field="design"))
+    if not (is_shown and is_answered):
+        table.require(*filter(None, table.header))  # A name that two columns have stops the proposal.
     if not is_shown:
         what = "prices" if mapping.kind == "menu" else "prices or attributes"
         raise mapping_error(

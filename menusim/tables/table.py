@@ -4,6 +4,7 @@ A survey file repeats a few hundred values millions of times. So a table holds e
 of their codes. Whatever interprets cells works on the distinct values, and spreads the result with one lookup.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -82,7 +83,9 @@ class Table:
         return [column for column in columns if column is not None]
 
     def missing(self, name: str) -> Problem:
-        hint = suggestion(name, self.header)
+        # The next column of a family is no misspelling of this one.
+        stem = re.sub(r"\d", "", name)
+        hint = suggestion(name, (each for each in self.header if re.sub(r"\d", "", each) != stem))
         return self.header_problem(f"The column {quoted(name)} is missing. Add it, or correct its header.{hint}")
 
     def text(self, code: int) -> str:

@@ -89,7 +89,7 @@ def test_one_word_among_the_numbers_of_a_small_file_is_refused():
     ],
 )
 def test_a_column_whose_noes_are_never_chosen_is_guessed_to_say_what_was_on_offer(responses):
-    with pytest.raises(InputError, match="No concept is ever chosen where 'running' is 0"):
+    with pytest.raises(InputError, match="only ever chosen where 'running' says yes"):
         read_export(responses)
     study, sizes = through_mapping(responses)[0].study, TRIPS.available.sum(axis=2).ravel()
     assert study.tasks.shown.sum(axis=1).tolist() == sizes[sizes > 1].tolist()
@@ -97,9 +97,23 @@ def test_a_column_whose_noes_are_never_chosen_is_guessed_to_say_what_was_on_offe
     assert through_mapping(responses, mapping=Mapping(shown=None))[0].study.attributes[-1].name == "running"
 
 
-def test_a_column_whose_yeses_are_never_chosen_is_named():
-    with pytest.raises(InputError, match="No concept is ever chosen where 'sold_out' is 1"):
-        read_export(TRIPS.long({"sold_out": lambda *at: int(not TRIPS.available[at])}))
+@pytest.mark.parametrize("name", ["available", "running"])
+def test_availability_may_be_ticks_or_the_column_of_one_concept(name):
+    ticks = TRIPS.long({name: lambda *at: "x" * TRIPS.available[at].item()})
+    lone = TRIPS.wide("{}_{}", NUMBERS, NUMBERS, drop=(f"{name}_1", f"{name}_2"), **{name: TRIPS.available})
+    for responses, sizes in ((ticks, TRIPS.available.sum(axis=2)), (lone, 2 + TRIPS.available[..., 2])):
+        assert through_mapping(responses)[0].study.tasks.shown.sum(axis=1).tolist() == sizes[sizes > 1].tolist()
+
+
+@pytest.mark.parametrize(("name", "yes", "no"), [("sold_out", 0, 1), ("available", 1, 2)])
+def test_availability_in_other_codes_is_named(name, yes, no):
+    with pytest.raises(InputError, match=f"No concept is ever chosen where '{name}' is '{no}'"):
+        read_export(TRIPS.long({name: lambda *at: yes if TRIPS.available[at] else no}))
+
+
+def test_a_level_that_rules_a_concept_out_is_pointed_out():
+    export = read_export(TRIPS.long({"service": lambda *at: "running" if TRIPS.available[at] else "cancelled"}))
+    assert export.notes[0].startswith("No concept is ever chosen where 'service' is 'cancelled'")
 
 
 def test_a_few_noes_that_nobody_chose_are_no_evidence():

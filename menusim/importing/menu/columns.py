@@ -22,7 +22,7 @@ from menusim.importing.answers import (
     picked,
     ticks_in,
 )
-from menusim.importing.columns import Column, first_of_groups
+from menusim.importing.columns import NO_ROW, Column, first_of_groups
 from menusim.importing.designs import screens_of
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame, LabelTest, any_label, no_label
@@ -122,9 +122,21 @@ def _wide(frame: Frame, findings: Findings, items: ItemNames, answers: bool) -> 
         else Offer(item, price, chosen[item])
         for item, price in prices.items()
     ]
+    _suspect_empty_screens(frame, findings, offers)
     return MenuColumns(
         offers, _answered(frame, findings, list(ticks.values()), has_picks, reached & ~refused) & ~refused
     )
+
+
+def _suspect_empty_screens(frame: Frame, findings: Findings, offers: Sequence[Offer]) -> None:
+    """A row of the design that lost its prices would look like many respondents' faults."""
+    if (design := frame.tables.design) is None or frame.mapping.option is not None:
+        return
+    screens = screens_of(frame, Findings(), design)
+    unpriced = np.logical_and.reduce([screens.of_task != NO_ROW, *(each.price.blank for each in offers)])
+    ordered = np.logical_or.reduce([each.chosen.codes == CHOSEN for each in offers if each.chosen is not None])
+    message = "Respondents chose items in this task, and it has no prices. Fill them in."
+    findings.suspect(screens.in_tasks(screens.task), unpriced & ordered, lambda *_: message, screens.of_task)
 
 
 def _pass_over(frame: Frame, findings: Findings, choices: Sequence[Columns]) -> None:

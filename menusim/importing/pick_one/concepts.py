@@ -8,7 +8,7 @@ import numpy as np
 
 from menusim.core.arrays import Bools, Ints
 from menusim.core.errors import InputError
-from menusim.core.names import id_key, name_key, quoted, suggestion
+from menusim.core.names import bare_key, id_key, name_key, quoted, suggestion
 from menusim.core.wording import counted, listed
 from menusim.design.designs import HIDDEN_MARK
 from menusim.importing.answers import is_flag, on_offer
@@ -26,6 +26,8 @@ from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.mapping import Columns, mapping_error
 from menusim.importing.patterns import NUMBER, filled, found_in
+from menusim.importing.pick_one.attribute_columns import is_none_name
+from menusim.importing.spellings import is_slip
 from menusim.study.pick_one.study import MAX_ATTRIBUTES, MAX_CONCEPTS
 from menusim.tables.cells import flag_of
 from menusim.tables.table import Table
@@ -72,7 +74,8 @@ def _long(frame: Frame, findings: Findings) -> Concepts:
         for name, each in (mapping.attributes or {}).items()
     }
     if (shown := _shown_columns(frame)) is not None:
-        available = on_offer(findings, frame.column(shown, "shown", is_flag))
+        column = frame.column(shown, "shown", is_flag)
+        available = on_offer(findings, column) | (column.blank & names.lookup(is_none_name, bool))
     return Concepts(np.arange(len(frame)), names, attributes, available)
 
 
@@ -145,6 +148,7 @@ def _refuse_gaps(frame: Frame, findings: Findings, patterns: dict[str, Columns],
     has = np.vectorize(lambda name: table.find(name) is not None)(names)
     free = [name for at, name in enumerate(table.header) if not findings.has_fate((table, at))]
     lost = ~has & has.any(axis=0, keepdims=True) & has.any(axis=1, keepdims=True) & has.any(axis=2, keepdims=True)
+    lost[~has] |= np.array([_is_misspelt(name, free) for name in names[~has].tolist()], dtype=bool)
     messages = [
         f"The column {quoted(name)} is missing. Add it, or correct its header.{suggestion(name, free)}"
         for name in names[lost].tolist()
@@ -161,6 +165,11 @@ def _refuse_gaps(frame: Frame, findings: Findings, patterns: dict[str, Columns],
         raise InputError([table.header_problem(message) for message in messages])
     if lacking := [quoted(name) for name in names[~has].tolist()]:
         findings.notes.append(f"There is no column {listed(lacking)}. That is read as not shown: add it if it was.")
+
+
+def _is_misspelt(name: str, header: Sequence[str]) -> bool:
+    key = bare_key(name)
+    return any(each == key or is_slip(each, key) for each in map(bare_key, header) if each[-1:] == key[-1:])
 
 
 def _from_design(frame: Frame, findings: Findings, table: Table) -> Concepts:

@@ -14,6 +14,7 @@ from menusim.importing.interviews import Interviews, tasks_of
 from menusim.importing.pick_one.attribute_columns import stray_blanks, values_of
 from menusim.importing.pick_one.attributes import AttributeColumns
 from menusim.importing.pick_one.choices import ChosenConcepts
+from menusim.importing.pick_one.never_chosen import never_chosen_note
 from menusim.study.pick_one.study import MAX_CONCEPTS, MAX_VALUES, NO_CONCEPT, NOT_ASKED, PickOneTasks
 from menusim.tables.cells import BLANK_FLAG
 
@@ -34,6 +35,10 @@ def pick_one_tasks(
     # A choice that could not be read has been reported, and would now look like no choice.
     if answers.chosen is not None and are_sound:
         _check_choices(interviews, findings, answers.chosen, flags)
+        notes = (
+            never_chosen_note(each.name, column, flags, task_of_row) for each, column in attributes.columns.items()
+        )
+        findings.notes += filter(None, notes)
     would_buy = _second_answers(interviews, findings, answers.would_buy, is_none)
     tasks = tasks_of(interviews, findings, mark)
     findings.check()

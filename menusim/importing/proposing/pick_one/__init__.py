@@ -16,7 +16,8 @@ from menusim.importing.pick_one.attribute_columns import is_none_name, share_dif
 from menusim.importing.proposing.answers import only_ticks, propose_answers
 from menusim.importing.proposing.draft import Draft, are_whole, without_gaps
 from menusim.importing.proposing.families import ItemFinder, families, has_gaps
-from menusim.importing.proposing.pick_one.attributes import propose_constants, propose_level_codes, propose_shown
+from menusim.importing.proposing.pick_one.attributes import propose_constants, propose_level_codes
+from menusim.importing.proposing.pick_one.availability import propose_shown
 from menusim.importing.proposing.pick_one.choices import propose_choice_columns, propose_choices
 from menusim.importing.proposing.pick_one.dual_response import propose_dual_response
 from menusim.importing.proposing.pick_one.side_by_side import side_by_side

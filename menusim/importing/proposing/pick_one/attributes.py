@@ -1,7 +1,6 @@
 """Proposes how a pick-one study's attributes are read, once their columns are known."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,81 +8,19 @@ from menusim.core.arrays import Bools, Ints
 from menusim.core.names import id_key, name_key, quoted
 from menusim.core.wording import listed
 from menusim.importing import vocabulary
-from menusim.importing.answers import CHOSEN, is_flag
 from menusim.importing.labels import labels_in
 from menusim.importing.pick_one.attribute_columns import fixed_by_name, is_none_name
 from menusim.importing.pick_one.concepts import Concepts
 from menusim.importing.proposing.draft import Draft, are_whole
-from menusim.tables.cells import UNKNOWN_FLAG, flag_of
 
 MOST_LEVEL_CODES = 100
 MOST_NAMED_CONCEPTS = 30
-# The share of the concepts marked as not on offer that may have been chosen, by slips.
-MOST_SLIPS = 0.02
-# Marked concepts that would all go unchosen less often than this, in random answers, were not on offer.
-MOST_CHANCE = 0.01
 # A name that only gives a concept's place on the screen, or its id.
 _PLACE = re.compile(
     r"([^\W\d]*[\W_]*\d[\d\W_]*)|((alt|alternative|choice|concept|option|product|profile|card|offer)[\W_]*)?[a-z]"
     r"|left|right|middle|cent(er|re)|top|bottom|first|second|third|fourth",
     re.I,
 )
-
-
-def propose_shown(draft: Draft, columns: Mapping[str, str]) -> None:
-    """Among `columns`, by attribute. An attribute may be called availability too, but then its noes get chosen."""
-    for name, column in columns.items():
-        if draft.mapping.shown is None and "shown" not in draft.given and vocabulary.AVAILABLE.fullmatch(name):
-            found = draft.choices(attributes={**(draft.mapping.attributes or {}), name: column})
-            if found is None or not all(map(is_flag, found.concepts.attributes[name].distinct())):
-                continue
-            hidden = found.concepts.attributes[name].lookup(flag_of) == 0
-            if (
-                found.chosen is None
-                or (found.chosen.codes[hidden] == CHOSEN).sum() <= MOST_SLIPS * hidden.sum() + 1 < hidden.sum()
-                or not hidden.any()
-            ):
-                draft.set(shown=column)
-    if draft.mapping.shown is None and draft.mapping.design_rules is None and "shown" not in draft.given:
-        _guess_shown(draft, columns)
-    if attributes := draft.mapping.attributes:
-        draft.set(attributes={name: each for name, each in attributes.items() if each != draft.mapping.shown})
-
-
-def _guess_shown(draft: Draft, columns: Mapping[str, str]) -> None:
-    """Whatever a column of yeses and noes is called, it says what was on offer if no concept with a no is chosen."""
-    stated = (draft.mapping.attributes or {}) if "attributes" in draft.given else {}
-    table = draft.tables.design or draft.table
-    names = [
-        name
-        for name, column in columns.items()
-        if name not in stated and not is_none_name(name) and all(map(is_flag, draft.texts(column, table)))
-    ]
-    if not names or (found := draft.choices(attributes=dict(columns))) is None or found.chosen is None:
-        return
-    task, chosen = draft.frame().task_of_row[found.concepts.rows], found.chosen.codes == CHOSEN
-    flags = {name: found.concepts.attributes[name].lookup(flag_of) for name in names}
-    flags = {name: each for name, each in flags.items() if UNKNOWN_FLAG not in each}
-    if never := [name for name, each in flags.items() if _is_ruled_out(each == 0, chosen, task)]:
-        draft.set(
-            f"No concept is ever chosen where {quoted(never[0])} is 0 or no, so it is taken to say what was on offer. "
-            "If it is an attribute, empty 'shown', and add it to any list of 'attributes'.",
-            shown=columns[never[0]],
-        )
-    elif never := [name for name, each in flags.items() if _is_ruled_out(each == 1, chosen, task)]:
-        draft.set(
-            f"No concept is ever chosen where {quoted(never[0])} is 1 or yes, and it is taken as an attribute. "
-            "If it marks what was not on offer, swap its two values in the file.",
-            shown=None,
-        )
-
-
-def _is_ruled_out(marked: Bools, chosen: Bools, task: Ints) -> bool:
-    """Whether too many concepts are marked for none of them to be chosen by chance, with a choice left to make."""
-    sizes, others = np.bincount(task), np.bincount(task, ~marked)
-    if (marked & chosen).any() or others.max() < 2:
-        return False
-    return bool(np.log(others[others > 0] / sizes[others > 0]).sum() < np.log(MOST_CHANCE))
 
 
 def propose_constants(draft: Draft, concepts: Concepts) -> None:
