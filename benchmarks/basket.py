@@ -9,8 +9,8 @@ from benchmarks import bayesm
 from benchmarks.logit import one_item
 from benchmarks.simulated import Diner
 from benchmarks.timing import MENUSIM, Finished, Row, print_ratios, run_command
-from menusim.importing.writing import write_study
 from menusim.shortcuts import read_study
+from tests.support.study_files import write_study
 
 BAYESM_ITERATIONS, BAYESM_TIMED = 5_000, 300
 MEMORY_BUDGET_MB = 1_500

@@ -22,8 +22,8 @@ from benchmarks.load import new_site, serving
 from benchmarks.simulated import Diner
 from benchmarks.timing import Row, print_ratios, seconds
 from menusim.importing.reading import read_export
-from menusim.importing.writing import write_study
 from tests.support.services import wait_until
+from tests.support.study_files import write_study
 
 PANDAS = "pandas.read_csv"
 MEMORY_BUDGET_MB = 1_500

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import menusim
-from menusim.importing.writing import write_study
 from menusim.study.demo import true_demo_shares
+from tests.support.study_files import write_study
 from tests.support.surveys import as_file, survey
 
 GUIDE = (Path(__file__).parents[1] / "docs" / "python.md").read_text()

@@ -12,8 +12,8 @@ from benchmarks.simulated import Diner
 from benchmarks.till import as_file, store_prices
 from menusim.forecast.sheets import scenario_sheet
 from menusim.importing.pick_one_writing import profile_sheet
-from menusim.importing.writing import write_study
 from menusim.tables.sheets import save_sheets
+from tests.support.study_files import write_study
 
 Steps = Iterator[str | None]
 

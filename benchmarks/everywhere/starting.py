@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx2
 
 from benchmarks.timing import MENUSIM, Row, run_command, seconds
-from menusim.importing.writing import write_study
 from menusim.study.demo import demo_study
 from tests.support.processes import read_url
+from tests.support.study_files import write_study
 
 
 def seconds_to_serve(folder: Path) -> float:

@@ -86,10 +86,6 @@ def side_by_side(earlier: StudyOfKind, later: StudyOfKind, secret: str | None = 
     return Waves(earlier.with_answers(first, earlier.tasks), later.with_answers(second, later.tasks), number, found)
 
 
-def join_waves(earlier: StudyOfKind, later: StudyOfKind, repeats: Repeats | None = None) -> StudyOfKind:
-    return side_by_side(earlier, later).joined(repeats)
-
-
 def waves_of(people: Respondents, default: str = FIRST_WAVE) -> tuple[str, ...]:
     """[respondent]: the name of their wave."""
     return tuple(wave or default for wave in people.variables.get(WAVE, ("",) * len(people)))

@@ -10,9 +10,9 @@ import yaml
 from playwright.sync_api import expect
 
 from app.settings import Settings
-from menusim.importing.writing import write_study
 from menusim.study.demo import demo_study
 from tests.support.processes import MENUSIM, read_url, running
+from tests.support.study_files import write_study
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
 

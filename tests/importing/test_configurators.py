@@ -7,15 +7,15 @@ from menusim.core.errors import InputError
 from menusim.importing.mapping import Mapping
 from menusim.importing.proposing import propose_mapping
 from menusim.importing.reading import open_files, read_export
-from menusim.importing.writing import write_study
 from menusim.study.counts import count_study
 from menusim.study.demo_configurator import configurator_study
 from menusim.study.menu import Discount, Item, Menu
 from menusim.study.menu_file import read_menu
 from menusim.study.overview import task_answers
 from menusim.study.rules import keeps_rules, rule_breaks
-from menusim.study.waves import join_waves
+from menusim.study.waves import side_by_side
 from menusim.tables.sources import File
+from tests.support.study_files import write_study
 
 STUDY = configurator_study(20)
 MENU = "item,section,base_price,max_quantity,size\nTea,Drinks,2,3,small\nBun,Food,3,,"
@@ -162,7 +162,7 @@ def test_faulty_discounts_are_refused(row, message):
 def test_a_wave_brings_a_new_level_and_quantities():
     first = read_export(file(ROWS.format(1, 0, "large")), file(MENU.replace(",3,small", ",,small"))).study
     second = read_export(file(ROWS.format(2, 0, "giant").replace("\n1,", "\n2,")), file(MENU)).study
-    assert answers(join_waves(first, second)) == answers(first) + answers(second)
+    assert answers(side_by_side(first, second).joined()) == answers(first) + answers(second)
 
 
 def test_a_required_section_means_our_items_where_no_rival_ever_stood_in(tmp_path):

@@ -7,12 +7,12 @@ import pytest
 
 from menusim.core.errors import InputError
 from menusim.forecast.scenario_file import read_price_lists
-from menusim.importing.writing import write_study
 from menusim.study.demo import demo_study
 from menusim.study.menu import Item, Menu, PickLimit
 from menusim.study.menu_file import read_menu
 from menusim.study.notes import study_notes
 from tests.support.layouts import assert_same_study, lines_file, read_study
+from tests.support.study_files import write_study
 
 MENU = Menu((Item("Tea", "Drinks", 2.0), Item("Café crème", "Drinks", 3.0), Item("None", "Food", 4.0)))
 WIDE = "respondent,task,price_Tea,price_Café crème,price_None,chosen_Tea,chosen_Café crème,chosen_None\n"

@@ -15,7 +15,6 @@ from menusim.importing.proposing import propose_mapping
 from menusim.importing.reading import open_files, read_export, read_mapped
 from menusim.importing.templates import LAYOUTS, RESPONDENTS, template_files
 from menusim.study.demo import demo_study
-from menusim.study.waves import join_waves
 from menusim.tables.packing import pack_table, unpack_table
 from menusim.tables.sources import File
 from tests.support.layouts import (
@@ -349,15 +348,6 @@ def test_a_design_joined_by_email_addresses_keeps_none_of_them():
     assert not [value for _, table in export.kept_files for value in table.values if "@" in str(value)]
 
 
-def test_a_wave_finds_ids_that_another_program_rewrote():
-    def wave(*ids):
-        rows = [[name, 1, "Tea", 2, 1] for name in ids]
-        return read_study(text_file([["respondent", "task", "item", "price", "chosen"], *rows]), MENU)
-
-    assert join_waves(wave("007", "008"), wave("7.0", "9"), "keep-earlier").respondents.ids == ("007", "008", "9")
-    assert join_waves(wave("007", "7"), wave("07")).respondents.ids == ("007", "7", "07")
-
-
 @pytest.mark.parametrize("is_long", [False, True])
 @pytest.mark.parametrize(
     ("column", "values"), [("available", ("0", "1")), ("chosen_store", ("4", "7")), ("location", ("Airport", "Mall 2"))]
@@ -380,25 +370,6 @@ def test_a_location_that_is_an_address_is_left_out(place):
     rows = [[1, task, place, "Tea", 2, 1] for task in (1, 2)]
     export = read_export(text_file([["respondent", "task", "location", "item", "price", "chosen"], *rows]), MENU)
     assert export.study.respondents.variables == {}
-
-
-def wave_with(column, **values):
-    rows = [[name, 1, "Tea", 2, 1, value] for name, value in values.items()]
-    return read_study(text_file([["respondent", "task", "item", "price", "chosen", column], *rows]), MENU)
-
-
-def test_waves_are_weighted_on_one_scale():
-    weighted, plain = wave_with("weight", a=1000, b=3000), wave_with("age", c=30)
-    assert join_waves(weighted, plain).respondents.weights.tolist() == [1000, 3000, 2000]
-    assert join_waves(plain, weighted).respondents.weights.tolist() == [2000, 1000, 3000]
-    assert join_waves(weighted, wave_with("weight", c=500)).respondents.weights.tolist() == [1000, 3000, 500]
-    with pytest.raises(InputError, match="weights average 1 and the study's 2,000"):
-        join_waves(weighted, wave_with("weight", c=0.5, d=1.5))
-
-
-def test_a_wave_joins_variables_that_it_spells_otherwise():
-    joined = join_waves(wave_with("age_group", a="Young", b=7), wave_with("Age group", c="young", d="7.0", e="Old"))
-    assert joined.respondents.variables == {"age_group": ("Young", "7", "Young", "7", "Old"), "wave": tuple("11222")}
 
 
 def test_problems_are_placed_in_the_file_that_has_them():

@@ -5,12 +5,12 @@ from functools import cache
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-from menusim.importing.writing import write_study
 from menusim.models.fitting import fit_study
 from menusim.models.spec import Spec
 from menusim.study.menu import Menu
 from tests.support.respondents import Respondent
 from tests.support.site import small_study
+from tests.support.study_files import write_study
 from tests.support.surveys import as_file, survey
 
 LOGIT = {"model": "sce", "method": "logit"}
