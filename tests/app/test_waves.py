@@ -172,3 +172,22 @@ def test_removing_a_wave_of_a_pick_one_study_removes_its_new_level(sqlite_site):
     after = stored(sqlite_site, study_id)
     assert (after.attributes, after.respondents.variables) == (before.attributes, before.respondents.variables)
     np.testing.assert_array_equal(after.tasks.values, before.tasks.values)
+
+
+def test_a_wave_of_a_menus_codes_takes_the_labels_of_the_study(sqlite_site):
+    def responses(who):
+        rows = "".join(f"{who},{task},{task % 2},1\n" for task in range(1, 5))
+        return "answers.csv", f"respondent,task,chosen_Tea,chosen_Bun\n{rows}".encode()
+
+    menu = "menu.csv", b"item,section,base_price,size\nTea,All,2,Small\nBun,All,3,\n"
+    design = "design.csv", b"task,level_Tea,level_Bun,size_Tea\n1,1,2,1\n2,1,1,2\n3,2,2,2\n4,2,1,1\n"
+    labels = "labels.csv", b"Tea;Bun;size_Tea\n1,5;3;Small\n2;3,5;Large\n"
+    study_id = upload(sqlite_site, {"responses": responses("a"), "menu": menu, "design": design, "labels": labels})[
+        "id"
+    ]
+    files = {"responses": responses("b"), "design": design}
+    made = sqlite_site.admin.post(IMPORTS, files=files, data={"study_id": study_id}).raise_for_status().json()
+    study = stored(sqlite_site, confirm(sqlite_site, made))
+    assert study.tasks.prices.tolist() == [[1.5, 3.5], [1.5, 3], [2, 3.5], [2, 3]] * 2
+    sizes = map(study.menu.features[0].level, study.tasks.features[:, 0, 0])
+    assert list(sizes) == ["Small", "Large", "Large", "Small"] * 2

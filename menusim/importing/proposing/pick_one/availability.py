@@ -89,6 +89,6 @@ def _by_choices(draft: Draft, columns: Mapping[str, str]) -> None:
             draft.set(doubt, shown=columns[name])
             return
         if (are_flags or vocabulary.AVAILABLE.fullmatch(name)) and (
-            doubt := never_chosen_note(name, column, chosen, task)
+            note := never_chosen_note(name, column, chosen, task)
         ):
-            draft.set(doubt, shown=None)
+            draft.set(note, shown=None)
