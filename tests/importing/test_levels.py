@@ -116,6 +116,13 @@ def test_a_level_that_rules_a_concept_out_is_pointed_out():
     assert export.notes[0].startswith("No concept is ever chosen where 'service' is 'cancelled'")
 
 
+def test_a_numbered_question_is_no_concepts_availability():
+    responses = TRIPS.wide("{}{}", NUMBERS, NUMBERS, drop=("Q2", "Q3"), Q=TRIPS.stops > 0)
+    export, _ = through_mapping(File(responses.name, responses.data.replace(b"Q1", b"Q7")))
+    assert export.mapping.shown is None
+    TRIPS.assert_read(export.study)
+
+
 def test_a_few_noes_that_nobody_chose_are_no_evidence():
     responses = TRIPS.long({"wifi": lambda p, t, c: int(p > 2 or t > 0 or c != (TRIPS.choices[p, t] + 1) % 3)})
     assert read_export(responses).study.attributes[-1].name == "wifi"

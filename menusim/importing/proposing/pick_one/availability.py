@@ -17,7 +17,7 @@ from menusim.tables.cells import BLANK_FLAG, flag_of
 
 # The share of the concepts marked as not on offer that may have been chosen, by slips.
 MOST_SLIPS = 0.02
-_OF_ONE_CONCEPT = re.compile(r"(.*[^\W\d_])([\s_.-]?)\d\d?")
+_OF_ONE_CONCEPT = re.compile(r"(.*[^\W\d_])([\s_.-]?)(\d\d?)")
 
 
 def propose_shown(draft: Draft, attributes: Mapping[str, str]) -> None:
@@ -33,14 +33,15 @@ def propose_shown(draft: Draft, attributes: Mapping[str, str]) -> None:
 
 def _other_flags(draft: Draft) -> dict[str, str]:
     """Those that do not look like attributes: ticks on most rows, or the column of a single concept."""
-    if draft.tables.design is not None or draft.mapping.rows == "respondent":
+    if draft.tables.design is not None or draft.mapping.rows == "respondent" or draft.mapping.attribute_level:
         return {}
     names = [name for name in draft.answers() if draft.holds_flags(name)]
     if draft.mapping.rows == "option":
         table = draft.table
         return {name: name for name in names if not table.codes[:, table.header.index(name)].all()}
-    matches = filter(None, map(_OF_ONE_CONCEPT.fullmatch, filter(draft.is_about_tasks, names)))
-    return {each[1]: f"{each[1]}{each[2]}{{concept}}" for each in matches}
+    matches = [match for name in names if (match := _OF_ONE_CONCEPT.fullmatch(name)) and draft.is_about_tasks(name)]
+    numbers = concepts.names.distinct() if matches and (concepts := draft.concepts()) else []
+    return {each[1]: f"{each[1]}{each[2]}{{concept}}" for each in matches if each[3] in numbers}
 
 
 def _noes(concepts: Concepts, name: str) -> Bools:
