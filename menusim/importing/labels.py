@@ -1,10 +1,12 @@
 """Gives level codes their labels."""
 
+from itertools import product
+
 import numpy as np
 
 from menusim.core.errors import InputError
 from menusim.core.names import id_key, level_key, name_key, quoted
-from menusim.core.numbers import DecimalMark, readings
+from menusim.core.numbers import MAX_PRICE, DecimalMark, readings
 from menusim.design.writing import LEVEL_COLUMNS
 from menusim.importing.columns import Column
 from menusim.importing.findings import Findings
@@ -87,8 +89,18 @@ def labels_named(table: Table | None, findings: Findings, *names: str) -> list[s
 
 def labelled_prices(table: Table | None, item: str, mark: DecimalMark | None) -> tuple[float, ...]:
     """An item's prices in code order, if the file of labels has them."""
-    prices = [readings(label).under(mark or ".") for label in labels_named(table, Findings(), item)]
-    return () if None in prices else tuple(price or 0.0 for price in prices)
+    prices = []
+    for label in labels_named(table, Findings(), item):
+        price = readings(label).under(mark or ".")
+        if price is None or not 0 <= price <= MAX_PRICE:
+            assert table is not None
+            columns = range(len(table.header)) if (at := table.find(item)) is None else [at]
+            cell = next(cell for cell in product(range(len(table)), columns) if table.cell(*cell) == label)
+            raise InputError(
+                table.problem(f"{quoted(label)} is not a price of {quoted(item)}. Write it like 4.50.", *cell)
+            )
+        prices.append(price)
+    return tuple(prices)
 
 
 def _labels_of(table: Table | None, findings: Findings, attributes: list[str]) -> list[list[str]]:

@@ -14,7 +14,7 @@ from menusim.importing.files import Role, Tables, read_tables
 from menusim.importing.findings import Findings
 from menusim.importing.frame import Frame
 from menusim.importing.from_design import with_design_spec
-from menusim.importing.labels import labels_in
+from menusim.importing.labels import labelled_prices, labels_in
 from menusim.importing.ledger import Ledger
 from menusim.importing.mapping import FileFields, Mapping, mapping_error, read_mapping, updated
 from menusim.importing.menu.items import ItemNames
@@ -174,6 +174,8 @@ def _reading(
         if mapping.kind == "pick-one" and (menu is not None or tables.discounts is not None):
             raise mapping_error("A pick-one study has no menu. Leave out the menu file, or change the kind.", "kind")
         labels_in(tables.labels)  # Its faults come first, as they may be why the mapping has gaps.
+        for item in menu.names if menu and tables.labels else ():
+            labelled_prices(tables.labels, item, mapping.decimal_mark)
         refuse_idle_fields(mapping, tables)
         _refuse_unknown_columns(mapping, tables)
         yield Frame(tables, mapping, secret), Findings()

@@ -42,3 +42,9 @@ def test_a_misspelt_column_of_a_concept_is_refused():
     wide = Trips().wide("{}_{}", (1, 2, 3), (1, 2, 3))
     with pytest.raises(InputError, match=r"'stops_2' is missing.* Did you mean 'sotps_2'"):
         through_mapping(File(wide.name, wide.data.replace(b"stops_2", b"sotps_2")))
+
+
+def test_a_label_that_is_no_price_is_named_at_its_cell():
+    design = "version,task,level_Soup,level_Pie\n1,1,1,2\n1,2,2,1\n2,1,1,1\n2,2,2,2"
+    with pytest.raises(InputError, match=r"labels.csv, row 3, column 'Pie': '#N/A' is not a price"):
+        read(design=design, labels=lines_file("Soup,Pie\n4,5\n4.5,#N/A", "labels.csv"))
