@@ -1,8 +1,6 @@
 """A study as the files that the reader takes."""
 
 from collections.abc import Iterator
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,7 @@ from menusim.study.menu import JOINER, Menu, PickLimit
 from menusim.study.menu_file import OPTIONAL_COLUMNS, REQUIRED_COLUMNS
 from menusim.study.pick_one.study import PickOneStudy
 from menusim.study.study import MenuStudy
-from menusim.tables.sheets import Sheet, save_sheets
+from menusim.tables.sheets import Sheet
 
 
 def menu_sheet(menu: Menu) -> Sheet:
@@ -73,17 +71,6 @@ def responses_sheet(study: MenuStudy, long: bool = False) -> Sheet:
     wide += [f"{features[at].name}_{names[item]}" for at, item in featured]
     of_items = ("item", "price", "chosen", *(feature.name for feature in features)) if long else wide
     return Sheet("Responses", [*SHARED_COLUMNS, *people.variables, *of_items], rows())
-
-
-def write_study(study: MenuStudy, folder: str | PathLike[str], long: bool = False) -> tuple[Path, Path]:
-    """Writes responses.csv and menu.csv, and returns their paths in that order. Any discounts go to discounts.csv."""
-    responses, menu = Path(folder, "responses.csv"), Path(folder, "menu.csv")
-    responses.parent.mkdir(parents=True, exist_ok=True)
-    save_sheets(responses, [responses_sheet(study, long)])
-    save_sheets(menu, [menu_sheet(study.menu)])
-    if study.menu.discounts:
-        save_sheets(Path(folder, "discounts.csv"), [discount_sheet(study.menu)])
-    return responses, menu
 
 
 def study_sheets(study: MenuStudy | PickOneStudy) -> dict[str, Sheet]:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from menusim.importing.writing import menu_sheet, write_study
+from menusim.importing.writing import menu_sheet
 from menusim.study.menu import Menu
 from menusim.tables.sheets import save_sheets
 from tests.support.configurator import STUDY
 from tests.support.simulator_page import BROADBAND, content_in_address, press, settled, simulator_of, tab
+from tests.support.study_files import write_study
 from tests.support.uploads import stored
 
 

@@ -16,10 +16,10 @@ from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
 from app.accounts.access import SESSION_COOKIE
-from menusim.importing.writing import write_study
 from tests.support.services import PATIENCE_SECONDS, free_port, require, wait_until
 from tests.support.simulator_page import PHONES, saved_contents, simulator_of
 from tests.support.site import small_study
+from tests.support.study_files import write_study
 
 # A toast may lie over a button for some seconds.
 PAGE_IS_CHANGING = (
