@@ -119,6 +119,13 @@ def test_a_pick_one_market_counts_only_our_products(recalculated):
     assert_follows(recalculated["market"], result.products, result.ours)
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_smallest_markets_get_a_workbook(count):
+    market = ProductMarket(products=PRODUCTS[:count])
+    expected = [each.units.value for each in simulate_market(pick_one_fit(), market).products]
+    assert values(stored(working_spreadsheet(pick_one_fit(), market)), "units") == pytest.approx(expected)
+
+
 def test_every_stored_result_is_the_one_that_its_formula_gives(recalculated):
     for sheet in stored(menu_workbook()):
         for cell in (cell for row in sheet.iter_rows() for cell in row):

@@ -58,7 +58,8 @@ class _Teacher:
         scenarios = [self.simulator.repriced(self.scenario, each) for each in whole]
         possible, found = [each.available.any() for each in scenarios], np.zeros((len(prices), 2, len(self.offers)))
         simulator = self.simulator.with_run(self.simulator.run.part(start, end))
-        found[possible] = simulator.map(summarise, [each for each in scenarios if each.available.any()])
+        if any(possible):
+            found[possible] = simulator.map(summarise, [each for each in scenarios if each.available.any()])
         return found[:, 0], found[:, 1]
 
 
