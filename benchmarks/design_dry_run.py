@@ -31,7 +31,7 @@ from menusim.models.fitting import fit_study
 from menusim.study import demo
 from menusim.study.study import MenuStudy
 
-RESPONDENTS = 400
+RESPONDENTS, PANEL = 400, 50_000
 Truth = Callable[[Bools, float], float]
 
 
@@ -56,8 +56,11 @@ def main(surveys: int = 20) -> None:
 
     def of_guests(seed: int) -> MenuStudy:
         study = of_rough_customers(seed)
-        random, guest = np.random.default_rng(seed), study.tasks.respondent
-        guests = demo._guests(design.menu, RESPONDENTS, random)
+        random = np.random.default_rng(seed)
+        # The café's panel is too young. The truth is the population's, and these surveys have no weights.
+        guests = demo._guests(design.menu, PANEL, random)
+        weights = (demo._TRUE_AGES / demo._SAMPLED_AGES)[guests.age]
+        guest = random.choice(PANEL, RESPONDENTS, p=weights / weights.sum())[study.tasks.respondent]
         chosen = demo._orders(design.menu, guests.tastes[guest], guests.thrift[guest], study.tasks.prices, random)
         return replace(study, tasks=replace(study.tasks, chosen=chosen))
 
