@@ -47,7 +47,7 @@ export function showFailure(error) {
 }
 
 /** Resolves to whether the user chose `action`. */
-export function confirmed(question, action = "Continue") {
+export function confirmed(question, action) {
   const buttons = [el("button", { value: "" }, "Cancel"), el("button", { value: "yes", class: "primary" }, action)];
   const form = el(
     "form",

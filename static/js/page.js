@@ -12,8 +12,7 @@ import { sortable } from "./table.js";
 
 async function call(element, body) {
   const { api: target, next, confirm } = element.dataset;
-  if (confirm && !(await confirmed(confirm, element.matches("button") ? element.textContent.trim() : undefined)))
-    return;
+  if (confirm && !(await confirmed(confirm, element.textContent.trim()))) return;
   const answer = await api(...target.split(" "), body);
   await goTo(next?.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(answer[key])));
 }

@@ -83,7 +83,7 @@ class Walk:
     def move_calibration(self):
         self.page.locator("[data-open=calibration-dialog]").click()
         self.any_of("#calibration-dialog input.price").fill(self.random.choice(["12", "20%", "120"]))
-        self.end_dialog("Remove")
+        self.end_dialog("Use none")
 
     def move_base(self):
         if self.page.locator("#reset-base").is_visible():

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.accessibility import assert_accessible
 from tests.support.furnished import logit_fit
-from tests.support.simulator_page import hold, press
+from tests.support.simulator_page import hold, press, price, settled
 from tests.support.tills import cafe_till
 
 PAGE = "/studies/1/simulator"
@@ -40,7 +40,7 @@ def test_an_analyst_learns_and_publishes_a_calibration_and_a_viewer_opens_with_i
     expect(viewer.locator("#verdict")).to_contain_text(BOTH)
     viewer.get_by_role("button", name="Calibration: Spring").click()
     expect(viewer.locator("#calibrations button")).to_have_text(["Use"])
-    viewer.get_by_role("button", name="Remove", exact=True).click()
+    viewer.get_by_role("button", name="Use none", exact=True).click()
     expect(viewer.locator("#verdict")).not_to_contain_text(BOTH)
     viewer.reload()
     viewer.get_by_role("button", name="Calibrate", exact=True).click()
@@ -52,6 +52,15 @@ def test_an_analyst_learns_and_publishes_a_calibration_and_a_viewer_opens_with_i
         viewer.get_by_role("button", name="Download spreadsheet").click()
     book = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))
     assert "Price response set by hand" in book["Simulator"]["A2"].value
+
+    viewer.goto(PAGE)
+    expect(viewer.locator("#verdict")).to_contain_text(BOTH)
+    with page.expect_response("**/calibrations/1"):
+        press(page, "Withdraw: Spring")
+    with viewer.expect_event("load"):
+        price(viewer, "Latte").fill("4.25")
+    expect(settled(viewer).locator("#verdict")).not_to_contain_text(BOTH)
+    expect(price(viewer, "Latte")).to_have_value("4.25")
 
 
 def test_a_cancelled_dialog_cancels_its_job_and_leaves_the_screen_alone(visit, shared_site):

@@ -1,4 +1,4 @@
-// Opening the page again with the same view, when its fit or the study's costs are no longer those that it shows.
+// Opening the page again with the same view, when its fit, calibration or costs are no longer those that it shows.
 import { fragmentOf } from "../address.js";
 import { api, MISSING } from "../api.js";
 import { find, goTo } from "../dom.js";
@@ -23,14 +23,17 @@ export async function followCosts(store, { study_id, items }) {
     await reopen(store, "The study’s costs have changed. These numbers use the new ones.");
 }
 
-/** The answer to `send()`, a request to the page's fit. If that is gone, the page opens again with the same view. */
+/** The answer to `send()`, a request to the page's fit. If that or its calibration is gone, the page opens again. */
 export async function followingFit(store, send) {
   try {
     return await send();
   } catch (error) {
-    if (error.status !== MISSING) throw error;
-    history.replaceState(null, "", location.pathname);
-    await reopen(store, "Another fit has been published. These numbers come from it.");
+    if (error.status === MISSING) {
+      history.replaceState(null, "", location.pathname);
+      await reopen(store, "Another fit has been published. These numbers come from it.");
+    } else if (error.problems?.some(({ field }) => field === "calibration.saved")) {
+      await reopen(store, "The calibration was withdrawn or deleted. These numbers no longer use it.");
+    }
     throw error;
   }
 }
