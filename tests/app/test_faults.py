@@ -117,7 +117,8 @@ def process_of(job):
 
 def test_a_fit_whose_worker_is_killed_goes_on_from_its_checkpoint(deployment):
     fit = deployment.fit(LONG)
-    os.kill(process_of(deployment.under_way(fit)), signal.SIGKILL)
+    # On Windows, any signal ends a process at once.
+    os.kill(process_of(deployment.under_way(fit)), getattr(signal, "SIGKILL", signal.SIGTERM))
     deployment.assert_ends_once_as_if_unbroken(fit)
     assert deployment.logged(fit, "Going on from a checkpoint")
     assert deployment.logged(fit, "Job queued")[0]["request_id"]

@@ -94,7 +94,7 @@ def population(layout: Layout, shares: Floats, chosen: Counts, covariates: int) 
         prior=prior,
         means=means,
         covariate_effects=covariate_effects,
-        responses=Responses(prior, layout, chosen > 0),
+        responses=Responses(prior, layout, chosen > 0, shares),
         extras=Extras(prior, layout, chosen, prior.centres[means[:items]]),
         terms=_shape_terms(prior, layout),
         known_links=known.links(),

@@ -22,7 +22,8 @@ HALFWAY_SLOPE = 2.0
 class Responses:
     """Adds the parameters of a `Response` to a prior, and maps their values to one."""
 
-    def __init__(self, prior: LinearPrior, layout: Layout, chosen: Bools) -> None:
+    def __init__(self, prior: LinearPrior, layout: Layout, chosen: Bools, shares: Floats) -> None:
+        """`shares` [item] is how often each was chosen where it could be."""
         self._layout = layout
         self.names = [
             *(f"Spill within {name}" for name in layout.menu.sections),
@@ -46,9 +47,10 @@ class Responses:
         self._section_kinks = _kinks(prior, np.arange(len(layout.menu.sections)), shared=0.1, own=0.06)
         # log(1 - spill) of each section and the menu, then log(1 - adaptation)
         self.log_losses = _log_losses(prior, layout)
-        # At the centre of the tastes' prior, a nest's appeal is about its mean number of picks.
+        # At the centre of the tastes' prior an item's weight is about its share, which for an add-on is of its parent.
+        appeals = np.bincount(layout.nests, layout.shown * shares, layout.nest_count) + 0.5 / len(picks)
         odds = (users + 0.5) / (orders - users + 0.5)
-        self._log_uses = prior.parameters(np.log(odds * len(picks) / (picks.sum(axis=0) + 0.5)))
+        self._log_uses = prior.parameters(np.log(odds / appeals))
         prior.vary(self._log_uses, 0.5)
         self._log_pulls = _log_pulls(prior, np.log(costs) - revenues @ np.log(costs))
         self._budget, self._squeezed = _budget(prior, costs)
