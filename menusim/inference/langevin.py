@@ -149,6 +149,12 @@ class LangevinChain:
     def restore(self, saved: dict[str, Any]) -> None:
         self._state = _State(**{name: saved[name] for name in vars(self._state)})
 
+    def stretch(self, coordinates: Ints, factor: float) -> None:
+        """Multiplies some of the coupled coordinates, after the log density has changed their unit."""
+        state = self._state
+        state.position[self._coupled][coordinates] *= factor
+        state.log_density = self._log_density(state.position, state.gradient)
+
     def advance(self) -> None:
         state = self._state
         progress = state.iteration / self._warm_up

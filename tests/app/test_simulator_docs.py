@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,11 +11,13 @@ from pathlib import Path
 import pytest
 
 from menusim.forecast.what_if import simulate
+from tests.support.services import require
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "simulator-api.md").read_text(encoding="utf-8")
 
 
 def test_the_curl_and_python_examples_run(furnish, live_site, basket_fit):
+    require(shutil.which("sh") and shutil.which("curl"), "sh or curl is not installed")
     environment = os.environ | {"URL": live_site.url, "TOKEN": furnish(live_site).secret("api", "viewer")}
 
     def output(language, *program):

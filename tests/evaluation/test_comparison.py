@@ -106,6 +106,7 @@ def test_a_comparison_can_be_cancelled():
         compare(diner(), published(diner()), Run(cancel))
 
 
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="On Windows, only a console can send Ctrl-C")
 def test_ctrl_c_stops_the_fits_on_every_thread(request):
     # A shell's background job starts with the signal ignored.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -3,6 +3,8 @@
 Every term but the items' slopes is centred on having no effect, or nearly.
 """
 
+import math
+
 import numpy as np
 
 from menusim.core.arrays import Bools, Floats, Ints
@@ -15,6 +17,9 @@ from menusim.models.basket.linear_prior import LinearPrior
 SLOPE_MARGIN = 0.15
 # The budget's strength is a log-normal with this median, less its median.
 BUDGET_SCALE = 0.03
+# A weak budget stands in for other things that the model lacks, and spoils what they forecast. So its prior narrows
+# from the widest deviation to 1 at this many tasks, and on: each further task must add some evidence for it.
+WIDEST_BUDGET, BUDGET_TASKS = 1.6, 1600
 # Traffic and drift are free terms, so they shrink where prices matter little: to half at this mean slope.
 HALFWAY_SLOPE = 2.0
 
@@ -53,7 +58,9 @@ class Responses:
         self._log_uses = prior.parameters(np.log(odds / appeals))
         prior.vary(self._log_uses, 0.5)
         self._log_pulls = _log_pulls(prior, np.log(costs) - revenues @ np.log(costs))
-        self._budget, self._squeezed = _budget(prior, costs)
+        deviation = min(WIDEST_BUDGET, math.sqrt(BUDGET_TASKS / len(chosen)))
+        self.budget, self._squeezed = _budget(prior, costs, deviation)
+        self.budget_widening = WIDEST_BUDGET / deviation
         self._traffic = prior.parameters(np.zeros((2, len(layout.menu))))
         prior.vary(self._traffic[0], 0.25 * layout.traffic_scales, learnt=True)
         prior.vary(self._traffic[1], 0.7 * layout.traffic_scales, learnt=True)
@@ -69,7 +76,7 @@ class Responses:
         return np.append(-np.expm1(parameters[self.log_losses]), others)
 
     def _budget_strength(self, parameters: Floats) -> float:
-        return float(BUDGET_SCALE * np.expm1(parameters[self._budget]))
+        return float(BUDGET_SCALE * np.expm1(parameters[self.budget]))
 
     def _room(self, steepness: Floats) -> float:
         mean = float(self._layout.level_weights @ steepness)
@@ -114,7 +121,7 @@ class Responses:
         out[self._log_pulls[:-1]] = by.pulls[:-1] * (response.pulls[:-1] + response.pulls[-1] * self._picks_if_any)
         out[self._log_pulls[-1]] = by.pulls @ response.pulls
         strength = self._budget_strength(parameters)
-        out[self._budget] = (strength + BUDGET_SCALE) * (by.squeezes @ parameters[self._squeezed])
+        out[self.budget] = (strength + BUDGET_SCALE) * (by.squeezes @ parameters[self._squeezed])
         out[self._squeezed] = strength * by.squeezes
         out[self._traffic] = room * by.traffic
         out[self._drifts] = room * by.drifts
@@ -160,10 +167,10 @@ def _log_pulls(prior: LinearPrior, dearness: Floats) -> Ints:
     return log_pulls
 
 
-def _budget(prior: LinearPrior, costs: Floats) -> tuple[Ints, Ints]:
+def _budget(prior: LinearPrior, costs: Floats, deviation: float) -> tuple[Ints, Ints]:
     """What sets its strength, and the part of that which falls on each nest and on ordering at all."""
     budget = prior.parameters(0.0)
-    prior.vary(budget, 1.6)
+    prior.vary(budget, deviation)
     # People who are short of money trim their order. The last part makes up for the inclusive value that this loses.
     squeezed = prior.parameters(np.append(np.sqrt(costs) / 2, -0.15))
     prior.vary(squeezed, np.append(np.sqrt(costs) / 8, 0.15))
