@@ -193,9 +193,37 @@ class Salon(SimulatedMarket):
         return order
 
 
+class Takeaway(SimulatedMarket):
+    """Households take whatever is worth its price, less for each further dish of a kind. Delivery is free above a
+    sum, which they reach with the least unwanted extra if that is cheaper than the fee. Then they may cook instead."""
+
+    sections: ClassVar = {"Curry": (7, 10.0), "Rice": (3, 3.5), "Bread": (4, 3.0), "Starter": (5, 5.0)}
+    free_from, fee = 22.0, 3.0
+
+    def crowd(self, count: int, random: Generator) -> Crowd:
+        hunger, rows = random.normal(0, 0.15, (count, 1)), np.arange(count)
+        usual = np.array([0.0, -0.05, -0.15, -0.35])[self.section]
+        worths = self.prices * np.exp(usual + hunger + 0.25 * self._likings(count, random))
+        cooking = random.gamma(2, 1.2, count)
+
+        def order(prices: Floats, luck: Generator) -> Bools:
+            gains = worths * luck.lognormal(0, 0.25, prices.shape) - prices
+            for members in self.members:
+                gains[:, members] -= 0.35 * self.prices[members] * (-gains[:, members]).argsort().argsort()
+            chosen = gains > 0
+            bill = (chosen * prices).sum(axis=1)
+            top_ups = np.where(~chosen & (bill[:, None] + prices >= self.free_from), gains, -np.inf)
+            chosen[rows, top_ups.argmax(axis=1)] |= (bill < self.free_from) & (top_ups.max(axis=1) > -self.fee)
+            gain = (chosen * gains).sum(axis=1) - self.fee * ((chosen * prices).sum(axis=1) < self.free_from)
+            return np.asarray(chosen & (gain > cooking + luck.normal(0, 2, count))[:, None])
+
+        return order
+
+
 MARKETS: dict[str, Callable[[int], SimulatedMarket]] = {
     "bistro": Bistro,
     "cinema": Cinema,
     "grocer": Grocer,
     "salon": Salon,
+    "takeaway": Takeaway,
 }

@@ -169,6 +169,29 @@ def test_a_study_that_shows_few_items_at_once_converges_and_forecasts_such_menus
     assert units == pytest.approx(diner.true_shares(prices[None], 10_000).sum(), rel=0.1)
 
 
+def test_a_hard_budget_is_found():
+    """People like one dish of each course best, and take the best set of those that they can afford."""
+    random, base = np.random.default_rng(0), np.repeat([8.0, 4.0, 3.0, 4.0], 3)
+    menu = Menu(tuple(Item(f"Dish {at}", f"Course {at // 3}", price) for at, price in enumerate(base.tolist())))
+    person, sets = np.repeat(np.arange(500), 10), np.arange(16)[:, None] >> np.arange(4) & 1
+    prices, rows = base * random.choice([0.8, 1, 1.2], (len(person), 12)), np.arange(len(person))[:, None]
+    gains = base * (random.lognormal(0, 0.2, (500, 12))[person] + random.normal(0, 0.15, prices.shape)) - prices
+    best, chosen = gains.reshape(-1, 4, 3).argmax(axis=2) + 3 * np.arange(4), np.zeros(prices.shape, bool)
+    is_affordable = prices[rows, best] @ sets.T <= random.lognormal(2.65, 0.15, (500, 1))[person]
+    chosen[rows, best] = sets[np.where(is_affordable, gains[rows, best] @ sets.T, -1).argmax(axis=1)]
+    fit = fit_study(study_of(menu, person, prices, chosen), Spec(iterations=100))
+    assert {each.name: each.mean for each in fit.summary.coefficients}["Strength of the budget"] > 2
+
+
+def test_no_budget_stands_in_for_substitution_on_a_large_menu():
+    """With one, taking off a best seller or a cheap upgrade seemed to raise revenue."""
+    diner = Diner(seed=102)
+    market, base = Market(fit_study(diner.study())), diner.menu.base_prices
+    menus = np.array([np.where(np.arange(len(base)) == item, np.nan, base) for item in (-1, 20, 23)])
+    true, told = diner.true_shares(menus, 10_000) @ base, np.array([market.shares(p).value[:-1] @ base for p in menus])
+    assert told[1:] / told[0] == pytest.approx(true[1:] / true[0], abs=0.015)
+
+
 def test_threads_and_interruptions_change_nothing():
     study, _ = simulated(40)
     unbroken, resumed = unbroken_and_resumed(lambda run: fit_study(study, Spec(), run))
