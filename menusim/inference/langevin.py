@@ -32,6 +32,7 @@ TARGET_ERROR = 2e-3
 DIVERGENT_RATIO, DIVERGENT_ERROR = 100.0, 10.0
 # Fractions of the warm-up. After the last, only the step and the coupled coordinates are tuned.
 STIFFNESS_SEARCHES = (0.15, 0.4, 0.75)
+HELD_PART = 0.2
 SEARCH_DIRECTIONS = 40
 MOST_STIFFNESS, LEAST_STIFFNESS = 2.0, 0.2
 # A ridge may bend, so a chain moves along it at most this many times as fast.
@@ -103,11 +104,13 @@ class LangevinChain:
         warm_up: int,
         random: np.random.Generator,
         ridge: Sequence[int] = (),
+        held: Sequence[int] = (),
     ) -> None:
         """The length of `start` is a multiple of WIDTH. `curvature` is a generous guess at each coordinate's
         precision given the others. The last `coupled` coordinates may be strongly correlated. `ridge`
-        names a few of them, from the first, that can stand in for each other along nearly straight lines."""
-        self._ridge = np.array(ridge, dtype=int)
+        names a few of them, from the first, that can stand in for each other along nearly straight lines. Those
+        in `held` stay where they start until the others have settled around them."""
+        self._ridge, self._held = np.array(ridge, dtype=int), np.array(held, dtype=int)
         self._log_density, self._warm_up, self._coupled = log_density, warm_up, slice(len(start) - coupled, None)
         self._friction = max(FRICTION * min(math.sqrt(USUAL_SIZE_RATIO * coupled / len(start)), 1), LEAST_FRICTION)
         position, momentum, gradient, scales = (aligned_zeros(len(start)) for _ in range(4))
@@ -149,12 +152,6 @@ class LangevinChain:
     def restore(self, saved: dict[str, Any]) -> None:
         self._state = _State(**{name: saved[name] for name in vars(self._state)})
 
-    def stretch(self, coordinates: Ints, factor: float) -> None:
-        """Multiplies some of the coupled coordinates, after the log density has changed their unit."""
-        state = self._state
-        state.position[self._coupled][coordinates] *= factor
-        state.log_density = self._log_density(state.position, state.gradient)
-
     def advance(self) -> None:
         state = self._state
         progress = state.iteration / self._warm_up
@@ -181,6 +178,8 @@ class LangevinChain:
                 np.maximum(curvature, 1.0, out=curvature)
                 curvature[squares > OUTGROWN_ROW**2 * curvature] *= 2
             state.scales[watched] = np.maximum(curvature, 1.0) ** -0.5
+            if progress < HELD_PART:
+                state.scales[self._coupled][self._held] = 0.0
             if progress < 1:
                 # The square error grows as the sixth power of the step.
                 pull = np.clip(1 - error / TARGET_ERROR, -3.0, 1.0) * max(0.2 * (1 - progress) ** 2, 0.02)

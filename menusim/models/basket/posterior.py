@@ -61,13 +61,12 @@ class Posterior:
         response = where.extras.added_to(where.responses.of(parameters), parameters)
         return Draw(tastes, response, parameters[where.terms])
 
-    def log_density(self, position: Floats, gradient: Floats, widening: float = 1.0) -> float:
-        """Up to a constant. Its gradient goes to `gradient`. The budget's prior is `widening` times as wide."""
+    def log_density(self, position: Floats, gradient: Floats) -> float:
+        """Up to a constant. Its gradient goes to `gradient`."""
         where = self.population
         traits, coordinates = self._split(position)
         coordinates = coordinates.astype(float)
         parameters = where.prior.values(coordinates)
-        parameters[where.responses.budget] *= widening
         tastes, response, terms = draw = self._draw(traits, parameters)
         value, by_response, by_term = self._all_but_shapes(draw)
         shape_weights = np.empty(len(self._shapes.counts))
@@ -80,7 +79,6 @@ class Posterior:
         by_parameter[where.terms] = by_term
         where.extras.pull_back(parameters, response, by_response, by_parameter)
         where.responses.pull_back(parameters, response, by_response, by_parameter)
-        by_parameter[where.responses.budget] *= widening
         add_loading_slopes(where.known_links, self._known, tastes, by_parameter)
         add_loading_slopes(where.trait_links, traits, tastes, by_parameter)
         np.negative(position, out=gradient)
@@ -116,9 +114,11 @@ class Posterior:
         return value, by_response, by_term
 
     def start(self, random: np.random.Generator) -> tuple[Floats, Floats]:
-        """A position near the prior's centre, and a generous guess at each coordinate's curvature."""
+        """A position, mostly near the prior's centre, and a generous guess at each coordinate's curvature."""
         position = random.standard_normal(self.size)
         position[self.personal_size :] *= START_SPREAD
+        responses = self.population.responses
+        position[self.personal_size + responses.budget_coordinate] = responses.strong_budget
         curvature = np.full(self.size, 4.0)
         curvature[self.personal_size :] = self._task_count
         return position, curvature

@@ -17,9 +17,11 @@ from menusim.models.basket.linear_prior import LinearPrior
 SLOPE_MARGIN = 0.15
 # The budget's strength is a log-normal with this median, less its median.
 BUDGET_SCALE = 0.03
-# A weak budget stands in for other things that the model lacks, and spoils what they forecast. So its prior narrows
-# from the widest deviation to 1 at this many tasks, and on: each further task must add some evidence for it.
-WIDEST_BUDGET, BUDGET_TASKS = 1.6, 1600
+# A weak budget stands in for other things that the model lacks, and spoils their forecasts. So each task must add some
+# evidence for it: its prior narrows with the root of their number, and has deviation 1 at this many.
+WIDEST_BUDGET, BUDGET_TASKS = 1.6, 2400
+# A budget pays only once it is strong, so chains start with one. Without evidence it fades in the warm-up.
+FIRST_BUDGET = 3.5
 # Traffic and drift are free terms, so they shrink where prices matter little: to half at this mean slope.
 HALFWAY_SLOPE = 2.0
 
@@ -59,8 +61,9 @@ class Responses:
         prior.vary(self._log_uses, 0.5)
         self._log_pulls = _log_pulls(prior, np.log(costs) - revenues @ np.log(costs))
         deviation = min(WIDEST_BUDGET, math.sqrt(BUDGET_TASKS / len(chosen)))
-        self.budget, self._squeezed = _budget(prior, costs, deviation)
-        self.budget_widening = WIDEST_BUDGET / deviation
+        self._budget, self._squeezed = _budget(prior, costs, deviation)
+        self.budget_coordinate = int(prior.behind(self._budget)[0])
+        self.strong_budget = math.log1p(FIRST_BUDGET / BUDGET_SCALE) / deviation
         self._traffic = prior.parameters(np.zeros((2, len(layout.menu))))
         prior.vary(self._traffic[0], 0.25 * layout.traffic_scales, learnt=True)
         prior.vary(self._traffic[1], 0.7 * layout.traffic_scales, learnt=True)
@@ -76,7 +79,7 @@ class Responses:
         return np.append(-np.expm1(parameters[self.log_losses]), others)
 
     def _budget_strength(self, parameters: Floats) -> float:
-        return float(BUDGET_SCALE * np.expm1(parameters[self.budget]))
+        return float(BUDGET_SCALE * np.expm1(parameters[self._budget]))
 
     def _room(self, steepness: Floats) -> float:
         mean = float(self._layout.level_weights @ steepness)
@@ -121,7 +124,7 @@ class Responses:
         out[self._log_pulls[:-1]] = by.pulls[:-1] * (response.pulls[:-1] + response.pulls[-1] * self._picks_if_any)
         out[self._log_pulls[-1]] = by.pulls @ response.pulls
         strength = self._budget_strength(parameters)
-        out[self.budget] = (strength + BUDGET_SCALE) * (by.squeezes @ parameters[self._squeezed])
+        out[self._budget] = (strength + BUDGET_SCALE) * (by.squeezes @ parameters[self._squeezed])
         out[self._squeezed] = strength * by.squeezes
         out[self._traffic] = room * by.traffic
         out[self._drifts] = room * by.drifts

@@ -18,9 +18,6 @@ from menusim.models.basket.posterior import Posterior
 from menusim.models.spec import Spec
 
 WARM_UP = 70
-# A budget pays only once it is strong, which a chain would not find out under its narrow prior. So for this part of
-# the warm-up the prior is wide. A budget with little evidence then fades again.
-WIDE_BUDGET_PART = 0.55
 # The lengths at which a default fit may stop. The last is its limit.
 ROUNDS = (130, 160, 200, 240, 300, 370, 450, 560, 700, 850, 1000, 1400, 2000)
 # Fewer draws are stored where more would make the file large.
@@ -60,10 +57,10 @@ class _Recorder:
         self._room = math.ceil(draws_to_store(posterior.people, tastes) / spec.chains)
         random = np.random.default_rng([spec.seed, index])
         shared = posterior.size - posterior.personal_size
-        start, ridge = posterior.start(random), posterior.population.responses.ridge
-        self._narrowing_at = math.ceil(WIDE_BUDGET_PART * self._warm_up)
-        self._widening = posterior.population.responses.budget_widening
-        self.chain = LangevinChain(self._log_density, *start, shared, self._warm_up, random, ridge)
+        start, responses = posterior.start(random), posterior.population.responses
+        self.chain = LangevinChain(
+            posterior.log_density, *start, shared, self._warm_up, random, responses.ridge, [responses.budget_coordinate]
+        )
         self._rows: list[Floats] = []
         self.draws: dict[int, Draw] = {}
 
@@ -71,18 +68,9 @@ class _Recorder:
     def iteration(self) -> int:
         return self.chain.iteration
 
-    def _log_density(self, position: Floats, gradient: Floats) -> float:
-        return self._posterior.log_density(position, gradient, self._widening)
-
-    def _narrow_budget(self) -> None:
-        where, widening, self._widening = self._posterior.population, self._widening, 1.0
-        self.chain.stretch(where.prior.behind(where.responses.budget), widening)
-
     def advance_to(self, iteration: int) -> Iterator[None]:
         while self.chain.iteration < iteration:
             self.chain.advance()
-            if self.chain.iteration == self._narrowing_at:
-                self._narrow_budget()
             if self.chain.iteration > self._warm_up:
                 self._record(self.chain.iteration - self._warm_up)
             yield
@@ -111,8 +99,6 @@ class _Recorder:
 
     def restore(self, saved: dict[str, Any]) -> None:
         self.chain.restore(saved)
-        if self.chain.iteration >= self._narrowing_at:
-            self._widening = 1.0
         self._rows = list(saved["rows"])
         self.draws = dict(zip(saved["stored"], from_arrays(saved), strict=True))
 

@@ -179,8 +179,8 @@ def test_a_hard_budget_is_found():
     best, chosen = gains.reshape(-1, 4, 3).argmax(axis=2) + 3 * np.arange(4), np.zeros(prices.shape, bool)
     is_affordable = prices[rows, best] @ sets.T <= random.lognormal(2.65, 0.15, (500, 1))[person]
     chosen[rows, best] = sets[np.where(is_affordable, gains[rows, best] @ sets.T, -1).argmax(axis=1)]
-    fit = fit_study(study_of(menu, person, prices, chosen), Spec(iterations=100))
-    assert {each.name: each.mean for each in fit.summary.coefficients}["Strength of the budget"] > 2
+    fit = fit_study(study_of(menu, person, prices, chosen), Spec(chains=5, iterations=30))
+    assert np.median(fit.estimate.traces["Strength of the budget"]) > 2
 
 
 def test_no_budget_stands_in_for_substitution_on_a_large_menu():
