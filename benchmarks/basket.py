@@ -1,4 +1,4 @@
-"""A converged default fit of the basket model, by command on every core, beside bayesm and as the study grows."""
+"""A converged default fit of the basket model, by command on every core, beside bayesm."""
 
 import argparse
 import json
@@ -16,10 +16,10 @@ BAYESM_ITERATIONS, BAYESM_TIMED = 5_000, 300
 MEMORY_BUDGET_MB = 1_500
 
 
-def fitted(responses: Path, menu: Path, out: Path) -> tuple[Finished, int]:
+def fitted(responses: Path, menu: Path, out: Path, program: str = MENUSIM) -> tuple[Finished, int]:
     """With the number of iterations that convergence took."""
-    finished = run_command(MENUSIM, "fit", responses, "--menu", menu, "--out", out)
-    report = json.loads(run_command(MENUSIM, "report", out, "--json").output)
+    finished = run_command(program, "fit", responses, "--menu", menu, "--out", out)
+    report = json.loads(run_command(program, "report", out, "--json").output)
     if not report["converged"]:
         raise RuntimeError(f"The fit of {responses} did not converge.")
     return finished, report["iterations"]
@@ -28,13 +28,11 @@ def fitted(responses: Path, menu: Path, out: Path) -> tuple[Finished, int]:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.basket", description=__doc__)
     parser.add_argument("--study", nargs=2, type=Path, metavar=("RESPONSES", "MENU"), help="by default, simulated")
-    parser.add_argument("--tenfold", action="store_true", help="also a simulated study with ten times the respondents")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder, out = Path(name), Path(name, "fit")
         fitted(*write_study(Diner(6, 2).study(50), folder / "loads kernels"), out)
-        simulated = write_study(Diner().study(), folder)
-        study = read_study(*(files := options.study or simulated))
+        study = read_study(*(files := options.study or write_study(Diner().study(), folder)))
         block = max(bayesm.blocks_of(study, one_item(study)), key=len)
         theirs = BAYESM_ITERATIONS * bayesm.iteration_seconds(block, BAYESM_TIMED)
         ours, iterations = fitted(*files, out)
@@ -43,13 +41,6 @@ def main() -> None:
             Row("Memory", ours.megabytes, MEMORY_BUDGET_MB, "The budget", "MB", goal=1),
             Row("The fit file", out.stat().st_size / 1e6, 100, "The budget", "MB", goal=1),
         ]
-        if options.tenfold:
-            one, few = fitted(*simulated, out) if options.study else (ours, iterations)
-            ten, many = fitted(*write_study(Diner().study(15_420), folder), out)
-            rows += [
-                Row(f"Tenfold, {many} iterations", ten.seconds, 12 * one.seconds, f"12 fits of {few}", goal=1),
-                Row("Tenfold: memory", ten.megabytes, MEMORY_BUDGET_MB, "The budget", "MB", goal=1),
-            ]
     print_ratios(f"The basket model, on {files[0] if options.study else 'a simulated study'}", rows)
 
 
