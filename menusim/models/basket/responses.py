@@ -63,7 +63,8 @@ class Responses:
         deviation = min(WIDEST_BUDGET, math.sqrt(BUDGET_TASKS / len(chosen)))
         self._budget, self._squeezed = _budget(prior, costs, deviation)
         self.budget_coordinate = int(prior.behind(self._budget)[0])
-        self.strong_budget = math.log1p(FIRST_BUDGET / BUDGET_SCALE) / deviation
+        # Where items come and go, bills vary far more, and a weaker one does as much.
+        self.strong_budget = math.log1p(FIRST_BUDGET * layout.shown.mean() ** 2 / BUDGET_SCALE) / deviation
         self._traffic = prior.parameters(np.zeros((2, len(layout.menu))))
         prior.vary(self._traffic[0], 0.25 * layout.traffic_scales, learnt=True)
         prior.vary(self._traffic[1], 0.7 * layout.traffic_scales, learnt=True)
