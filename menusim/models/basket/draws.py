@@ -11,6 +11,9 @@ from menusim.core.arrays import Array, Floats
 from menusim.kernels.lanes import aligned_zeros
 from menusim.models.basket.kernels.arguments import CONCERN, Response
 
+# These terms do nothing at usual prices, so moving them leaves a draw's levels of sales alone.
+BALANCED, BLOCK = ("slopes", "kinks", "spills", "section_kinks", "squeezes", "traffic", "drifts"), 10
+
 
 class Draw(NamedTuple):
     tastes: Floats  # [tile, item + general taste, lane]
@@ -44,6 +47,21 @@ class Stack:
             self._tastes[draw] = self._draws[draw].tastes
             self._widened.add(draw)
         return self._tastes
+
+
+def balanced(draws: Sequence[Draw]) -> list[Draw]:
+    """Gives each block of draws the mean response of all, and keeps the spread, since a what-if uses only the first."""
+    whole = len(draws) // BLOCK * BLOCK
+
+    def of_all(name: str) -> Floats:
+        values = np.array([getattr(draw.response, name) for draw in draws])
+        blocks = values[:whole].reshape(whole // BLOCK, BLOCK, *values.shape[1:])
+        blocks[:] = values.mean(axis=0) + (blocks - blocks.mean(axis=1, keepdims=True)) * (BLOCK / (BLOCK - 1)) ** 0.5
+        return values
+
+    terms = {name: of_all(name) for name in BALANCED}
+    responses = (draw.response._replace(**{name: terms[name][at] for name in terms}) for at, draw in enumerate(draws))
+    return [draw._replace(response=response) for draw, response in zip(draws, responses, strict=True)]
 
 
 def single_precision(parts: Iterable[ArrayLike]) -> Response:

@@ -7,7 +7,7 @@ from menusim.core.running import Run
 from menusim.inference.diagnostics import convergence_notes, have_converged
 from menusim.kernels.lanes import untiled
 from menusim.models.basket.doubts import doubted
-from menusim.models.basket.draws import Draw, as_arrays, from_arrays
+from menusim.models.basket.draws import Draw, as_arrays, balanced, from_arrays
 from menusim.models.basket.features import FeatureColumns
 from menusim.models.basket.kernels.arguments import ROUNDING
 from menusim.models.basket.layout import Layout
@@ -68,7 +68,7 @@ def estimate(study: MenuStudy, spec: Spec, run: Run) -> Estimate:
         parameters=posterior.population.prior.free_parameters,
     )
     draws = doubted(result.draws, posterior.layout, study, np.random.default_rng([spec.seed, spec.chains]))
-    return Estimate(summary, result.traces, posterior.layout.arrays() | as_arrays(draws))
+    return Estimate(summary, result.traces, posterior.layout.arrays() | as_arrays(balanced(draws)))
 
 
 def _warnings(study: MenuStudy, layout: Layout) -> tuple[str, ...]:
