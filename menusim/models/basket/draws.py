@@ -25,6 +25,11 @@ class Draw(NamedTuple):
         return np.asarray(np.exp(np.arcsinh(concerns, dtype=np.float32)))
 
 
+def _stacked_responses(draws: Sequence[Draw]) -> Response:
+    """Each term is a new array, with the draw on a first axis."""
+    return Response._make(np.array([getattr(draw.response, name) for draw in draws]) for name in Response._fields)
+
+
 class Stack:
     """Draws as arrays with the draw on a first axis, for a kernel that goes through several."""
 
@@ -35,7 +40,7 @@ class Stack:
 
     @cached_property
     def responses(self) -> Response:
-        return Response._make(map(np.array, zip(*(draw.response for draw in self._draws), strict=True)))
+        return _stacked_responses(self._draws)
 
     @cached_property
     def terms(self) -> Floats:
@@ -51,17 +56,11 @@ class Stack:
 
 def balanced(draws: Sequence[Draw]) -> list[Draw]:
     """Gives each block of draws the mean response of all, and keeps the spread, since a what-if uses only the first."""
-    whole = len(draws) // BLOCK * BLOCK
-
-    def of_all(name: str) -> Floats:
-        values = np.array([getattr(draw.response, name) for draw in draws])
+    whole, responses = len(draws) // BLOCK * BLOCK, _stacked_responses(draws)
+    for values in (getattr(responses, name) for name in BALANCED):
         blocks = values[:whole].reshape(whole // BLOCK, BLOCK, *values.shape[1:])
         blocks[:] = values.mean(axis=0) + (blocks - blocks.mean(axis=1, keepdims=True)) * (BLOCK / (BLOCK - 1)) ** 0.5
-        return values
-
-    terms = {name: of_all(name) for name in BALANCED}
-    responses = (draw.response._replace(**{name: terms[name][at] for name in terms}) for at, draw in enumerate(draws))
-    return [draw._replace(response=response) for draw, response in zip(draws, responses, strict=True)]
+    return [draw._replace(response=each) for draw, each in zip(draws, map(Response, *responses), strict=True)]
 
 
 def single_precision(parts: Iterable[ArrayLike]) -> Response:
@@ -73,7 +72,7 @@ def as_arrays(draws: Sequence[Draw]) -> dict[str, Array]:
     return {
         "tastes": np.array([draw.tastes for draw in draws], dtype=np.float16),
         "terms": np.array([draw.terms for draw in draws]),
-        **{name: np.array([getattr(draw.response, name) for draw in draws]) for name in Response._fields},
+        **_stacked_responses(draws)._asdict(),
     }
 
 

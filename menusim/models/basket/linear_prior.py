@@ -62,12 +62,15 @@ class LinearPrior:
 
     def shared_by(self, parameters: Ints) -> Ints:
         """The coordinates that move more than one of these parameters."""
-        moving = self._entries.coordinate[np.isin(self._entries.parameter, parameters)]
-        return np.flatnonzero(np.bincount(moving) > 1)
+        return np.flatnonzero(self._counts_moved(parameters) > 1)
 
     def behind(self, parameters: Ints) -> Ints:
         """The coordinates that move any of them."""
-        return np.unique(self._entries.coordinate[np.isin(self._entries.parameter, parameters)])
+        return np.flatnonzero(self._counts_moved(parameters))
+
+    def _counts_moved(self, parameters: Ints) -> Ints:
+        """[coordinate]: how many of these parameters it moves."""
+        return np.bincount(self._entries.coordinate[np.isin(self._entries.parameter, parameters)])
 
     @property
     def free_parameters(self) -> int:
